@@ -1,0 +1,58 @@
+"""Cleans each home twice, first unseen and then on the saved map, and scores both runs."""
+
+import tempfile
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from statistics import mean
+from typing import Any
+
+from common import judge, parser, print_table, robot_agent
+
+
+def clean_twice(world: Path) -> list[dict[str, Any]]:
+    rows = []
+    with tempfile.TemporaryDirectory() as state:
+        for run in ("first", "saved")[: args.runs]:
+            out = args.out / f"{world.stem}-{run}"
+            options = ["--world", world, "--seed", args.seed, "--state", state, "--out", out, "--no-camera"]
+            report = robot_agent("run", "clean the house", *options)
+            score = judge(args.shared, "coverage", world, out / "truth.csv")
+            rows.append(
+                {"home": world.stem, "run": run, "status": report["status"], "docked": report["docked"]}
+                | {key: score[key] for key in ("reachable_m2", "coverage", "efficiency", "m2_per_minute")}
+                | {"real_time": round(report["sim_seconds"] / report["wall_seconds"])}
+                | {key: report[key] for key in ("tick_ms_p99", "peak_mb", "bumps")}
+            )
+    return rows
+
+
+def summary(rows: list[dict[str, Any]]) -> dict[str, Any]:
+    def column(key: str) -> list[float]:
+        return [row[key] for row in rows]
+
+    return {
+        "run": rows[0]["run"],
+        "coverage": mean(column("coverage")),
+        "worst coverage": min(column("coverage")),
+        "efficiency": mean(column("efficiency")),
+        "m2_per_minute": mean(column("m2_per_minute")),
+        "docked": f"{sum(column('docked'))} of {len(rows)}",
+        "slowest real_time": min(column("real_time")),
+        "worst tick_ms_p99": max(column("tick_ms_p99")),
+        "worst peak_mb": max(column("peak_mb")),
+    }
+
+
+if __name__ == "__main__":
+    arguments = parser(__doc__)
+    arguments.add_argument("--homes", type=int, nargs="+", default=range(1, 11))
+    arguments.add_argument("--worlds", type=Path, nargs="+", help="map_server files, in place of the homes")
+    arguments.add_argument("--runs", type=int, choices=(1, 2), default=2)
+    arguments.add_argument("--seed", type=int, default=0)
+    arguments.add_argument("--jobs", type=int, default=2)
+    args = arguments.parse_args()
+    worlds = args.worlds or [args.shared / f"data/homes/home-{k:02}.yaml" for k in args.homes]
+    with ThreadPoolExecutor(args.jobs) as pool:
+        results = list(pool.map(clean_twice, worlds[::-1]))[::-1]
+    print_table([row for rows in results for row in rows])
+    print_table([summary(list(rows)) for rows in zip(*results, strict=True)])

@@ -1,0 +1,50 @@
+"""The agent: one tick takes a percept to a wish."""
+
+from robot_agent.background import Background
+from robot_agent.belief.home import Belief
+from robot_agent.body import Command, Percept, RobotProfile
+from robot_agent.motion.pilot import Behaviour, Pilot
+from robot_agent.perception.scan import Cloud, to_cloud
+from robot_agent.safety.filter import sensor_fault
+from robot_agent.safety.records import Snapshot, Wish
+from robot_agent.safety.zones import KeepOut
+
+
+class Agent:
+    def __init__(
+        self, belief: Belief, percept: Percept, profile: RobotProfile, keep_out: KeepOut, background: Background
+    ) -> None:
+        self.belief = belief
+        self.pilot = Pilot(belief, percept, profile, keep_out, background)
+        self.behaviour: Behaviour[None] | None = None
+        self._scan_time_s: float | None = None
+
+    def tick(self, percept: Percept, last_command: Command) -> tuple[Wish, Snapshot]:
+        cloud = self._perceive(percept)
+        self.belief.update(percept, cloud, last_command.power)
+        self.pilot.percept = percept
+        wish = self._decide(percept)
+        return wish, self._snapshot(percept)
+
+    def _perceive(self, percept: Percept) -> Cloud | None:
+        if percept.scan is None or percept.scan.time_s == self._scan_time_s:
+            return None
+        self._scan_time_s = percept.scan.time_s
+        return to_cloud(percept.scan, self.pilot.profile.lidar_mount)
+
+    def _decide(self, percept: Percept) -> Wish:
+        # While a sensor is out, the behaviour is paused and not failed.
+        if self.behaviour is None or sensor_fault(percept) or not self.belief.known.graph.keyframes:
+            return Wish()
+        wish = next(self.behaviour, None)
+        if wish is None:
+            self.behaviour = None
+        return wish or Wish()
+
+    def _snapshot(self, percept: Percept) -> Snapshot:
+        belief, hazards = self.belief, self.belief.known.hazards
+        cliffs, bumps = (
+            belief.known.graph.locate_all(marks)[:, :2] if len(marks) and belief.known.graph.keyframes else marks[:0, :2]
+            for marks in (hazards.cliffs, hazards.bumps)
+        )
+        return Snapshot(percept.time_s, belief.pose, percept.odometry, belief.battery.reserve_percent, cliffs, bumps)

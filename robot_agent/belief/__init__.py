@@ -1,0 +1,1 @@
+"""What the robot believes about the home, a module per factor."""

@@ -1,0 +1,107 @@
+"""The whole belief: every factor, brought up to date by one percept."""
+
+import copy
+from concurrent.futures import Future
+from datetime import datetime
+
+import numpy as np
+
+from robot_agent.background import Background
+from robot_agent.belief.battery import Battery
+from robot_agent.belief.dirt import RoomDirt
+from robot_agent.belief.occupancy import Occupancy
+from robot_agent.belief.saved import Known
+from robot_agent.belief.situation import Situation
+from robot_agent.belief.slam.tracker import Slam
+from robot_agent.belief.trail import STEP_M, Trail
+from robot_agent.body import Percept, Power, RobotProfile
+from robot_agent.geometry import Array, Pose
+from robot_agent.perception.scan import Cloud
+
+REDRAW_M = 0.04  # the map is drawn again once a keyframe has moved this far
+IDLE_SCAN_S = 1.0
+DIRT_STRETCH_M = 0.5
+
+
+class Belief:
+    """`known` is what outlasts the run. The rest is about this run alone."""
+
+    def __init__(self, known: Known, slam: Slam, profile: RobotProfile, background: Background, epoch_s: float) -> None:
+        self.known = known
+        self.slam = slam
+        self.battery = Battery(profile)
+        self.trail = Trail()
+        self.driven_m = 0.0
+        self.now_s = epoch_s
+        self.scan_points: Array = np.empty((0, 2))  # the last scan, in the map's frame
+        self._profile = profile
+        self._background = background
+        self._last: Percept | None = None
+        self._scanned: tuple[Pose, float] | None = None
+        self._trail_end = slam.pose
+        self._drawn_poses = known.graph.poses
+        self._redrawing: Future[Occupancy] | None = None
+        self._dirt_sum = self._dirt_m = 0.0
+
+    @property
+    def pose(self) -> Pose:
+        return self.slam.pose
+
+    def update(self, percept: Percept, cloud: Cloud | None, power: Power) -> None:
+        """`cloud` is a scan not seen before, and `power` is what the vacuum ran at since the last update."""
+        seconds = percept.time_s - self._last.time_s if self._last else 0.0
+        self._last = percept
+        self.now_s += seconds
+        self.slam.predict(percept.odometry)
+        if cloud:
+            self._take_scan(percept, cloud)
+        step_m = self._extend_trail(power)
+        self.battery.predict(seconds, step_m, power, percept.docked)
+        self.battery.correct(percept.battery_percent)
+        if step_m and power != "off":
+            self._sense_dirt(percept, step_m)
+        if (percept.bump_rad is not None or any(percept.cliffs)) and self.known.graph.keyframes:
+            near = self.pose.inward(self.scan_points)
+            self.known.hazards.sense(percept, near, self._profile, self.known.graph, self.pose)
+
+    def situation(self) -> Situation:
+        return self.known.situation(datetime.fromtimestamp(self.now_s), self.battery.percent)
+
+    def _take_scan(self, percept: Percept, cloud: Cloud) -> None:
+        resting = self._scanned and self._scanned[0] == percept.odometry
+        if not (self._scanned and resting and percept.time_s < self._scanned[1] + IDLE_SCAN_S):
+            self._scanned = percept.odometry, percept.time_s
+            self.slam.correct(cloud)
+            self._redraw_if_moved()
+            self.known.occupancy.add(cloud, self.pose)
+        self.scan_points = self.pose.outward(cloud.points)
+
+    def _redraw_if_moved(self) -> None:
+        graph = self.known.graph
+        if self._redrawing and self._redrawing.done():
+            self.known.occupancy, self._redrawing = self._redrawing.result(), None
+        count = len(self._drawn_poses)
+        if not self._redrawing and (np.abs(graph.poses[:count] - self._drawn_poses) > REDRAW_M).any():
+            snapshot, self._drawn_poses = copy.copy(graph), graph.poses
+            self._redrawing = self._background.submit(lambda: Occupancy.of_keyframes(snapshot))
+        elif count < len(graph.poses):
+            self._drawn_poses = np.concatenate([self._drawn_poses, graph.poses[count:]])
+
+    def _extend_trail(self, power: Power) -> float:
+        step_m = self.pose.distance_m(self._trail_end)
+        if not self.known.graph.keyframes or (step_m < STEP_M and len(self.trail)):
+            return 0.0
+        self.trail.add(self.slam.place, power != "off")
+        self._trail_end = self.pose
+        self.driven_m += step_m
+        return step_m
+
+    def _sense_dirt(self, percept: Percept, step_m: float) -> None:
+        if 0 <= percept.dirt <= 1:
+            self._dirt_sum += percept.dirt * step_m
+            self._dirt_m += step_m
+        if self._dirt_m >= DIRT_STRETCH_M:
+            if number := self.known.rooms.number_at(self.pose.xy):
+                dirt = self.known.dirt.get(number, RoomDirt()).at(self.now_s)
+                self.known.dirt[number] = dirt.sensed(self._dirt_sum / self._dirt_m, self._dirt_m, percept.on_carpet)
+            self._dirt_sum = self._dirt_m = 0.0

@@ -1,0 +1,82 @@
+"""The map: how often beams ended in each cell, against how often they passed through."""
+
+import math
+
+import numpy as np
+from numba import njit
+
+from robot_agent.belief.slam.graph import PoseGraph
+from robot_agent.geometry import Array, Pose
+from robot_agent.gridmap import Frame, GridMap
+from robot_agent.perception.scan import Cloud
+
+CELL_M = 0.025
+RANGE_M = 6.0
+OCCUPIED_SHARE = 0.3
+MEMORY = 120  # beams a cell remembers, so that moved furniture fades
+BORDER_M = 0.5
+
+
+@njit("void(u1[:,:,::1], f8, f8, f8[:,::1], f8)", cache=True, nogil=True, fastmath=True)
+def _trace(counts: Array, u0: float, v0: float, ends: Array, reach: float) -> None:
+    for i in range(len(ends)):
+        du, dv = ends[i, 0] - u0, ends[i, 1] - v0
+        steps = max(int(max(abs(du), abs(dv))), 1)
+        within = min(steps, int(steps * reach / max(math.hypot(du, dv), 1e-9)))
+        for k in range(within + 1):
+            u, v = int(u0 + du * k / steps), int(v0 + dv * k / steps)
+            if not (0 <= v < counts.shape[0] and 0 <= u < counts.shape[1]):
+                break
+            if counts[v, u, 0] + counts[v, u, 1] >= MEMORY:
+                counts[v, u, 0] = counts[v, u, 0] * 3 // 4
+                counts[v, u, 1] = counts[v, u, 1] * 3 // 4
+            counts[v, u, 1 if k == steps else 0] += 1
+
+
+class Occupancy:
+    """`counts` holds passes and hits. It grows as the robot sees more."""
+
+    def __init__(self, cell_m: float = CELL_M, range_m: float = RANGE_M) -> None:
+        self.frame = Frame(Pose(), cell_m, (0, 0))
+        self.counts = np.zeros((0, 0, 2), np.uint8)
+        self._range_m = range_m
+
+    @classmethod
+    def of_keyframes(cls, graph: PoseGraph, cell_m: float = CELL_M, range_m: float = RANGE_M) -> "Occupancy":
+        occupancy = cls(cell_m, range_m)
+        for k, keyframe in enumerate(graph.keyframes):
+            occupancy.add(keyframe.cloud, graph.pose(k))
+        return occupancy
+
+    def add(self, cloud: Cloud, pose: Pose) -> None:
+        if not len(cloud.points):
+            return
+        x, y, _ = pose.then(Pose(*cloud.sensor))
+        ends = pose.outward(cloud.points)
+        low = (max(min(ends[:, 0].min(), x), x - self._range_m), max(min(ends[:, 1].min(), y), y - self._range_m))
+        high = (min(max(ends[:, 0].max(), x), x + self._range_m), min(max(ends[:, 1].max(), y), y + self._range_m))
+        self._include(np.array(low), np.array(high))
+        origin, cell_m = self.frame.origin, self.frame.cell_m
+        u, v = (x - origin.x) / cell_m, (y - origin.y) / cell_m
+        _trace(self.counts, u, v, (ends - origin.xy) / cell_m, self._range_m / cell_m)
+
+    def copy(self) -> "Occupancy":
+        twin = Occupancy(self.frame.cell_m, self._range_m)
+        twin.frame, twin.counts = self.frame, self.counts.copy()
+        return twin
+
+    def grid(self) -> GridMap:
+        passes, hits = self.counts[..., 0], self.counts[..., 1]
+        occupied = hits > np.float32(OCCUPIED_SHARE) * (passes + hits)
+        return GridMap(self.frame, (passes > 0) & ~occupied, occupied)
+
+    def _include(self, low: Array, high: Array) -> None:
+        cell_m, size = self.frame.cell_m, np.array(self.frame.shape[::-1])
+        corner = np.array(self.frame.origin.xy) if size.all() else np.floor(low / cell_m) * cell_m
+        short = np.array([corner - low, high - corner - size * cell_m]) + BORDER_M
+        if (short <= 0).all():
+            return
+        before, after = np.where(short > 0, np.ceil((short + BORDER_M) / cell_m), 0).astype(int)
+        self.counts = np.pad(self.counts, ((before[1], after[1]), (before[0], after[0]), (0, 0)))
+        rows, columns, _ = self.counts.shape
+        self.frame = Frame(Pose(*(corner - before * cell_m).tolist()), cell_m, (rows, columns))

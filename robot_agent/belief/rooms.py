@@ -1,0 +1,91 @@
+"""The rooms. Each is known by one anchored point, so its number and name outlast any one map."""
+
+from dataclasses import dataclass, field, replace
+
+import cv2
+import numpy as np
+
+from robot_agent.belief.slam.graph import Place, PoseGraph
+from robot_agent.belief.splitter import grow, split_rooms
+from robot_agent.geometry import Array, Point, Pose
+from robot_agent.gridmap import Frame, GridMap
+
+SNAP_M = 0.6  # an anchor under furniture counts for the floor this near
+MIN_REACHABLE_M2 = 0.25
+
+
+@dataclass(frozen=True)
+class Room:
+    number: int
+    anchor: Place
+    given_name: str | None = None
+    area_m2: float = 0.0  # 0 until the robot has been able to get in
+
+    @property
+    def name(self) -> str:
+        return self.given_name or f"room {self.number}"
+
+
+@dataclass(frozen=True)
+class Rooms:
+    all: tuple[Room, ...] = ()
+    frame: Frame = field(default_factory=lambda: Frame(Pose(), 1.0, (1, 1)))
+    labels: Array = field(default_factory=lambda: np.zeros((1, 1), np.int32))
+
+    def named(self, name: str) -> Room:
+        return next(room for room in self.all if room.name == name)
+
+    def number_at(self, point: Point) -> int:
+        """The room that the point is in, or 0."""
+        return _label_near(self.frame, self.labels, point)[0]
+
+    def on(self, grid: GridMap) -> Array:
+        """The labels on a newer map, where newly seen floor goes to the nearest room."""
+        return grow(self.frame.sample(self.labels, grid.frame) * grid.free, grid.free)
+
+    def redrawn(self, grid: GridMap, reachable: Array, graph: PoseGraph) -> "Rooms":
+        """Split the map again. Known rooms keep their anchors, and areas without one become new rooms."""
+        frame, areas = grid.frame, split_rooms(grid)
+        labels = np.zeros_like(areas)
+        claims: dict[int, list[tuple[int, tuple[int, int]]]] = {}
+        for room in self.all:
+            area, cell = _label_near(frame, areas, graph.locate(room.anchor).xy)
+            claims.setdefault(area, []).append((room.number, cell))
+        rooms = list(self.all)
+        depth = cv2.distanceTransform(grid.free.astype(np.uint8), cv2.DIST_L2, 5) * reachable
+        for area in range(1, areas.max() + 1):
+            inside = areas == area
+            if area not in claims:
+                if (inside & reachable).sum() * frame.cell_m**2 < MIN_REACHABLE_M2 and rooms:
+                    continue
+                row, column = np.unravel_index((depth * inside).argmax(), inside.shape)
+                anchor = graph.pin(Pose(*frame.points(np.array([column, row])).tolist()))
+                rooms.append(Room(max((room.number for room in rooms), default=0) + 1, anchor))
+                claims[area] = [(rooms[-1].number, (int(row), int(column)))]
+            for number, cell in claims[area]:
+                labels[cell] = number
+            labels = grow(labels, inside)
+        labels = grow(labels, grid.free)
+        cells = np.bincount(labels.ravel(), minlength=max((room.number for room in rooms), default=0) + 1)
+        sized = (
+            replace(
+                room,
+                anchor=graph.pin(graph.locate(room.anchor)),
+                area_m2=round(float(cells[room.number]) * frame.cell_m**2, 1) or room.area_m2,
+            )
+            for room in rooms
+        )
+        return Rooms(tuple(sized), frame, labels)
+
+
+def _label_near(frame: Frame, labels: Array, point: Point) -> tuple[int, tuple[int, int]]:
+    column, row = np.rint(frame.coordinates(np.array(point))).astype(int).tolist()
+    if 0 <= row < frame.shape[0] and 0 <= column < frame.shape[1] and labels[row, column]:
+        return int(labels[row, column]), (row, column)
+    reach = int(SNAP_M / frame.cell_m)
+    low = np.maximum((row - reach, column - reach), 0)
+    near = np.argwhere(labels[low[0] : max(row + reach, 0), low[1] : max(column + reach, 0)]) + low
+    if not len(near):
+        return 0, (0, 0)
+    row, column = near[np.hypot(*(near - (row, column)).T).argmin()].tolist()
+    return int(labels[row, column]), (row, column)

@@ -1,0 +1,162 @@
+"""What the robot knows of one floor between runs, and how that is stored. docs/state.md has the format."""
+
+import io
+import json
+import zipfile
+import zlib
+from dataclasses import asdict, dataclass, field, replace
+from datetime import datetime
+from typing import Any
+
+import numpy as np
+
+from robot_agent.belief.dirt import RoomDirt
+from robot_agent.belief.occupancy import Occupancy
+from robot_agent.belief.rooms import Room, Rooms
+from robot_agent.belief.situation import RoomState, Situation
+from robot_agent.belief.slam.graph import Keyframe, Place, PoseGraph
+from robot_agent.belief.things import Hazards, Thing
+from robot_agent.body import Briefing
+from robot_agent.errors import InputError
+from robot_agent.geometry import Point, Pose
+from robot_agent.gridmap import Frame
+from robot_agent.names import check_name
+from robot_agent.perception.scan import Cloud
+from robot_agent.store.database import Database
+
+FORMAT = 1
+
+
+@dataclass
+class Known:
+    dock: Pose
+    map_id: int | None = None
+    explored: bool = False
+    graph: PoseGraph = field(default_factory=PoseGraph)
+    occupancy: Occupancy = field(default_factory=Occupancy)
+    rooms: Rooms = field(default_factory=Rooms)
+    dirt: dict[int, RoomDirt] = field(default_factory=dict)
+    things: dict[str, Thing] = field(default_factory=dict)
+    hazards: Hazards = field(default_factory=Hazards)
+
+    @staticmethod
+    def from_briefing(briefing: Briefing, now_s: float) -> "Known":
+        known = Known(briefing.dock)
+        rooms = enumerate(briefing.rooms.items(), 1)
+        known.rooms = Rooms(tuple(Room(k, known.pin(point), check_name(name)) for k, (name, point) in rooms))
+        for name, point in briefing.things.items():
+            thing = Thing(check_name(name), known.pin(point), now_s)
+            known.things[thing.name] = thing
+        return known
+
+    def pin(self, point: Point) -> Place:
+        # The first keyframe of a new map will be taken at the dock.
+        return self.graph.pin(Pose(*point)) if self.graph.keyframes else Place(0, self.dock.to(Pose(*point)))
+
+    def locate(self, place: Place) -> Point:
+        return (self.graph.locate(place) if self.graph.keyframes else self.dock.then(place.offset)).xy
+
+    def without_map(self, dock: Pose) -> "Known":
+        """For mapping afresh. Named rooms, things and cliffs stay where they are."""
+        blank = Known(dock, self.map_id)
+        named = [room for room in self.rooms.all if room.given_name]
+        blank.rooms = Rooms(tuple(replace(room, anchor=blank.pin(self.locate(room.anchor))) for room in named))
+        blank.dirt = {room.number: self.dirt[room.number] for room in named if room.number in self.dirt}
+        blank.things = {name: replace(t, place=blank.pin(self.locate(t.place))) for name, t in self.things.items()}
+        cliffs = [(0, *dock.to(Pose(*pose))) for pose in self.graph.locate_all(self.hazards.cliffs)]
+        blank.hazards = Hazards(np.reshape(cliffs, (-1, 4)))
+        return blank
+
+    def situation(self, clock: datetime, battery_percent: float) -> Situation:
+        rooms, now_s = {}, clock.timestamp()
+        for room in self.rooms.all:
+            dirt = self.dirt.get(room.number, RoomDirt()).at(now_s)
+            rooms[room.name] = RoomState(
+                area=room.area_m2,
+                floor="carpet" if dirt.carpet_m > dirt.hard_m else "hard",
+                dirt=round(dirt.level, 3),
+                days_since_clean=round(dirt.days_since_clean(now_s), 2),
+            )
+        objects = {name: room for name, thing in self.things.items() if (room := self._room_of(thing))}
+        return Situation(clock=clock, battery=min(max(battery_percent, 0), 100), rooms=rooms, objects=objects)
+
+    def _room_of(self, thing: Thing) -> str | None:
+        point = Pose(*self.locate(thing.place))
+        number = self.rooms.number_at(point.xy)
+        ranked = sorted(self.rooms.all, key=lambda r: (r.number != number, point.distance_m(self.locate(r.anchor))))
+        return ranked[0].name if ranked else None
+
+
+def save(database: Database, known: Known, now_s: float) -> None:
+    graph, clouds = known.graph, [keyframe.cloud for keyframe in known.graph.keyframes]
+    facts = {
+        "dock": known.dock,
+        "explored": known.explored,
+        "map_frame": asdict(known.occupancy.frame),
+        "rooms_frame": asdict(known.rooms.frame),
+        "rooms": [{"number": r.number, "anchor": r.anchor, "area_m2": r.area_m2} for r in known.rooms.all],
+        "dirt": {number: asdict(dirt) for number, dirt in known.dirt.items()},
+        "things": [asdict(thing) for thing in known.things.values()],
+        "keyframes": [(len(k.cloud.points), k.cloud.sensor, k.cloud.all_round, k.parent) for k in graph.keyframes],
+    }
+    arrays = io.BytesIO()
+    np.savez_compressed(
+        arrays,
+        points=np.concatenate([cloud.points for cloud in clouds]).astype(np.float32),
+        poses=graph.poses,
+        links=graph.links,
+        counts=known.occupancy.counts,
+        labels=known.rooms.labels,
+        cliffs=known.hazards.cliffs,
+    )
+    with database.writing() as db:
+        row = (known.map_id, FORMAT, now_s, json.dumps(facts), arrays.getvalue())
+        known.map_id = db.execute("INSERT OR REPLACE INTO maps VALUES (?, ?, ?, ?, ?)", row).lastrowid
+        # A name that the owner changed during the run is newer than ours.
+        names = [(known.map_id, room.number, room.given_name) for room in known.rooms.all if room.given_name]
+        db.executemany("INSERT OR IGNORE INTO room_names VALUES (?, ?, ?)", names)
+
+
+def map_ids(database: Database) -> list[int]:
+    """Most recently used first."""
+    return [row[0] for row in database.read("SELECT id FROM maps ORDER BY saved_s DESC, id DESC")]
+
+
+def load(database: Database, map_id: int) -> Known:
+    [(version, facts, arrays)] = database.read("SELECT format, facts, arrays FROM maps WHERE id = ?", map_id)
+    if version > FORMAT:
+        raise InputError(f"Map {map_id} in {database.path} was saved by a newer robot_agent. Upgrade this one.")
+    names = dict(database.read("SELECT number, name FROM room_names WHERE map_id = ?", map_id))
+    try:
+        with np.load(io.BytesIO(arrays)) as content:
+            return _decode(map_id, json.loads(facts), dict(content), names)
+    except (ValueError, KeyError, EOFError, zipfile.BadZipFile, zlib.error):
+        raise InputError(f"Map {map_id} in {database.path} is damaged. Restore it, or use another --state.") from None
+
+
+def _decode(map_id: int, facts: dict[str, Any], arrays: dict[str, Any], names: dict[int, str]) -> Known:
+    def place(stored: list[Any]) -> Place:
+        return Place(stored[0], Pose(*stored[1]))
+
+    def frame(stored: dict[str, Any]) -> Frame:
+        return Frame(Pose(*stored["origin"]), stored["cell_m"], tuple(stored["shape"]))
+
+    scans = np.split(arrays["points"].astype(float), np.cumsum([k[0] for k in facts["keyframes"]])[:-1])
+    keyframes = tuple(
+        Keyframe.of(Cloud(points, tuple(sensor), all_round), parent)
+        for points, (_, sensor, all_round, parent) in zip(scans, facts["keyframes"], strict=True)
+    )
+    occupancy = Occupancy()
+    occupancy.frame, occupancy.counts = frame(facts["map_frame"]), arrays["counts"]
+    rooms = tuple(Room(r["number"], place(r["anchor"]), names.get(r["number"]), r["area_m2"]) for r in facts["rooms"])
+    return Known(
+        dock=Pose(*facts["dock"]),
+        map_id=map_id,
+        explored=facts["explored"],
+        graph=PoseGraph(keyframes, arrays["poses"], arrays["links"]),
+        occupancy=occupancy,
+        rooms=Rooms(rooms, frame(facts["rooms_frame"]), arrays["labels"]),
+        dirt={int(number): RoomDirt(**dirt) for number, dirt in facts["dirt"].items()},
+        things={t["name"]: Thing(t["name"], place(t["place"]), t["seen_s"]) for t in facts["things"]},
+        hazards=Hazards(arrays["cliffs"]),
+    )

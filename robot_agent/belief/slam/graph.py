@@ -1,0 +1,117 @@
+"""Keyframes, the measured links between them, and the poses that fit those links best."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+from scipy.sparse.csgraph import dijkstra
+from scipy.sparse.linalg import splu
+
+from robot_agent.belief.slam.surfels import SurfelIndex, build_index, fit_surfels, moved
+from robot_agent.geometry import Array, Pose, compose
+from robot_agent.perception.scan import Cloud
+
+OUTLIER_CHI2 = 30.0
+LINK = np.dtype([("start", "i4"), ("end", "i4"), ("step", "f8", 3), ("information", "f8", (3, 3))])
+
+
+class Place(NamedTuple):
+    """A pose tied to a keyframe, so that it moves with the map."""
+
+    keyframe: int
+    offset: Pose
+
+
+@dataclass(frozen=True)
+class Keyframe:
+    cloud: Cloud
+    surfels: Array
+    parent: int  # the keyframe that the robot drove from
+
+    @staticmethod
+    def of(cloud: Cloud, parent: int) -> "Keyframe":
+        return Keyframe(cloud, fit_surfels(cloud.points, *cloud.sensor), parent)
+
+
+@dataclass
+class PoseGraph:
+    """Its containers are replaced and never changed, so a shallow copy is a safe snapshot."""
+
+    keyframes: tuple[Keyframe, ...] = ()
+    poses: Array = field(default_factory=lambda: np.empty((0, 3)))
+    links: Array = field(default_factory=lambda: np.empty(0, LINK))
+
+    def add(self, keyframe: Keyframe, pose: Pose) -> int:
+        self.keyframes += (keyframe,)
+        self.poses = np.vstack([self.poses, pose])
+        return len(self.poses) - 1
+
+    def link(self, start: int, end: int, step: Pose, information: Array) -> None:
+        self.links = np.concatenate([self.links, np.array([(start, end, tuple(step), information)], LINK)])
+
+    def pose(self, keyframe: int) -> Pose:
+        return Pose(*self.poses[keyframe].tolist())
+
+    def locate(self, place: Place) -> Pose:
+        return self.pose(place.keyframe).then(place.offset)
+
+    def locate_all(self, places: Array) -> Array:
+        """Poses for rows that start with keyframe, x, y, yaw."""
+        return compose(self.poses[places[:, 0].astype(int)], places[:, 1:4])
+
+    def pin(self, pose: Pose) -> Place:
+        keyframe = int(self.straight_m(pose).argmin())
+        return Place(keyframe, self.pose(keyframe).to(pose))
+
+    def straight_m(self, pose: Pose) -> Array:
+        return np.hypot(self.poses[:, 0] - pose.x, self.poses[:, 1] - pose.y)
+
+    def linked_m(self, keyframe: int) -> Array:
+        """Distance to every keyframe along links. Drift between two keyframes grows with it."""
+        lengths = np.hypot(*self.links["step"][:, :2].T) + 0.05
+        ends = (self.links["start"], self.links["end"])
+        matrix = sparse.csr_matrix((lengths, ends), shape=(len(self.poses),) * 2)
+        return dijkstra(matrix, directed=False, indices=keyframe)
+
+    def index(self, members: Array) -> SurfelIndex:
+        return build_index(np.concatenate([moved(self.keyframes[k].surfels, self.pose(k)) for k in members]))
+
+    def optimised(self) -> Array:
+        """Gauss-Newton, with the first keyframe held. Links that disagree with the rest fade out."""
+        poses = self.poses.copy()
+        ends = np.column_stack([self.links["start"], self.links["end"]])
+        unknowns = (3 * ends[:, :, None] + np.arange(3)).reshape(-1, 6)
+        where = (unknowns.repeat(6, axis=1).ravel(), np.tile(unknowns, 6).ravel())
+        for iteration in range(8):
+            error, jacobian = _linearise(poses[ends[:, 0]], poses[ends[:, 1]], self.links["step"])
+            information = self.links["information"]
+            # A new loop link starts far from satisfied, and would be taken for an outlier.
+            if iteration >= 2:
+                chi2 = np.einsum("ni,nij,nj->n", error, information, error)
+                information = information / (1 + chi2 / OUTLIER_CHI2)[:, None, None]
+            weighted = jacobian.transpose(0, 2, 1) @ information
+            hessian = sparse.csc_matrix(((weighted @ jacobian).ravel(), where))[3:, 3:]
+            gradient = np.bincount(unknowns.ravel(), (weighted @ error[:, :, None]).ravel())
+            solver = splu(hessian, "MMD_AT_PLUS_A", diag_pivot_thresh=0, options={"SymmetricMode": True})
+            step = solver.solve(-gradient[3:])
+            poses[1:] += step.reshape(-1, 3)
+            if iteration >= 2 and np.abs(step).max() < 2e-3:
+                break
+        return poses
+
+
+def _linearise(start: Array, end: Array, step: Array) -> tuple[Array, Array]:
+    """Each link's error in the frame of its measured end, and the derivative by both poses."""
+    expected = compose(start, step)
+    c, s = np.cos(expected[:, 2]), np.sin(expected[:, 2])
+    dx, dy, dyaw = (end - expected).T
+    error = np.column_stack([c * dx + s * dy, c * dy - s * dx, (dyaw + np.pi) % (2 * np.pi) - np.pi])
+    ax, ay = (end - start)[:, :2].T
+    zero, one = np.zeros_like(c), np.ones_like(c)
+    jacobian = np.array([
+        [-c, -s, c * ay - s * ax, c, s, zero],
+        [s, -c, -s * ay - c * ax, -s, c, zero],
+        [zero, zero, -one, zero, zero, one],
+    ])  # fmt: skip
+    return error, jacobian.transpose(2, 0, 1)

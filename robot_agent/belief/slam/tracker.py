@@ -1,0 +1,171 @@
+"""Follows the robot through the pose graph, and extends the graph where the floor is new.
+
+Keyframes are added by place and not by time, so the graph stops growing once the home is known,
+and localising in a saved map is the same work as mapping.
+"""
+
+import copy
+import math
+from collections import deque
+from concurrent.futures import Future
+
+import numpy as np
+
+from robot_agent.background import Background
+from robot_agent.belief.slam.graph import Keyframe, Place, PoseGraph
+from robot_agent.belief.slam.loops import TRUSTED_M, Loop, find_loop
+from robot_agent.belief.slam.matching import Match, align, search
+from robot_agent.belief.slam.surfels import SurfelIndex, build_index, fit_surfels
+from robot_agent.geometry import Array, Pose
+from robot_agent.perception.scan import Cloud
+
+KEYFRAME_SPACING_M = 0.6
+LOCAL_KEYFRAMES = 14
+LINKS_PER_KEYFRAME = 4
+OPTIMISE_EVERY = 20  # keyframes
+MIN_SURFELS = 15
+TRACKING_FIT = 0.5
+NOVEL_FIT = 0.7
+RECOGNISED_FIT = 0.7
+DRIVEN_INFORMATION = np.diag([0.02**-2, 0.02**-2, 0.01**-2])
+
+
+class Slam:
+    def __init__(self, start: Pose, background: Background, graph: PoseGraph | None = None) -> None:
+        self.graph = graph or PoseGraph()
+        self.pose = start
+        self.fit = 1.0  # share of the last scan that lay on the map
+        self.loops_closed = 0
+        self._background = background
+        self._odometry: Pose | None = None
+        self._unmatched_m = self._unmatched_rad = 0.0
+        self._anchors: deque[int] = deque(maxlen=4)  # the keyframes passed last, newest at the end
+        self._members: Array = np.empty(0, int)
+        self._local: SurfelIndex | None = None
+        self._improving: Future[tuple[Loop | None, Array | None]] | None = None
+        self._optimised_count = len(self.graph.poses)
+        if self.graph.keyframes:
+            self._anchor_to(self.graph.pin(start).keyframe)
+
+    @property
+    def place(self) -> Place:
+        anchor = self._anchors[-1]
+        return Place(anchor, self.graph.pose(anchor).to(self.pose))
+
+    def predict(self, odometry: Pose) -> None:
+        """The transition model: move as the wheels say."""
+        if not all(map(math.isfinite, odometry)):
+            return
+        if self._odometry is not None:
+            step = self._odometry.to(odometry)
+            self.pose = self.pose.then(step)
+            self._unmatched_m += math.hypot(step.x, step.y)
+            self._unmatched_rad += abs(step.yaw)
+        self._odometry = odometry
+
+    def correct(self, cloud: Cloud) -> None:
+        """The sensor model: move to where the scan fits the keyframes nearby."""
+        self.take_improvement()
+        surfels = fit_surfels(cloud.points, *cloud.sensor)
+        if len(surfels) < MIN_SURFELS:
+            return
+        if self._local is None:
+            self._anchor_to(self.graph.add(Keyframe(cloud, surfels, 0), self.pose))
+            return
+        match = self._track(self._local, surfels)
+        self.pose, self.fit = match.pose, match.fit
+        self._unmatched_m = self._unmatched_rad = 0.0
+        apart_m = self._views_apart_m(self._members, cloud.all_round)
+        nearest = int(self._members[apart_m.argmin()])
+        if apart_m.min() > KEYFRAME_SPACING_M * (0.3 if match.fit < NOVEL_FIT else 1):
+            self._add_keyframe(Keyframe(cloud, surfels, self._anchors[-1]))
+        elif nearest != self._anchors[-1] and apart_m[self._members == self._anchors[-1]] > apart_m.min() + 0.15:
+            self._anchor_to(nearest)
+        else:
+            return
+        self._start_improvement()
+
+    def recognise(self, cloud: Cloud) -> bool:
+        """Whether the scan was taken near the present pose in this map. If so, move there."""
+        surfels = fit_surfels(cloud.points, *cloud.sensor)
+        if self._local is None or len(surfels) < MIN_SURFELS:
+            return False
+        match = align(self._local, surfels, self.pose)
+        if match.fit < 0.9:
+            match = max(match, search(self._local, surfels, self.pose, 1.0, 0.5)[0], key=lambda m: m.fit)
+        if match.fit >= RECOGNISED_FIT:
+            self.pose = match.pose
+        return match.fit >= RECOGNISED_FIT
+
+    def take_improvement(self) -> None:
+        """Adopt the loop closure and optimised poses that the background has ready, if any."""
+        if not (self._improving and self._improving.done()):
+            return
+        (loop, poses), self._improving = self._improving.result(), None
+        if loop:
+            self.graph.link(*loop)
+            self.loops_closed += 1
+        if poses is not None:
+            self.adopt(poses)
+
+    def adopt(self, poses: Array) -> None:
+        """Move the keyframes to `poses`. Newer keyframes and the robot move along."""
+        place, old = self.place, copy.copy(self.graph)
+        self._optimised_count = len(poses)
+        for k in range(len(poses), len(old.poses)):
+            parent = old.keyframes[k].parent
+            poses = np.vstack([poses, Pose(*poses[parent]).then(old.pose(parent).to(old.pose(k)))])
+        self.graph.poses = poses
+        self.pose = self.graph.locate(place)
+        self._anchor_to(place.keyframe)
+
+    def _track(self, local: SurfelIndex, surfels: Array) -> Match:
+        sigma_m = 0.005 + 0.1 * self._unmatched_m + 0.03 * self._unmatched_rad
+        sigma_rad = 0.02 + 0.3 * self._unmatched_rad + 0.1 * self._unmatched_m
+        match = align(local, surfels, self.pose, sigma_m, sigma_rad)
+        if match.fit < TRACKING_FIT or match.fit < self.fit - 0.25:
+            wider, _ = search(local, surfels, self.pose, 0.3, 0.3)
+            if wider.fit > match.fit + 0.15:
+                return wider
+        return match
+
+    def _views_apart_m(self, keyframes: Array, all_round: bool) -> Array:
+        dx, dy, dyaw = (self.graph.poses[keyframes] - self.pose).T
+        turned_m = 0.0 if all_round else np.abs((dyaw + np.pi) % (2 * np.pi) - np.pi)
+        return np.hypot(np.hypot(dx, dy), turned_m)
+
+    def _add_keyframe(self, keyframe: Keyframe) -> None:
+        graph = self.graph
+        new = graph.add(keyframe, self.pose)
+        graph.link(keyframe.parent, new, graph.pose(keyframe.parent).to(self.pose), DRIVEN_INFORMATION)
+        order = np.argsort(self._views_apart_m(self._members, keyframe.cloud.all_round))
+        for old in self._members[order[:LINKS_PER_KEYFRAME]].tolist():
+            guess = graph.pose(old).to(self.pose)
+            match = align(build_index(graph.keyframes[old].surfels), keyframe.surfels, guess, 0.03, 0.03)
+            if match.fit > 0.35:
+                graph.link(old, new, match.pose, match.information)
+        self._anchor_to(new)
+
+    def _anchor_to(self, keyframe: int) -> None:
+        if keyframe in self._anchors:
+            self._anchors.remove(keyframe)
+        self._anchors.append(keyframe)
+        linked_m = self.graph.linked_m(keyframe)
+        everyone = np.arange(len(linked_m))
+        apart_m = self._views_apart_m(everyone, self.graph.keyframes[keyframe].cloud.all_round) + linked_m / 4
+        nearest = np.argsort(apart_m)[:LOCAL_KEYFRAMES]
+        self._members = np.union1d(nearest[linked_m[nearest] < TRUSTED_M + 4], self._anchors)
+        self._local = self.graph.index(self._members)
+
+    def _start_improvement(self) -> None:
+        if self._improving is None:
+            graph, keyframe = copy.copy(self.graph), self._anchors[-1]
+            due = len(graph.poses) - self._optimised_count >= OPTIMISE_EVERY
+            self._improving = self._background.submit(lambda: _improve(graph, keyframe, due))
+
+
+def _improve(graph: PoseGraph, keyframe: int, due: bool) -> tuple[Loop | None, Array | None]:
+    loop = find_loop(graph, keyframe)
+    if loop:
+        graph.link(*loop)
+    return loop, graph.optimised() if loop or due else None

@@ -1,0 +1,117 @@
+"""Splits a map into rooms at its narrow places.
+
+Each room is a peak in the distance to the walls. Two peaks are one room unless the pass between
+them is as narrow as a door, and clearly narrower than both.
+"""
+
+import cv2
+import numpy as np
+from numba import njit
+
+from robot_agent.geometry import Array
+from robot_agent.gridmap import GridMap
+
+CELL_M = 0.05
+FURNITURE_M = 1.0  # a free-standing obstacle shorter than this is no wall
+MAX_DOOR_M = 2.0
+DOOR_SHARE = 0.8  # of the narrower side's width
+MIN_ROOM_M2 = 2.0
+MAX_BORDER_M = 3.0  # more open border than this, all gaps together, makes two areas one room
+
+
+def split_rooms(grid: GridMap) -> Array:
+    """A room number for each free cell, largest room first, or 0."""
+    if not grid.free.any():
+        return np.zeros(grid.free.shape, np.int32)
+    zoom = min(1.0, grid.frame.cell_m / CELL_M)
+    size = [max(1, round(cells * zoom)) for cells in grid.free.shape[::-1]]
+    cell_m = grid.frame.cell_m / zoom
+    free = cv2.resize(grid.free.astype(np.uint8) * 255, size, interpolation=cv2.INTER_AREA) > 200
+    _, parts, stats, _ = cv2.connectedComponentsWithStats(np.pad(~free, 1, constant_values=True).astype(np.uint8))
+    furniture = stats[:, 2:4].max(axis=1) * cell_m < FURNITURE_M
+    floor = np.pad(free, 1) | (furniture[parts] & (parts != parts[0, 0]))
+    width_m = 2 * cell_m * cv2.distanceTransform(floor.astype(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_PRECISE)
+    cells = np.flatnonzero(floor)
+    labels = _flood(width_m.ravel(), cells[np.argsort(-width_m.flat[cells], kind="stable")], floor.shape[1])
+    labels = _absorb(labels.reshape(floor.shape), cell_m)[1:-1, 1:-1]
+    labels = cv2.resize(labels, grid.free.shape[::-1], interpolation=cv2.INTER_NEAREST)
+    return grow(labels * grid.free, grid.free)
+
+
+@njit("i4[::1](f4[::1], i8[::1], i8)", cache=True, nogil=True)
+def _flood(width_m: Array, widest_first: Array, columns: int) -> Array:
+    labels = np.zeros(len(width_m), np.int32)
+    parent = np.zeros(len(widest_first) + 1, np.int32)
+    peak_m = np.zeros(len(widest_first) + 1, np.float32)
+    count = 0
+    for cell in widest_first:
+        mine, uphill = 0, -1.0
+        for step in (-1, 1, -columns, columns):
+            other = labels[cell + step]
+            if not other:
+                continue
+            while parent[other] != other:
+                parent[other] = parent[parent[other]]
+                other = parent[other]
+            if mine and other != mine:
+                low, high = (mine, other) if peak_m[mine] < peak_m[other] else (other, mine)
+                if width_m[cell] > min(MAX_DOOR_M, DOOR_SHARE * peak_m[low]):
+                    parent[low] = mine = other = high
+            if width_m[cell + step] > uphill:
+                mine, uphill = other, width_m[cell + step]
+        if not mine:
+            count += 1
+            mine = parent[count] = count
+            peak_m[count] = width_m[cell]
+        labels[cell] = mine
+    for cell in widest_first:
+        while parent[labels[cell]] != labels[cell]:
+            labels[cell] = parent[labels[cell]]
+    return labels
+
+
+def _absorb(labels: Array, cell_m: float) -> Array:
+    """Join nooks and wide-open areas to their neighbours, drop shut-in nooks, and renumber."""
+    area_m2 = np.bincount(labels.ravel()) * cell_m**2
+    borders: dict[int, dict[int, float]] = {int(k): {} for k in np.flatnonzero(area_m2) if k}
+    for one, other in ((labels[1:], labels[:-1]), (labels[:, 1:], labels[:, :-1])):
+        meet = (one != other) & (one > 0) & (other > 0)
+        for a, b in zip(one[meet].tolist(), other[meet].tolist(), strict=True):
+            borders[a][b] = borders[b][a] = borders[a].get(b, 0) + cell_m
+    joined: list[tuple[int, int]] = []
+    for room in sorted(borders, key=lambda k: area_m2[k]):
+        neighbours = borders[room]
+        into = max(neighbours, key=lambda k: neighbours[k], default=0)
+        if into and (area_m2[room] < MIN_ROOM_M2 or neighbours[into] > MAX_BORDER_M):
+            for k, length_m in borders.pop(room).items():
+                del borders[k][room]
+                if k != into:
+                    borders[into][k] = borders[k][into] = borders[into].get(k, 0) + length_m
+            area_m2[into] += area_m2[room]
+            joined.append((room, into))
+    number = np.zeros(len(area_m2), np.int32)
+    for rank, room in enumerate(sorted(borders, key=lambda k: -area_m2[k]), 1):
+        number[room] = rank if rank == 1 or area_m2[room] >= MIN_ROOM_M2 / 2 else 0
+    for room, into in reversed(joined):
+        number[room] = number[into]
+    return number[labels]
+
+
+@njit("i4[:,::1](i4[:,::1], b1[:,::1])", cache=True, nogil=True)
+def grow(seeds: Array, within: Array) -> Array:
+    """Spread each label over the cells of `within` that it is nearest to, never through a wall."""
+    labels = seeds.copy()
+    rows, columns = labels.shape
+    queue = np.empty(labels.size, np.int32)
+    head = tail = 0
+    for cell in range(labels.size):
+        if labels[cell // columns, cell % columns]:
+            queue[tail], tail = cell, tail + 1
+    while head < tail:
+        row, column = divmod(queue[head], columns)
+        head += 1
+        for v, u in ((row - 1, column), (row + 1, column), (row, column - 1), (row, column + 1)):
+            if 0 <= v < rows and 0 <= u < columns and within[v, u] and not labels[v, u]:
+                labels[v, u] = labels[row, column]
+                queue[tail], tail = v * columns + u, tail + 1
+    return labels

@@ -1,0 +1,53 @@
+"""Named things in the home, and obstacles that the robot found by touch."""
+
+import math
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from robot_agent.belief.slam.graph import Place, PoseGraph
+from robot_agent.body import Percept, RobotProfile
+from robot_agent.geometry import Array, Pose
+
+SAME_SPOT_M = 0.03
+CLIFF_SENSOR_INSET_M = 0.015
+
+
+@dataclass(frozen=True)
+class Thing:
+    """A thing that the owner named. It is taken to stay where it was put."""
+
+    name: str
+    place: Place
+    seen_s: float
+
+
+@dataclass
+class Hazards:
+    """What the LiDAR cannot see, as rows of keyframe, x, y, yaw.
+
+    Cliffs last. Bumps are forgotten after the run, since low things get tidied away.
+    """
+
+    cliffs: Array = field(default_factory=lambda: np.empty((0, 4)))
+    bumps: Array = field(default_factory=lambda: np.empty((0, 4)))
+
+    def sense(self, percept: Percept, scan_points: Array, profile: RobotProfile, graph: PoseGraph, pose: Pose) -> None:
+        for bearing, over_air in zip(profile.cliff_bearings_rad, percept.cliffs, strict=False):
+            if over_air:
+                self.cliffs = _marked(self.cliffs, graph, pose, bearing, profile.radius_m - CLIFF_SENSOR_INSET_M)
+        if percept.bump_rad is None or percept.docked:
+            return
+        toward = scan_points @ (math.cos(percept.bump_rad), math.sin(percept.bump_rad))
+        if not ((np.hypot(*scan_points.T) < profile.radius_m + 0.015) & (toward > 0.7 * profile.radius_m)).any():
+            # A bumper's bearing is rough.
+            for spread in (-0.3, 0.0, 0.3):
+                self.bumps = _marked(self.bumps, graph, pose, percept.bump_rad + spread, profile.radius_m + 0.005)
+
+
+def _marked(marks: Array, graph: PoseGraph, pose: Pose, bearing_rad: float, range_m: float) -> Array:
+    spot = pose.then(Pose(range_m * math.cos(bearing_rad), range_m * math.sin(bearing_rad)))
+    if (np.hypot(*(graph.locate_all(marks)[:, :2] - spot.xy).T) < SAME_SPOT_M).any():
+        return marks
+    keyframe, offset = graph.pin(spot)
+    return np.vstack([marks, (keyframe, *offset)])

@@ -1,0 +1,100 @@
+"""What passes between the agent and a robot. A new robot implements `Body`."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Literal, Protocol
+
+from robot_agent.geometry import Array, Point, Pose
+
+__all__ = [
+    "Body", "BodyOptions", "Briefing", "Command", "Percept", "Pose", "Power", "RobotProfile", "Scan",
+]  # fmt: skip
+
+Power = Literal["off", "quiet", "normal", "max"]
+TICK_S = 0.1
+
+
+@dataclass(frozen=True)
+class RobotProfile:
+    """A round differential-drive robot. Bearings are counter-clockwise from its front."""
+
+    radius_m: float = 0.17
+    swath_m: float = 0.30
+    max_speed_m_s: float = 0.30
+    max_turn_rad_s: float = 2.0
+    braking_m_s2: float = 1.5
+    lidar_mount: Pose = field(default_factory=Pose)
+    cliff_bearings_rad: tuple[float, ...] = (1.05, 0.35, -0.35, -1.05)
+    runtime_min: float = 150.0  # a full battery, cleaning at normal power
+    charge_min: float = 180.0
+
+
+@dataclass(frozen=True)
+class Scan:
+    """One LiDAR turn, in the LiDAR's frame. A range of 0, NaN or inf means no return."""
+
+    time_s: float
+    angles_rad: Array
+    ranges_m: Array
+
+
+@dataclass(frozen=True)
+class Percept:
+    """The newest reading of every sensor. All times are on the body's monotonic clock."""
+
+    time_s: float
+    odometry: Pose
+    odometry_time_s: float  # when the base last reported; the fields after `scan` are as old
+    speed_m_s: float
+    scan: Scan | None
+    battery_percent: float
+    docked: bool = False  # on the charging contacts
+    bump_rad: float | None = None  # bearing of a pressed bumper
+    cliffs: tuple[bool, ...] = ()  # in the order of RobotProfile.cliff_bearings_rad
+    dirt: float = 0.0  # how dirty the floor is that is being vacuumed, 0 to 1
+    on_carpet: bool = False
+    frame: Array | None = None  # a new camera image, RGB
+
+
+@dataclass(frozen=True)
+class Command:
+    """A body stops by itself once its clock passes `expires_s`. The default is a stop."""
+
+    speed_m_s: float = 0.0
+    turn_rad_s: float = 0.0
+    power: Power = "off"
+    expires_s: float = 0.0
+
+
+@dataclass(frozen=True)
+class Briefing:
+    """All that the agent is told: the robot's pose when docked, and names that the owner gave."""
+
+    dock: Pose = field(default_factory=Pose)
+    rooms: dict[str, Point] = field(default_factory=dict)
+    things: dict[str, Point] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class BodyOptions:
+    world: str | None = None
+    seed: int = 0
+    camera: bool = True
+    gui: bool = False
+    battery_percent: float = 100.0
+
+
+class Body(Protocol):
+    """Register a function from `BodyOptions` to `Body` in the `robot_agent.bodies` entry points."""
+
+    profile: RobotProfile
+    briefing: Briefing
+    lockstep: bool  # true if time passes only inside `act`
+
+    def sense(self) -> Percept: ...
+
+    def act(self, command: Command) -> None:
+        """Apply the command, and return when the next tick is due."""
+
+    def close(self, out: Path | None) -> dict[str, Any]:
+        """Release the robot. Write the body's own records to `out`, and return facts for the report."""

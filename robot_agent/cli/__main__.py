@@ -1,0 +1,3 @@
+from robot_agent.cli.main import main
+
+raise SystemExit(main())

@@ -1,0 +1,89 @@
+"""The command line's grammar. It imports nothing slow, so that --help is quick."""
+
+import argparse
+import math
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, NoReturn
+
+from robot_agent.errors import InputError
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise InputError(f"{message[0].upper()}{message[1:]}. See `{self.prog} --help`.")
+
+
+def _number(kind: Callable[[str], float], low: float, high: float) -> Callable[[str], float]:
+    def number(text: str) -> float:
+        if not (math.isfinite(value := kind(text)) and low <= value <= high):
+            raise argparse.ArgumentTypeError(f"must be from {low:,} to {high:,}")
+        return value
+
+    return number
+
+
+def _path(text: str) -> Path:
+    return Path(text).expanduser()
+
+
+def _add_common(parser: argparse.ArgumentParser) -> None:
+    """These may come before or after the command."""
+    unset = argparse.SUPPRESS
+    parser.add_argument("--json", action="store_true", default=unset, help="print one JSON object, and nothing else")
+    parser.add_argument("--state", type=_path, default=unset, metavar="DIR", help="where maps and skills are kept")
+    parser.add_argument("--llm-url", default=unset, metavar="URL", help="an OpenAI-compatible endpoint")
+    parser.add_argument("--model", default=unset, help="the model at that endpoint")
+
+
+def _command(group: Any, name: str, summary: str, handler: str | None = None) -> argparse.ArgumentParser:
+    parser = group.add_parser(name, help=summary, description=summary, allow_abbrev=False)
+    parser.set_defaults(handler=handler or name)
+    _add_common(parser)
+    return parser
+
+
+def parse(argv: list[str]) -> argparse.Namespace:
+    parser = _Parser("robot-agent", description="Tell a home robot what you want.", allow_abbrev=False)
+    _add_common(parser)
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    _add_run(commands)
+    _add_places(commands)
+    return parser.parse_args(argv, argparse.Namespace(json=False, state=None, llm_url=None, model=None))
+
+
+def _add_run(commands: Any) -> None:
+    run = _command(commands, "run", "do a goal")
+    run.add_argument("goal", help='in plain words, such as "clean the house"')
+    run.add_argument("--world", help="flat (the default), studio, upstairs, a world file or a map_server YAML file")
+    run.add_argument("--robot", help="the robot to drive; by default the simulator")
+    run.add_argument("--seed", type=_number(int, 0, 2**63), default=0, help="for the simulator's noise")
+    run.add_argument("--battery", type=_number(float, 1, 100), default=100.0, help="simulated charge at the start, in percent")
+    run.add_argument("--keep-out", type=_path, metavar="MASK.yaml", help="never touch this mask's black cells")
+    run.add_argument("--no-camera", action="store_true", help="leave the camera off")
+    run.add_argument("--gui", action="store_true", help="open PyBullet's window")
+    run.add_argument("--remap", action="store_true", help="map the home afresh, keeping names and cliffs")
+    run.add_argument("--out", type=_path, metavar="DIR", help="write the report, run.png and the map here")
+
+
+def _add_places(commands: Any) -> None:
+    mapping = _command(commands, "map", "make a map from a recorded log", "map_log")
+    mapping.add_argument("log", type=_path, help="a CARMEN log: plain, .gz or .bz2")
+    mapping.add_argument("--out", type=_path, required=True, metavar="DIR")
+
+    rooms = _command(commands, "rooms", "list, name or find rooms", "list_places").add_subparsers(metavar="ACTION")
+    _command(rooms, "list", "list the rooms and things of the map used last", "list_places")
+    name = _command(rooms, "name", "give a room a name", "name_room")
+    name.add_argument("room", help="its number or present name")
+    name.add_argument("name")
+    split = _command(rooms, "split", "split a map_server map into rooms", "split_map")
+    split.add_argument("map", type=_path, metavar="MAP.yaml")
+    split.add_argument("--out", type=_path, required=True, metavar="DIR")
+
+    things = _command(commands, "things", "say where things are", "list_places").add_subparsers(metavar="ACTION")
+    _command(things, "list", "list the rooms and things of the map used last", "list_places")
+    add = _command(things, "add", "name a point of the map", "add_thing")
+    add.add_argument("name")
+    for axis in "xy":
+        add.add_argument(axis, type=_number(float, -10**7, 10**7), help="metres")
+    _command(things, "remove", "forget a thing", "remove_thing").add_argument("name")

@@ -1,0 +1,63 @@
+"""The entry point: parse, run one handler, print its report, and choose the exit status."""
+
+import json
+import logging
+import os
+import sys
+import traceback
+from typing import Any
+
+from robot_agent.cli.arguments import parse
+from robot_agent.errors import InputError
+
+EXIT_STATUS = {"done": 0, "learned": 0, "error": 2}
+
+
+def main() -> int:
+    argv = sys.argv[1:]
+    try:
+        args = parse(argv)
+    except InputError as error:
+        return _refuse(str(error), "--json" in argv, sys.stdout)
+    # Libraries print from C, so standard output is kept aside for the report alone.
+    with os.fdopen(os.dup(1), "w", errors="replace") as stdout:
+        os.dup2(2, 1)
+        # These threads cost more than they save on arrays this small.
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+        logging.basicConfig(format="%(message)s")
+        try:
+            report = _handle(args)
+        except InputError as error:
+            return _refuse(str(error), args.json, stdout)
+        except OSError as error:
+            return _refuse(f"Can't use {error.filename or 'a file'}: {error.strerror or error}.", args.json, stdout)
+        except KeyboardInterrupt:
+            report = {"status": "cancelled", "message": "Stopped."}
+        except Exception as error:
+            traceback.print_exc()
+            report = {"status": "failed", "message": f"This is a bug in robot_agent: {error!r}"}
+        if args.json:
+            print(json.dumps(report), file=stdout)
+        else:
+            from robot_agent.cli.terminal import show
+
+            show(report, stdout)
+    return EXIT_STATUS.get(report["status"], 1)
+
+
+def _handle(args: Any) -> dict[str, Any]:
+    from robot_agent.cli import handlers
+    from robot_agent.cli.terminal import Terminal
+
+    terminal = Terminal()
+    try:
+        return getattr(handlers, args.handler)(args, terminal)
+    finally:
+        terminal.quiet()
+
+
+def _refuse(message: str, as_json: bool, stdout: Any) -> int:
+    print("".join(c if c.isprintable() else " " for c in f"robot-agent: {message}"), file=sys.stderr)
+    if as_json:
+        print(json.dumps({"status": "error", "message": message}), file=stdout)
+    return EXIT_STATUS["error"]

@@ -1,0 +1,1 @@
+"""What an owner can ask for, shared by every way in."""

@@ -1,0 +1,60 @@
+"""The robot's own SLAM and room splitter, run on files."""
+
+import math
+import time
+from collections.abc import Callable
+from importlib.metadata import entry_points
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from robot_agent.background import Background
+from robot_agent.belief.occupancy import Occupancy
+from robot_agent.belief.slam.tracker import Slam
+from robot_agent.errors import InputError
+from robot_agent.files import make_folder
+from robot_agent.geometry import Pose
+from robot_agent.gridmap import MAX_SIDE_M, write_map
+from robot_agent.perception.scan import to_cloud
+
+MAP_CELL_M = 0.05
+MAP_RANGE_M = 20.0
+
+
+def map_log(log: Path, out: Path, progress: Callable[[str], None]) -> dict[str, Any]:
+    started = time.monotonic()
+    make_folder(out)
+    read_log = entry_points(group="robot_agent.logs")["carmen"].load()
+    background = Background(lockstep=True)
+    slam = Slam(Pose(), background)
+    stamps, places = [], []
+    for scan, odometry, mount in read_log(log):
+        slam.predict(odometry)
+        if not slam.pose.distance_m(Pose()) < MAX_SIDE_M:
+            raise InputError(f"Scan {len(stamps) + 1} of {log} is more than {MAX_SIDE_M:g} m from the first.")
+        slam.correct(to_cloud(scan, mount))
+        background.between_ticks()
+        # Scans before the first usable one are tied to the keyframe that it will become.
+        keyframe, offset = slam.place if slam.graph.keyframes else (0, Pose())
+        stamps.append(scan.time_s)
+        places.append((keyframe, *offset))
+        if len(stamps) % 200 == 0:
+            progress(f"{len(stamps)} scans, {slam.loops_closed} loops closed")
+    if not slam.graph.keyframes:
+        raise InputError(f"No scan in {log} has enough returns to map. Check that its ranges are in metres.")
+    slam.take_improvement()
+    if len(slam.graph.links):
+        slam.adopt(slam.graph.optimised())
+    with (out / "trajectory.tum").open("w") as file:
+        for stamp, (x, y, yaw) in zip(stamps, slam.graph.locate_all(np.array(places)), strict=True):
+            file.write(f"{stamp:.6f} {x:.5f} {y:.5f} 0 0 0 {math.sin(yaw / 2):.7f} {math.cos(yaw / 2):.7f}\n")
+    path = write_map(Occupancy.of_keyframes(slam.graph, MAP_CELL_M, MAP_RANGE_M).grid(), out)
+    return {
+        "status": "done",
+        "scans": len(stamps),
+        "keyframes": len(slam.graph.keyframes),
+        "loops_closed": slam.loops_closed,
+        "map": str(path),
+        "wall_seconds": round(time.monotonic() - started, 1),
+    }

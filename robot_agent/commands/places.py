@@ -1,0 +1,83 @@
+"""The owner's names for rooms and things."""
+
+import time
+from contextlib import closing
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from PIL import Image
+
+from robot_agent.belief import saved
+from robot_agent.belief.splitter import split_rooms
+from robot_agent.belief.things import Thing
+from robot_agent.errors import InputError
+from robot_agent.files import make_folder
+from robot_agent.geometry import Point
+from robot_agent.gridmap import read_map
+from robot_agent.names import check_name, key, resolve
+from robot_agent.store.database import Database
+
+
+def split_map(map_file: Path, out: Path) -> dict[str, Any]:
+    grid = read_map(map_file)
+    if not grid.free.any():
+        raise InputError(f"{map_file} has no free floor to split. Check its negate and free_thresh.")
+    labels = split_rooms(grid)
+    Image.fromarray(labels[::-1].astype(np.uint16)).save(make_folder(out) / "rooms.png")
+    areas_m2 = np.bincount(labels.ravel())[1:] * grid.frame.cell_m**2
+    rooms = [{"name": f"room {k}", "area_m2": round(area, 1)} for k, area in enumerate(areas_m2.tolist(), 1)]
+    return {"status": "done", "rooms": rooms, "picture": str(out / "rooms.png")}
+
+
+def list_places(state: Path | None) -> dict[str, Any]:
+    with closing(Database(state)) as database:
+        situation = _latest(database).situation(datetime.now(), 100)
+    rooms = [
+        {"name": name, "area_m2": room.area, **room.model_dump(exclude={"area", "closed"})}
+        for name, room in situation.rooms.items()
+    ]
+    return {"status": "done", "rooms": rooms, "things": [{"name": n, "room": r} for n, r in situation.objects.items()]}
+
+
+def name_room(state: Path | None, old: str, new: str) -> dict[str, Any]:
+    new = check_name(new)
+    with closing(Database(state)) as database, database.writing() as db:
+        known = _latest(database)
+        names = [room.name for room in known.rooms.all]
+        if not (found := resolve(f"room {old}" if old.isdecimal() else old, names)):
+            raise InputError(f"There is no room called {old!r}. The rooms are: {', '.join(names)}.")
+        number = known.rooms.named(found).number
+        _check_unused(new, [*(name for name in names if name != found), *known.things], f"room {number}")
+        db.execute("INSERT OR REPLACE INTO room_names VALUES (?, ?, ?)", (known.map_id, number, new))
+    return {"status": "done", "message": f"{found} is now {new}."}
+
+
+def place_thing(state: Path | None, name: str, point: Point | None) -> dict[str, Any]:
+    """With no point, forget the thing."""
+    name = check_name(name)
+    with closing(Database(state)) as database, database.writing():
+        known = _latest(database)
+        same = next((other for other in known.things if key(other) == key(name)), "")
+        if not (known.things.pop(same, None) or point):
+            raise InputError(f"There is no thing called {name!r}.")
+        if point:
+            _check_unused(name, [room.name for room in known.rooms.all])
+            if not (np.abs(known.graph.poses[:, :2] - point) < 3).all(axis=1).any():
+                raise InputError(f"({point[0]:g}, {point[1]:g}) is not on the map. Give metres, as in map.yaml.")
+            known.things[name] = Thing(name, known.pin(point), time.time())
+        saved.save(database, known, time.time())
+    return {"status": "done", "message": f"{name} is {'placed' if point else 'forgotten'}."}
+
+
+def _check_unused(name: str, taken: list[str], own_number: str = "") -> None:
+    numbered = key(name).removeprefix("room ").isdecimal() and key(name) != own_number
+    if numbered or key(name) in map(key, taken):
+        raise InputError(f"The name {name!r} is taken, or is kept for a numbered room. Choose another.")
+
+
+def _latest(database: Database) -> saved.Known:
+    if not (ids := saved.map_ids(database)):
+        raise InputError('There is no map yet. Make one with: robot-agent run "map the house"')
+    return saved.load(database, ids[0])

@@ -1,0 +1,140 @@
+"""Occupancy grids, and the ROS map_server files that hold them."""
+
+import io
+import warnings
+from dataclasses import dataclass
+from pathlib import Path, PureWindowsPath
+from typing import Annotated, Literal
+
+import cv2
+import numpy as np
+import yaml
+from PIL import Image
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
+
+from robot_agent.errors import InputError
+from robot_agent.files import read_bytes, read_mapping, validate
+from robot_agent.geometry import Array, Pose
+
+MAX_CELLS = 16_000_000
+MAX_SIDE_M = 250.0
+MAX_IMAGE_BYTES = 70_000_000
+UNKNOWN_GREY = 205
+
+
+@dataclass(frozen=True)
+class Frame:
+    """Where a grid lies. Row 0 is the bottom row, and `origin` is its outer corner."""
+
+    origin: Pose
+    cell_m: float
+    shape: tuple[int, int]
+
+    def coordinates(self, points: Array) -> Array:
+        """Fractional (column, row), whole at a cell's centre."""
+        return self.origin.inward(points) / self.cell_m - 0.5
+
+    def points(self, columns_rows: Array) -> Array:
+        return self.origin.outward((columns_rows + 0.5) * self.cell_m)
+
+    def index(self, points: object) -> tuple[Array, Array]:
+        """(rows, columns) of the cells under the points, clipped to the grid."""
+        columns, rows = np.rint(self.coordinates(np.asarray(points, float))).astype(np.int64).T
+        return rows.clip(0, self.shape[0] - 1), columns.clip(0, self.shape[1] - 1)
+
+    def centres(self, mask: Array) -> Array:
+        return self.points(np.argwhere(mask)[:, ::-1])
+
+    def sample(self, layer: Array, onto: "Frame") -> Array:
+        """The layer, which lies in this frame, on another grid. Zero where it does not reach."""
+
+
+        corner, east, north = self.coordinates(onto.points(np.array([[0.0, 0.0], [1.0, 0.0], [0.0, 1.0]])))
+        warp = np.column_stack([east - corner, north - corner, corner])
+        return cv2.warpAffine(layer, warp, onto.shape[::-1], flags=cv2.INTER_NEAREST | cv2.WARP_INVERSE_MAP)
+
+
+@dataclass(frozen=True)
+class GridMap:
+    """A cell that is neither free nor occupied is unknown."""
+
+    frame: Frame
+    free: Array
+    occupied: Array
+
+
+_Share = Annotated[float, Field(ge=0, le=1)]
+_Metres = Annotated[float, Field(ge=-1e7, le=1e7)]
+
+
+class _Header(BaseModel):
+    model_config = ConfigDict(allow_inf_nan=False, coerce_numbers_to_str=True)
+
+    image: str
+    resolution: float = Field(ge=0.001, le=1)
+    origin: tuple[_Metres, _Metres, float]
+    negate: bool = False
+    occupied_thresh: _Share = 0.65
+    free_thresh: _Share = 0.196
+    mode: Annotated[Literal["trinary", "scale", "raw"], BeforeValidator(lambda m: str(m).lower())] = "trinary"
+
+
+def read_map(path: Path) -> GridMap:
+    header = validate(_Header, read_mapping(path), path)
+    if header.free_thresh > header.occupied_thresh:
+        raise InputError(f"Correct {path}: free_thresh is above occupied_thresh.")
+    grey, opaque = _read_image(_find_image(path, header.image))
+    if max(grey.shape) * header.resolution > MAX_SIDE_M:
+        raise InputError(f"{path} is more than {MAX_SIDE_M:g} m across. Crop it, or check its resolution.")
+    if header.mode == "raw":
+        chance, known = grey / 100, grey <= 100
+    else:
+        shade = 255 - grey if header.negate else grey
+        chance = (255 - shade) / 255
+        # map_saver writes 205 for unknown, yet Nav2's default free_thresh of 0.25 would call it free.
+        known = (shade != UNKNOWN_GREY) | (header.mode == "scale")
+    known &= opaque
+    occupied = known & (chance >= header.occupied_thresh)
+    free = known & ~occupied & (chance <= header.free_thresh)
+    return GridMap(Frame(Pose(*header.origin), header.resolution, grey.shape), free, occupied)
+
+
+def _find_image(path: Path, name: str) -> Path:
+    # A path from another machine falls back to the file beside the YAML.
+    for image in (path.parent / name, path.parent / PureWindowsPath(name).name):
+        try:
+            if image.is_file():
+                return image
+        except (OSError, ValueError):
+            continue
+    raise InputError(f"{path} names the image {name[:200]!r}, which is missing. Put it beside the YAML file.")
+
+
+def _read_image(path: Path) -> tuple[Array, Array]:
+    """Grey levels and which of them are opaque, bottom row first."""
+    too_large = InputError(f"{path} has more than {MAX_CELLS:,} cells. Crop it, or lower its resolution.")
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", Image.DecompressionBombWarning)
+            image = Image.open(io.BytesIO(read_bytes(path, MAX_IMAGE_BYTES)))
+        if image.width * image.height > MAX_CELLS:
+            raise too_large
+        if image.mode.startswith("I"):
+            grey = np.rint(np.asarray(image, np.float32) / 257)
+            return grey[::-1], np.ones(grey.shape, bool)
+        rgba = np.asarray(image.convert("RGBA"))[::-1]
+    except Image.DecompressionBombError:
+        raise too_large from None
+    except (OSError, ValueError, SyntaxError):
+        raise InputError(f"{path} is damaged or is not an image. Save it again as PGM or PNG.") from None
+    return np.rint(rgba[..., :3].mean(axis=2, dtype=np.float32)), rgba[..., 3] >= 128
+
+
+def write_map(grid: GridMap, folder: Path) -> Path:
+    grey = np.where(grid.occupied, 0, np.where(grid.free, 254, UNKNOWN_GREY)).astype(np.uint8)
+    Image.fromarray(grey[::-1]).save(folder / "map.png")
+    origin = (round(grid.frame.origin.x, 6), round(grid.frame.origin.y, 6), grid.frame.origin.yaw)
+    header = _Header(image="map.png", resolution=grid.frame.cell_m, origin=origin).model_dump(mode="json")
+    path = folder / "map.yaml"
+    path.write_text(yaml.safe_dump(header | {"negate": 0}, sort_keys=False, default_flow_style=None))
+    return path

@@ -1,0 +1,1 @@
+"""Skills: their source, their sandbox and how they are found."""

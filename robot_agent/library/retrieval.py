@@ -1,0 +1,78 @@
+"""Ranks skills by how near their descriptions are to a goal."""
+
+import logging
+import os
+import zlib
+from functools import cache
+from pathlib import Path
+from typing import Protocol
+
+import numpy as np
+
+from robot_agent.geometry import Array
+from robot_agent.names import words
+
+MODEL = "Xenova/all-MiniLM-L6-v2"
+FILES = ("onnx/model_quantized.onnx", "tokenizer.json")
+MAX_TOKENS = 128
+log = logging.getLogger(__name__)
+
+
+class Embedder(Protocol):
+    name: str
+
+    def embed(self, text: str) -> Array:
+        """A unit vector."""
+
+
+class SentenceModel:
+    def __init__(self, name: str) -> None:
+        os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+        import onnxruntime
+        from tokenizers import Tokenizer
+
+        self.name = name
+        model, tokenizer = (_fetch(name, file) for file in FILES)
+        onnxruntime.disable_telemetry_events()
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = 1
+        self._session = onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
+        self._tokenizer = Tokenizer.from_file(tokenizer)
+
+    def embed(self, text: str) -> Array:
+        encoding = self._tokenizer.encode(text)
+        ids = np.array([encoding.ids[: min(sum(encoding.attention_mask), MAX_TOKENS)]], np.int64)
+        feed = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
+        vector = self._session.run(None, feed)[0][0].mean(axis=0)
+        return vector / np.linalg.norm(vector)
+
+
+class Spelling:
+    """Counts runs of three letters. It stands in when the sentence model can't be had."""
+
+    name = "spelling"
+
+    def embed(self, text: str) -> Array:
+        spaced = f" {' '.join(words(text))} "
+        buckets = [zlib.crc32(spaced[k : k + 3].encode()) % 512 for k in range(max(len(spaced) - 2, 1))]
+        vector = np.bincount(buckets, minlength=512).astype(np.float32)
+        return vector / np.linalg.norm(vector)
+
+
+@cache
+def embedder() -> Embedder:
+    name = os.environ.get("ROBOT_AGENT_EMBEDDING_MODEL", MODEL)
+    try:
+        return SentenceModel(name)
+    except Exception as error:  # the hub, the tokenizer and onnxruntime each have their own kinds
+        log.warning("Can't load the embedding model %s (%s), so skills are ranked by spelling.", name, type(error).__name__)
+        return Spelling()
+
+
+def _fetch(name: str, file: str) -> str:
+    if Path(name).is_dir():
+        return str(Path(name, file))
+    from huggingface_hub import hf_hub_download, try_to_load_from_cache
+
+    cached = try_to_load_from_cache(name, file)
+    return cached if isinstance(cached, str) else hf_hub_download(name, file)

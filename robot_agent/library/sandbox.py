@@ -1,0 +1,111 @@
+"""Runs untrusted skills in Monty, a Python interpreter with no files, network or modules of the host."""
+
+import re
+import threading
+from collections.abc import Generator, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+
+import pydantic_monty as monty
+
+from robot_agent.library.calls import Call, check_call
+from robot_agent.library.skill import Skill, SkillError, api_source
+
+MAX_CPU_S = 1.0
+MAX_MEMORY_BYTES = 32_000_000
+MAX_RECURSION = 100
+MAX_CALLS = 2000
+_LIMITS = monty.ResourceLimits(
+    max_feed_duration_secs=MAX_CPU_S,
+    max_memory=MAX_MEMORY_BYTES,
+    max_recursion_depth=MAX_RECURSION,
+    max_suspensions=MAX_CALLS + 10,
+    max_total_sleep_secs=0,
+)
+_PAST_LIMIT = {
+    TimeoutError: f"The skill computed for more than {MAX_CPU_S:g} s. Does it loop for ever?",
+    MemoryError: f"The skill used more than {MAX_MEMORY_BYTES // 1_000_000} MB of memory.",
+    RecursionError: f"The skill recursed more than {MAX_RECURSION} calls deep.",
+}
+Run = Generator[Call, object, None]
+
+
+@dataclass(frozen=True)
+class Program:
+    """A skill with every skill that it calls, and the arguments to start it with."""
+
+    skills: tuple[Skill, ...]  # the one to start comes first
+    arguments: dict[str, object]
+
+    @property
+    def name(self) -> str:
+        return self.skills[0].name
+
+    @property
+    def call(self) -> str:
+        return f"{self.name}({', '.join(f'{key}={value!r}' for key, value in self.arguments.items())})"
+
+    @property
+    def definitions(self) -> str:
+        return "\n".join(skill.source for skill in self.skills)
+
+
+class Sandbox:
+    """Its worker process starts on first use."""
+
+    def __init__(self) -> None:
+        self._stack = ExitStack()
+        self._lock = threading.Lock()
+        self._pool: monty.Monty | None = None
+
+    def check(self, program: Program) -> None:
+        """Type-check against the skill API."""
+        with (
+            _explained(),
+            self._workers().checkout(
+                limits=_LIMITS, type_check=True, type_check_stubs=api_source(), type_check_format="concise"
+            ) as session,
+        ):
+            start = f"def _start() -> None:\n    {program.call}\n" if program.arguments else ""
+            session.feed_start(f"{program.definitions}\n{start}")
+
+    def run(self, program: Program) -> Run:
+        """Yields each call that the skill makes, and is sent its result."""
+        with _explained(), self._workers().checkout(limits=_LIMITS) as session:
+            paused = session.feed_start(f"{program.definitions}\n{program.call}\nNone", print_callback=_discard)
+            for _ in range(MAX_CALLS):
+                if isinstance(paused, monty.MontyComplete):
+                    return
+                if isinstance(paused, monty.NameLookupSnapshot):
+                    raise SkillError(f"The skill uses {paused.variable_name}, which it may at most call.")
+                if not isinstance(paused, monty.FunctionSnapshot) or paused.is_os_function:
+                    raise SkillError("A skill can't reach files or the system. It has only the skill API.")
+                result = yield check_call(str(paused.function_name), paused.args, paused.kwargs)
+                paused = paused.resume({"return_value": result})
+            raise SkillError(f"The skill called the API more than {MAX_CALLS:,} times. Does it loop for ever?")
+
+    def close(self) -> None:
+        self._stack.close()
+
+    def _workers(self) -> monty.Monty:
+        with self._lock:
+            self._pool = self._pool or self._stack.enter_context(monty.Monty(request_timeout=20))
+            return self._pool
+
+
+def _discard(_stream: str, _text: str) -> None:
+    """A skill talks to the owner with say(), not print()."""
+
+
+@contextmanager
+def _explained() -> Iterator[None]:
+    try:
+        yield
+    except monty.MontyTypingError as error:
+        faults = re.sub(r"(?m)^main\.py:(\d+):\d+: \S+", r"Line \1:", error.display()).strip().splitlines()
+        raise SkillError(" ".join(faults[:3])[:600]) from None
+    except monty.MontyRuntimeError as error:
+        message = _PAST_LIMIT.get(type(error.exception()), f"The skill raised {error.display('type-msg')[:300]}")
+        raise SkillError(message) from None
+    except monty.MontyError as error:
+        raise SkillError(f"The sandbox stopped the skill: {str(error)[:300]}") from None

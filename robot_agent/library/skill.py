@@ -1,0 +1,97 @@
+"""A skill is one Python function. This reads its source without running it."""
+
+import ast
+import textwrap
+import warnings
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+from robot_agent_skills import api
+
+MAX_SOURCE_CHARS = 20_000
+MAX_NESTING = 60
+PHRASES_HEADING = "Phrases:"
+_FORBIDDEN = {"open", "eval", "exec", "compile", "input", "__import__"}
+
+
+class SkillError(Exception):
+    """A skill is malformed, or failed while running. The message is for the owner and the planner."""
+
+
+@dataclass(frozen=True)
+class Skill:
+    name: str
+    source: str
+    signature: str
+    description: str
+    phrases: tuple[str, ...]
+    parameters: dict[str, str]  # name to annotation
+    required: tuple[str, ...]  # parameters with no default
+    uses: frozenset[str]  # names that it takes from outside itself
+
+
+@cache
+def api_source() -> str:
+    return Path(api.__file__).read_text(encoding="utf-8")
+
+
+def api_names() -> set[str]:
+    return {name for name in vars(api) if not name.startswith("_")}
+
+
+def parse_code(source: str) -> ast.Module:
+    if len(source) > MAX_SOURCE_CHARS:
+        raise SkillError(f"The code is longer than {MAX_SOURCE_CHARS:,} characters.")
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            tree = ast.parse(source)
+    except SyntaxError as error:
+        raise SkillError(f"Line {error.lineno or 1} is not valid Python: {error.msg}.") from None
+    except (ValueError, RecursionError, MemoryError):
+        raise SkillError("The code is not valid Python.") from None
+    level: list[ast.AST] = [tree]
+    for _ in range(MAX_NESTING):
+        level = [child for node in level for child in ast.iter_child_nodes(node)]
+    if level:
+        raise SkillError(f"The code nests deeper than {MAX_NESTING} levels.")
+    return tree
+
+
+def is_api_import(node: ast.AST) -> bool:
+    """A file may import the API, for the sake of its author's editor."""
+    return isinstance(node, ast.ImportFrom) and node.module == api.__name__
+
+
+def parse_skill(source: str) -> Skill:
+    source = source.replace("\r\n", "\n").replace("\r", "\n")
+    tree = parse_code(source)
+    body = [node for node in tree.body[bool(ast.get_docstring(tree)) :] if not is_api_import(node)]
+    for node in (child for statement in body for child in ast.walk(statement)):
+        if isinstance(node, ast.Import | ast.ImportFrom):
+            raise SkillError(f"Line {node.lineno}: a skill can't import modules. It has only the skill API.")
+        if isinstance(node, ast.Name) and node.id in _FORBIDDEN:
+            raise SkillError(f"Line {node.lineno}: a skill can't use {node.id}(). It has only the skill API.")
+        if isinstance(node, ast.Global):
+            raise SkillError(f"Line {node.lineno}: a skill can't have global variables.")
+    if len(body) != 1 or not isinstance(function := body[0], ast.FunctionDef) or function.decorator_list:
+        raise SkillError("A skill is one plain function, with nothing else beside it.")
+    if function.name in api_names():
+        raise SkillError(f"{function.name} is part of the skill API. Give the skill another name.")
+    if function.args.vararg or function.args.kwarg or function.args.posonlyargs or function.args.kwonlyargs:
+        raise SkillError("A skill takes only plain, named parameters.")
+    description, _, phrases = (ast.get_docstring(function) or "").partition(PHRASES_HEADING)
+    parameters = {arg.arg: ast.unparse(arg.annotation) if arg.annotation else "" for arg in function.args.args}
+    names = [node for node in ast.walk(function) if isinstance(node, ast.Name)]
+    own = {node.id for node in names if isinstance(node.ctx, ast.Store)} | parameters.keys() | {function.name}
+    return Skill(
+        name=function.name,
+        source=textwrap.dedent("\n".join(source.split("\n")[function.lineno - 1 : function.end_lineno])) + "\n",
+        signature=f"{function.name}({ast.unparse(function.args)})",
+        description=" ".join(description.split()) or function.name.replace("_", " "),
+        phrases=tuple(line.strip() for line in phrases.splitlines() if line.strip()),
+        parameters=parameters,
+        required=tuple(parameters)[: len(parameters) - len(function.args.defaults)],
+        uses=frozenset({node.id for node in names} - own),
+    )

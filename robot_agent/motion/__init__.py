@@ -1,0 +1,1 @@
+"""Turns the steps of a skill into wishes for the wheels."""

@@ -1,0 +1,242 @@
+"""The steps that a skill can ask for, done on the real floor."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+
+from robot_agent.belief.dirt import RoomDirt
+from robot_agent.belief.rooms import Room, Rooms
+from robot_agent.body import Power
+from robot_agent.geometry import Array, Point
+from robot_agent.motion.cover import Stage, plan_cover
+from robot_agent.motion.dock import dock, undock
+from robot_agent.motion.explore import next_view
+from robot_agent.motion.floor import Floor, distance_m
+from robot_agent.motion.follow import Outcome, Path, follow
+from robot_agent.motion.pilot import Behaviour, Pilot, StuckError
+from robot_agent.motion.tour import shortest_tour
+from robot_agent.motion.travel import travel
+from robot_agent.safety.records import Wish
+
+RESUME_PERCENT = 80.0
+FULL_PERCENT = 99.0
+STALLED_CHARGE_S = 1800.0
+LOOK_AGAIN_M = 1.5
+MAX_VIEWS = 2000
+ROUNDS = 3  # the lanes, then returns for what they missed
+MAX_SETBACKS = 60  # in one region
+DONE_SHARE = 0.8
+SPOT_RADIUS_M = 0.75
+BESIDE_M = 1.5
+
+
+@dataclass(frozen=True)
+class Result:
+    ok: bool
+    why: str = ""  # for the owner, when not ok
+
+
+class Actions:
+    def __init__(self, pilot: Pilot) -> None:
+        self._pilot = pilot
+        self._known = pilot.belief.known
+        self._oriented = False
+        self._swept_until: dict[int, int] = {}  # by room: the row of the trail where its last pass ended
+        self.recharges = 0
+
+    def orient(self) -> Behaviour[None]:
+        """Make sure that there is a map with rooms, exploring first if need be."""
+        if self._oriented:
+            return
+        pilot = self._pilot
+        if not self._known.explored:
+            yield from self._explore()
+        pilot.activity = "finding the rooms"
+        survey = pilot.survey()
+
+        def redraw() -> Rooms:
+            floor = survey.floor()
+            rooms = survey.rooms.redrawn(floor.grid, floor.reachable, survey.graph)
+            anchors = [survey.graph.locate(room.anchor).xy for room in rooms.all]
+            return _in_driving_order(rooms, anchors, self._known.dock.xy)
+
+        self._known.rooms = yield from pilot.wait_for(redraw)
+        self._known.explored = self._oriented = True
+
+    def clean(self, name: str, passes: int, power: Power) -> Behaviour[Result]:
+        result = Result(True)
+        for _ in range(passes):
+            result = yield from self._pass_over(name, ("walls", *("all",) * ROUNDS), power, f"cleaning {name}")
+            if not result.ok:
+                break
+        return result
+
+    def edges(self, name: str, power: Power) -> Behaviour[Result]:
+        return (yield from self._pass_over(name, ("edges", "edges"), power, f"cleaning the edges of {name}"))
+
+    def spot(self, name: str, power: Power) -> Behaviour[Result]:
+        result = yield from self.go(name)
+        if not result.ok:
+            return result
+        centre, here = self._where(name), self._pilot.belief.pose
+        radius_m = SPOT_RADIUS_M + here.distance_m(centre)
+
+        def region(floor: Floor) -> Array:
+            return floor.disc(centre, radius_m) & (floor.labels == floor.labels[floor.frame.index(here.xy)])
+
+        since = len(self._pilot.belief.trail)
+        share = yield from self._sweep(region, since, ("all", "all"), power, f"spot-cleaning at {name}")
+        return _by_share(share)
+
+    def go(self, name: str) -> Behaviour[Result]:
+        pilot = self._pilot
+        pilot.blocked.clear()
+        if name not in self._known.things and not (yield from self._can_enter(self._known.rooms.named(name))):
+            return Result(False, "no way in")
+        while True:
+            yield from self._get_ready(f"going to {name}")
+            arrived = yield from travel(pilot, self._where(name), BESIDE_M, self._battery_low)
+            if arrived or not self._battery_low():
+                return Result(arrived, "" if arrived else "no way there")
+
+    def dock(self) -> Behaviour[None]:
+        if not (yield from dock(self._pilot)):
+            raise StuckError("Couldn't get onto the dock. Please clear the way to it, or carry the robot there.")
+
+    def charge(self, to_percent: float = FULL_PERCENT) -> Behaviour[None]:
+        pilot, battery = self._pilot, self._pilot.belief.battery
+        best, best_s = battery.percent, pilot.percept.time_s
+        yield from self.dock()
+        pilot.activity = "charging"
+        while battery.percent < to_percent:
+            if battery.percent > best + 0.5:
+                best, best_s = battery.percent, pilot.percept.time_s
+            if pilot.percept.time_s > best_s + STALLED_CHARGE_S:
+                if battery.percent >= RESUME_PERCENT:  # an old battery never reads full
+                    return
+                raise StuckError("The battery isn't charging. Check the dock's plug and contacts.")
+            yield Wish()
+
+    def wait(self, minutes: float) -> Behaviour[None]:
+        until_s = self._pilot.percept.time_s + 60 * minutes
+        while self._pilot.percept.time_s < until_s:
+            if self._battery_low() and not self._pilot.percept.docked:
+                yield from self.dock()
+            self._pilot.activity = "waiting"
+            yield Wish()
+
+    def _battery_low(self) -> bool:
+        return self._pilot.belief.battery.low
+
+    def _where(self, name: str) -> Point:
+        thing = self._known.things.get(name)
+        return self._known.locate(thing.place if thing else self._known.rooms.named(name).anchor)
+
+    def _get_ready(self, activity: str) -> Behaviour[None]:
+        if self._battery_low():
+            self.recharges += 1
+            yield from self.charge(RESUME_PERCENT)
+        self._pilot.activity = activity
+        yield from undock(self._pilot)
+
+    def _explore(self) -> Behaviour[None]:
+        pilot, tried = self._pilot, np.empty((0, 2))
+        for _ in range(MAX_VIEWS):
+            yield from self._get_ready("exploring")
+            way = yield from pilot.plan(partial(next_view, tried=tried))
+            if way is None:
+                return
+            # What comes into view on the way often makes the rest of the trip needless.
+            limit_m = pilot.belief.driven_m + max(LOOK_AGAIN_M, len(way) * 0.0125)
+            outcome = yield from follow(pilot, Path.through(way), partial(self._driven_past, limit_m))
+            if outcome == "arrived":
+                tried = np.vstack([tried, way[-1]])
+
+    def _driven_past(self, limit_m: float) -> bool:
+        return self._pilot.belief.driven_m > limit_m or self._battery_low()
+
+    def _can_enter(self, room: Room) -> Behaviour[bool]:
+        """A door that the map shows shut may be open by now, so go and look before giving up."""
+        pilot, graph = self._pilot, self._known.graph
+
+        def way_in(floor: Floor) -> bool | Point:
+            if (floor.roomy & (floor.labels == room.number)).any():
+                return True
+            cells = floor.frame.index(poses[:, :2])
+            inside = np.flatnonzero(floor.labels[cells] == room.number)
+            keyframe = int(inside[0]) if len(inside) else 0
+            while keyframe and not floor.reachable[cells][keyframe]:
+                keyframe = graph.keyframes[keyframe].parent
+            return (float(poses[keyframe, 0]), float(poses[keyframe, 1])) if len(inside) else False
+
+        poses = graph.poses
+        door = yield from pilot.plan(way_in)
+        if isinstance(door, bool):
+            return door
+        yield from self._get_ready(f"looking for a way into {room.name}")
+        yield from travel(pilot, door, BESIDE_M, self._battery_low)
+        yield from self.wait(0.1)
+        return (yield from pilot.plan(way_in)) is True
+
+    def _pass_over(self, name: str, stages: tuple[Stage, ...], power: Power, activity: str) -> Behaviour[Result]:
+        room, belief = self._known.rooms.named(name), self._pilot.belief
+        self._pilot.blocked.clear()
+        if not (yield from self._can_enter(room)):
+            return Result(False, "no way in")
+        since = self._swept_until.get(room.number, 0)
+        share = yield from self._sweep(lambda floor: floor.labels == room.number, since, stages, power, activity)
+        self._swept_until[room.number] = len(belief.trail)
+        if "all" in stages:
+            dirt = self._known.dirt.get(room.number, RoomDirt())
+            self._known.dirt[room.number] = dirt.cleaned(power, share, belief.now_s)
+        return _by_share(share)
+
+    def _sweep(
+        self, region: Callable[[Floor], Array], since: int, stages: tuple[Stage, ...], power: Power, activity: str
+    ) -> Behaviour[float]:
+        """Returns the share of the region's reachable floor, or of its edges, that was swept."""
+
+        def plan(floor: Floor, stage: Stage) -> tuple[Path, Callable[[Point], bool]] | None:
+            mask = region(floor)
+            if not (path := plan_cover(floor, mask, since, stage)):
+                return None
+            near = distance_m(floor.frame, mask) <= floor.profile.swath_m / 2
+            return path, lambda point: bool(near[floor.frame.index(point)])
+
+        def share(floor: Floor) -> float:
+            mask = region(floor) & floor.sweepable
+            if "all" not in stages:
+                mask &= floor.clear_m < floor.profile.swath_m
+            return 1 - float(floor.unswept(mask, since).sum() / mask.sum()) if mask.any() else 0.0
+
+        setbacks, left = 0, list(stages)
+        while left and setbacks < MAX_SETBACKS:
+            yield from self._get_ready(activity)
+            planned = yield from self._pilot.plan(partial(plan, stage=left[0]))
+            outcome = (yield from self._vacuum_along(*planned, power)) if planned else "arrived"
+            setbacks += outcome == "blocked"
+            if outcome == "arrived":
+                left = [stage for stage in left if stage != left[0]] if planned is None else left[1:]
+        return (yield from self._pilot.plan(share))
+
+    def _vacuum_along(self, path: Path, inside: Callable[[Point], bool], power: Power) -> Behaviour[Outcome]:
+        """The vacuum runs only in the region, and not on the way there."""
+        following = follow(self._pilot, path, self._battery_low)
+        while True:
+            try:
+                wish = next(following)
+            except StopIteration as end:
+                return end.value
+            yield replace(wish, power=power) if inside(self._pilot.belief.pose.xy) else wish
+
+
+def _by_share(share: float) -> Result:
+    return Result(True) if share >= DONE_SHARE else Result(False, f"only {share:.0%} could be cleaned")
+
+
+def _in_driving_order(rooms: Rooms, anchors: list[Point], dock_point: Point) -> Rooms:
+    ends = np.array([dock_point, *anchors, dock_point]).repeat(2, axis=0)
+    tour = shortest_tour(np.linalg.norm(ends[:, None] - ends, axis=2))
+    return replace(rooms, all=tuple(rooms.all[entry // 2 - 1] for entry in tour[1:-1]))

@@ -1,0 +1,33 @@
+"""Chooses where to look next: the nearest place from which unknown floor can be seen."""
+
+import cv2
+import numpy as np
+
+from robot_agent.belief.trail import erase
+from robot_agent.geometry import Array
+from robot_agent.motion.floor import Floor
+from robot_agent.motion.route import route_to_nearest
+
+OPENING_M = 0.3  # unknown space narrower than this is a shadow or the inside of a wall
+MIN_FRONTIER_M = 0.3
+VIEW_M = 0.4
+
+
+def next_view(floor: Floor, tried: Array) -> Array | None:
+    """A route to the edge of the known floor, or None once there is no edge left to go to."""
+    grid, cell_m = floor.grid, floor.frame.cell_m
+    square = np.ones((3, 3), np.uint8)
+    unknown = (~grid.free & ~grid.occupied & ~floor.forbidden).astype(np.uint8)
+    wide = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (round(OPENING_M / cell_m) | 1,) * 2)
+    unknown = cv2.morphologyEx(unknown, cv2.MORPH_OPEN, wide)
+    walls = cv2.dilate(grid.occupied.astype(np.uint8), square, iterations=2) > 0
+    frontier = (cv2.dilate(unknown, square, iterations=2) > 0) & grid.free & ~walls
+    # What is still unknown from this close will stay so.
+    erase(frontier, floor.frame, np.concatenate([floor.trail[::4, :2], tried]), VIEW_M + 0.15)
+    _, parts, stats, _ = cv2.connectedComponentsWithStats(frontier.astype(np.uint8))
+    near = (frontier & (np.hypot(stats[:, 2], stats[:, 3]) * cell_m >= MIN_FRONTIER_M)[parts]).astype(np.uint8)
+    free = grid.free.astype(np.uint8)
+    cross = cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))
+    for _ in range(round(VIEW_M / cell_m)):
+        near = cv2.dilate(near, cross) & free
+    return route_to_nearest(floor, (near > 0) & floor.roomy)

@@ -1,0 +1,109 @@
+"""A still picture of the belief for planning on: where the robot fits, and where it can get to."""
+
+import copy
+from dataclasses import dataclass
+from functools import cached_property
+
+import cv2
+import numpy as np
+
+from robot_agent.belief.home import Belief
+from robot_agent.belief.trail import erase
+from robot_agent.body import RobotProfile
+from robot_agent.geometry import Array, Point
+from robot_agent.gridmap import Frame, GridMap
+from robot_agent.safety import zones
+
+EDGE_GAP_M = 0.024  # between the body and a wall that it follows
+SQUEEZE_GAP_M = 0.004  # the grid is too coarse to rule out a gap like this, so the scan decides
+CLIFF_MARGIN_M = 0.03
+BLOCKED_RADIUS_M = 0.07
+
+
+def distance_m(frame: Frame, to: Array) -> Array:
+    """From every cell to the nearest cell of the mask."""
+    return cv2.distanceTransform((~to).astype(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_PRECISE) * frame.cell_m
+
+
+@dataclass(frozen=True)
+class Floor:
+    profile: RobotProfile
+    grid: GridMap
+    start: Point
+    clear_m: Array  # from each cell to the nearest thing that the body must keep off
+    reachable: Array  # by the robot's centre
+    forbidden: Array
+    labels: Array
+    trail: Array  # rows of x, y, cleaning
+
+    @property
+    def frame(self) -> Frame:
+        return self.grid.frame
+
+    @cached_property
+    def roomy(self) -> Array:
+        """Where the centre can be with the usual gap to spare."""
+        return self.reachable & (self.clear_m >= self.profile.radius_m + EDGE_GAP_M)
+
+    @cached_property
+    def sweepable(self) -> Array:
+        return self.grid.free & (distance_m(self.frame, self.roomy) <= self.profile.swath_m / 2 - 0.005)
+
+    def unswept(self, region: Array, since: int) -> Array:
+        """The region's sweepable floor that the vacuum has not passed over since that row of the trail."""
+        todo, trail = region & self.sweepable, self.trail[since:]
+        erase(todo, self.frame, trail[trail[:, 2] > 0, :2], self.profile.swath_m / 2)
+        return todo
+
+    def nearest(self, point: Point, among: Array) -> Point:
+        cells = self.frame.centres(among)
+        x, y = cells[np.hypot(*(cells - point).T).argmin()].tolist()
+        return x, y
+
+    def disc(self, centre: Point, radius_m: float) -> Array:
+        outside = np.ones(self.frame.shape, bool)
+        erase(outside, self.frame, np.array([centre]), radius_m)
+        return ~outside
+
+
+class Survey:
+    """Copies what it needs during the tick. `floor` does the slow part, and may run in a thread."""
+
+    def __init__(self, belief: Belief, profile: RobotProfile, keep_out: zones.KeepOut, blocked: list[Point]) -> None:
+        self._profile, self._keep_out, self._blocked = profile, keep_out, np.reshape(blocked, (-1, 2))
+        self._occupancy = belief.known.occupancy.copy()
+        self._hazards = copy.copy(belief.known.hazards)
+        self._trail, self._start = belief.trail.rows(), belief.pose.xy
+        self.rooms = belief.known.rooms
+        self.graph = copy.copy(belief.known.graph)
+
+    def floor(self) -> Floor:
+        raw, radius_m = self._occupancy.grid(), self._profile.radius_m
+        frame = raw.frame
+        # Far from the robot, single cells fall between beams.
+        free = cv2.morphologyEx(raw.free.astype(np.uint8), cv2.MORPH_CLOSE, np.ones((3, 3), np.uint8)) > 0
+        trail = np.column_stack([self.graph.locate_all(self._trail)[:, :2], self._trail[:, 4]])
+        unseen = ~free
+        erase(unseen, frame, np.array([self._start]), radius_m + 0.05)
+        grid = GridMap(frame, ~unseen & ~raw.occupied, raw.occupied)
+        passable = grid.free.copy()
+        erase(passable, frame, self.graph.locate_all(self._hazards.cliffs)[:, :2], CLIFF_MARGIN_M)
+        passable[frame.index(self.graph.locate_all(self._hazards.bumps)[:, :2])] = False
+        clear_m = distance_m(frame, ~passable)
+        forbidden = self._keep_out.on(frame)
+        if forbidden.any():
+            clear_m = np.minimum(clear_m, distance_m(frame, forbidden) - zones.MARGIN_M)
+
+        fits = clear_m >= radius_m + SQUEEZE_GAP_M
+        erase(fits, frame, self._blocked, BLOCKED_RADIUS_M)
+        # Where the robot has been it fits, so a coarse grid never shuts it in.
+        undriven = np.ones(frame.shape, bool)
+        erase(undriven, frame, trail[:, :2], 1.2 * frame.cell_m)
+        fits |= ~undriven & (clear_m >= radius_m - 1.5 * frame.cell_m)
+        away = np.ones(frame.shape, bool)
+        erase(away, frame, np.array([self._start]), 0.1)
+        start = frame.index(self._start)
+        fits |= ~away & (clear_m >= min(clear_m[start], radius_m))
+        _, parts = cv2.connectedComponents(fits.astype(np.uint8))
+        reachable = parts == parts[start]
+        return Floor(self._profile, grid, self._start, clear_m, reachable, forbidden, self.rooms.on(grid), trail)

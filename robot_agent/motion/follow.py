@@ -1,0 +1,116 @@
+"""Follows a path by pure pursuit. The grid says roughly where to go; the live scan says exactly."""
+
+import math
+from collections.abc import Callable
+from typing import Literal, NamedTuple
+
+import numpy as np
+from numba import njit
+
+from robot_agent.body import TICK_S, RobotProfile
+from robot_agent.geometry import Array, wrap
+from robot_agent.motion.floor import EDGE_GAP_M
+from robot_agent.motion.pilot import Behaviour, Pilot
+from robot_agent.motion.recover import recover
+from robot_agent.motion.route import STEP_M
+from robot_agent.safety.records import Wish
+
+LOOK_AHEAD = 5  # path points
+SIDESTEP_M = 0.08
+ARRIVED_M = 0.035
+PATIENCE_S = 4.0
+SPIN_RAD = 0.9  # turn on the spot when the path lies further round than this
+SLOWING_M_S2 = 0.8
+Outcome = Literal["arrived", "blocked", "interrupted"]
+
+
+class Path(NamedTuple):
+    points: Array  # about STEP_M apart
+    hug: Array  # whether to keep to the wall at each point
+
+    @staticmethod
+    def through(points: Array) -> "Path":
+        return Path(points, np.zeros(len(points), bool))
+
+
+def follow(pilot: Pilot, path: Path, interrupt: Callable[[], bool]) -> Behaviour[Outcome]:
+    """After a failure the robot has backed off, and the place is marked for the next plan."""
+    points = path.points
+    tangents = points[np.minimum(np.arange(len(points)) + 2, len(points) - 1)] - points[np.maximum(np.arange(len(points)) - 2, 0)]
+    tangents /= np.maximum(np.hypot(*tangents.T), 1e-9)[:, None]
+    index = 0
+    for stop in _stops(points):
+        deadline_s, spinning = pilot.percept.time_s + PATIENCE_S, False
+        while True:
+            if interrupt():
+                return "interrupted"
+            pose = pilot.belief.pose
+            window = points[index : min(index + 2 * LOOK_AHEAD, stop) + 1] - pose.xy
+            if advance := int(np.hypot(window[:, 0], window[:, 1]).argmin()):
+                index, deadline_s = index + advance, pilot.percept.time_s + PATIENCE_S
+            ahead = min(index + LOOK_AHEAD, stop)
+            obstacles = pilot.obstacles_near(points[ahead], pilot.profile.radius_m + 0.25)
+            wanted_m = pilot.profile.radius_m + EDGE_GAP_M
+            x, y = _sidestep(*points[ahead], *tangents[ahead], obstacles, wanted_m, path.hug[ahead])
+            range_m, bearing = pose.distance_m((x, y)), wrap(math.atan2(y - pose.y, x - pose.x) - pose.yaw)
+            if ahead == stop and (range_m < ARRIVED_M or (range_m < 2.5 * ARRIVED_M and abs(bearing) > SPIN_RAD)):
+                index = stop
+                break
+            if pilot.startled or pilot.percept.time_s > deadline_s:
+                pilot.blocked.append((float(points[ahead, 0]), float(points[ahead, 1])))
+                yield from recover(pilot)
+                return "blocked"
+            spinning = abs(bearing) > (SPIN_RAD / 3 if spinning else SPIN_RAD)
+            left_m = range_m + (stop - ahead) * STEP_M
+            yield _spin(pilot.profile, bearing) if spinning else _pursue(pilot.profile, range_m, bearing, left_m)
+    return "arrived"
+
+
+def face(pilot: Pilot, yaw: float) -> Behaviour[None]:
+    for _ in range(round(2 * PATIENCE_S / TICK_S)):
+        error = wrap(yaw - pilot.belief.pose.yaw)
+        if abs(error) < 0.03:
+            return
+        yield _spin(pilot.profile, error)
+
+
+def _spin(profile: RobotProfile, bearing_rad: float) -> Wish:
+    return Wish(0.0, math.copysign(min(profile.max_turn_rad_s, 4 * abs(bearing_rad)), bearing_rad))
+
+
+def _pursue(profile: RobotProfile, range_m: float, bearing_rad: float, left_m: float) -> Wish:
+    curvature = 2 * math.sin(bearing_rad) / max(range_m, 0.06)
+    speed_m_s = min(
+        profile.max_speed_m_s,
+        0.8 * profile.max_turn_rad_s / max(abs(curvature), 1e-6),
+        math.sqrt(2 * SLOWING_M_S2 * max(left_m - 0.02, 0.002)),
+    )
+    return Wish(speed_m_s, speed_m_s * curvature)
+
+
+def _stops(points: Array) -> list[int]:
+    """Where the path doubles back, so that pursuit would cut it short, and its end."""
+    steps = points[2:] - points[:-2]
+    steps /= np.maximum(np.hypot(*steps.T), 1e-9)[:, None]
+    straightness = (steps[:-2] * steps[2:]).sum(axis=1)
+    stops: list[int] = []
+    for k in np.flatnonzero(straightness < -0.35).tolist():
+        if straightness[k] <= straightness[max(k - 2, 0) : k + 3].min() and (not stops or k > stops[-1]):
+            stops.append(k + 2)
+    return [*stops, len(points) - 1]
+
+
+@njit("UniTuple(f8, 2)(f8, f8, f8, f8, f8[:,::1], f8, b1)", cache=True, nogil=True)
+def _sidestep(x: float, y: float, tx: float, ty: float, obstacles: Array, wanted_m: float, hug: bool) -> tuple[float, float]:
+    """Shift a path point sideways: off anything too near, and up to the wall if it is to be hugged."""
+    best, best_cost = 0.0, np.inf
+    for k in range(-20, 21):
+        shift = SIDESTEP_M * k / 20
+        clear_m = 1.0
+        for i in range(len(obstacles)):
+            apart_m = math.sqrt((obstacles[i, 0] - x + ty * shift) ** 2 + (obstacles[i, 1] - y - tx * shift) ** 2)
+            clear_m = min(clear_m, apart_m - obstacles[i, 2])
+        cost = abs(shift) + 30 * max(wanted_m - clear_m, 0.0) + hug * 3 * min(max(clear_m - wanted_m, 0.0), 0.04)
+        if cost < best_cost:
+            best, best_cost = shift, cost
+    return x - ty * best, y + tx * best

@@ -1,0 +1,33 @@
+"""Gets the robot loose after a bump, a cliff or a standstill, a bounded number of times."""
+
+from robot_agent.body import TICK_S
+from robot_agent.motion.pilot import Behaviour, Pilot, StuckError
+from robot_agent.safety.records import Wish
+
+BACK_OFF_M = 0.06
+BACK_OFF_M_S = 0.1
+MAX_TRIES = 12  # in a row, without getting away
+SAME_PLACE_M = 0.25
+
+
+def recover(pilot: Pilot) -> Behaviour[None]:
+    pose = pilot.belief.pose
+    pilot.setbacks.append(pose.xy)
+    recent = pilot.setbacks[-MAX_TRIES:]
+    if len(recent) == MAX_TRIES and all(pose.distance_m(point) < SAME_PLACE_M for point in recent):
+        raise StuckError(f"Stuck at ({pose.x:.1f}, {pose.y:.1f}) after {MAX_TRIES} tries. Please free the robot.")
+    yield from back_up(pilot, BACK_OFF_M)
+    for _ in range(round(1.5 / TICK_S)):
+        cliffs = zip(pilot.profile.cliff_bearings_rad, pilot.percept.cliffs, strict=False)
+        bearing = next((bearing for bearing, over_air in cliffs if over_air), pilot.percept.bump_rad)
+        if bearing is None:
+            return
+        yield Wish(0.0, -1.0 if bearing > 0 else 1.0)
+
+
+def back_up(pilot: Pilot, distance_m: float) -> Behaviour[None]:
+    start = pilot.belief.pose
+    for _ in range(round((distance_m / BACK_OFF_M_S + 0.6) / TICK_S)):
+        if start.to(pilot.belief.pose).x < -distance_m:
+            return
+        yield Wish(-BACK_OFF_M_S)

@@ -1,0 +1,37 @@
+"""Drives to a point, planning again after each setback."""
+
+from collections.abc import Callable
+from functools import partial
+
+from robot_agent.geometry import Array, Point, Pose
+from robot_agent.motion.floor import Floor
+from robot_agent.motion.follow import Path, follow
+from robot_agent.motion.pilot import Behaviour, Pilot
+from robot_agent.motion.route import route
+
+MAX_PLANS = 25
+
+
+def travel(pilot: Pilot, goal: Point, within_m: float, interrupt: Callable[[], bool] = lambda: False) -> Behaviour[bool]:
+    """Go as near to the goal as the floor allows. False if that is not within `within_m` of it."""
+    for _ in range(MAX_PLANS):
+        way = yield from pilot.plan(partial(_route_near, goal=goal, within_m=within_m))
+        if way is None:
+            return False
+        outcome = yield from follow(pilot, Path.through(way), interrupt)
+        if outcome != "blocked":
+            return outcome == "arrived"
+    return False
+
+
+def _route_near(floor: Floor, goal: Point, within_m: float) -> Array | None:
+    among = floor.roomy if floor.roomy.any() else floor.reachable
+    if not among[floor.frame.index(goal)]:
+        # The nearest floor may be on the other side of a wall, in another room.
+        room = floor.labels[floor.frame.index(goal)]
+        same_room = among & (floor.labels == room)
+        nearest = floor.nearest(goal, same_room if room and same_room.any() else among)
+        if Pose(*nearest).distance_m(goal) > within_m:
+            return None
+        goal = nearest
+    return route(floor, floor.start, goal)

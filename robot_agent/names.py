@@ -1,0 +1,39 @@
+"""The names that owners give to rooms and things."""
+
+import difflib
+import re
+from collections.abc import Iterable
+
+from robot_agent.errors import InputError
+
+MAX_NAME_CHARS = 60
+_WORD = re.compile(r"(?:(?<!\w)-)?\d+(?:\.\d+)?|[^\W\d_]+(?:'[^\W\d_]+)?|[<>%]|!?=")
+
+
+def words(text: str) -> list[str]:
+    """Lower-case words, numbers and signs that carry meaning, without punctuation."""
+    return _WORD.findall(text.casefold().replace("\u2019", "'"))
+
+
+def check_name(name: str) -> str:
+    name = " ".join(name.split())
+    if not words(name) or len(name) > MAX_NAME_CHARS or not name.isprintable():
+        raise InputError(f"A name needs 1 to {MAX_NAME_CHARS} printable characters, with a letter or a digit.")
+    return name
+
+
+def key(name: str) -> str:
+    """Equal for two spellings of one name."""
+    parts = words(name)
+    return " ".join(parts[1:] if len(parts) > 1 and parts[0] in ("the", "my", "our") else parts)
+
+
+def resolve(name: str, known: Iterable[str]) -> str | None:
+    """The known name that is meant. Case and a small typo are forgiven; another number is not."""
+    wanted = key(name[: 2 * MAX_NAME_CHARS])
+    digits = re.findall(r"\d+", wanted)
+    by_key = {key(option): option for option in known if re.findall(r"\d+", option) == digits}
+    if wanted in by_key:
+        return by_key[wanted]
+    close = difflib.get_close_matches(wanted, by_key, n=2, cutoff=0.88)
+    return by_key[close[0]] if len(close) == 1 else None

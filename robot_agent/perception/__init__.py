@@ -1,0 +1,1 @@
+"""Sensor readings in, observations out."""

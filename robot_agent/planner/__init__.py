@@ -1,0 +1,1 @@
+"""Has a language model write the skills that the library lacks."""

@@ -1,0 +1,1 @@
+"""Hard constraints, then utility. Nothing reaches the wheels another way."""

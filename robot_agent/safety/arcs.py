@@ -1,0 +1,37 @@
+"""Where a command would take the robot before it could stop."""
+
+import math
+
+import numpy as np
+from numba import njit
+
+from robot_agent.body import TICK_S, RobotProfile
+from robot_agent.geometry import Array
+
+REACTION_S = 1.5 * TICK_S
+SAMPLES = 6
+
+
+def stopping_m(speeds_m_s: Array, present_m_s: float, profile: RobotProfile) -> Array:
+    """Signed distance driven if each command holds until the next, and that one is a stop."""
+    carried = np.where(speeds_m_s * present_m_s > 0, abs(present_m_s), 0.0)
+    fastest = np.maximum(np.abs(speeds_m_s), carried)
+    return np.sign(speeds_m_s) * (np.abs(speeds_m_s) * REACTION_S + fastest**2 / (2 * profile.braking_m_s2))
+
+
+@njit("f8[::1](f8[::1], f8[::1], f8[::1], f8[:,::1])", cache=True, nogil=True)
+def closest_m(speeds: Array, turns: Array, lengths: Array, points: Array) -> Array:
+    """For each arc, the nearest that the robot's centre comes to any of the points, once under way."""
+    closest = np.empty(len(speeds))
+    for k in range(len(speeds)):
+        curvature = turns[k] / speeds[k] if speeds[k] else 0.0
+        square = np.inf
+        for sample in range(1, SAMPLES + 1):
+            along = lengths[k] * sample / SAMPLES
+            half = along * curvature / 2
+            chord = along * (math.sin(half) / half if abs(half) > 1e-6 else 1.0)
+            x, y = chord * math.cos(half), chord * math.sin(half)
+            for i in range(len(points)):
+                square = min(square, (points[i, 0] - x) ** 2 + (points[i, 1] - y) ** 2)
+        closest[k] = math.sqrt(square)
+    return closest

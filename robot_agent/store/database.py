@@ -1,0 +1,65 @@
+"""Opens the state folder's database. Writes are atomic, and several processes can share it."""
+
+import sqlite3
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from platformdirs import user_data_path
+
+from robot_agent.errors import InputError
+from robot_agent.files import make_folder
+from robot_agent.store.schema import MIGRATIONS
+
+BUSY_S = 30
+
+
+class Database:
+    def __init__(self, state: Path | None) -> None:
+        self.path = make_folder(state or user_data_path("robot_agent")) / "state.db"
+        self._lock = threading.RLock()
+        with self._guarded():
+            self._db = sqlite3.connect(self.path, BUSY_S, isolation_level=None, check_same_thread=False)
+        if self._version() != len(MIGRATIONS):
+            self._migrate()
+
+    def read(self, query: str, *values: object) -> list[Any]:
+        with self._guarded():
+            return self._db.execute(query, values).fetchall()
+
+    @contextmanager
+    def writing(self) -> Iterator[sqlite3.Connection]:
+        """One transaction. Inside another, it is part of that one."""
+        with self._guarded():
+            if self._db.in_transaction:
+                yield self._db
+                return
+            self._db.execute("BEGIN IMMEDIATE")
+            with self._db:
+                yield self._db
+
+    def close(self) -> None:
+        self._db.close()
+
+    def _version(self) -> int:
+        return self.read("PRAGMA user_version")[0][0]
+
+    def _migrate(self) -> None:
+        with self.writing() as db:
+            version = self._version()
+            if version > len(MIGRATIONS):
+                raise InputError(f"{self.path} was written by a newer robot_agent. Upgrade this one.")
+            for statements in MIGRATIONS[version:]:
+                for statement in statements:
+                    db.execute(statement)
+            db.execute(f"PRAGMA user_version = {len(MIGRATIONS)}")
+
+    @contextmanager
+    def _guarded(self) -> Iterator[None]:
+        with self._lock:
+            try:
+                yield
+            except sqlite3.DatabaseError as error:
+                raise InputError(f"Can't use {self.path}: {error}. Fix that, or use another --state.") from None

@@ -1,0 +1,155 @@
+"""The simulated robot. It gives the agent noisy readings, and keeps the truth for scoring."""
+
+import math
+import time
+from array import array
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from PIL import Image
+
+from robot_agent.body import TICK_S, BodyOptions, Command, Percept, Power, RobotProfile
+from robot_agent.geometry import Array, Pose
+from robot_agent_sim.dirt import FloorDirt
+from robot_agent_sim.lidar import Lidar
+from robot_agent_sim.physics import STEP_S, TRACK_M, Physics
+from robot_agent_sim.world import World
+from robot_agent_sim.worldfile import load_world
+
+WHEEL_ACCELERATION_M_S2 = 1.8
+ENCODER_TICK_M = 0.000445
+SLIP_SHARE = {False: 0.02, True: 0.05}  # by whether the floor is carpet
+CLIFF_SENSOR_INSET_M = 0.015
+FRAME_EVERY_M = 1.0
+GUI_SPEED_UP = 4
+# Power drawn, as a share of cleaning on the move at normal power.
+IDLE_LOAD, DRIVE_LOAD = 0.2, 0.2
+VACUUM_LOAD: dict[Power, float] = {"off": 0.0, "quiet": 0.35, "normal": 0.6, "max": 1.2}
+
+
+class SimBody:
+    lockstep = True
+
+    def __init__(self, world: World, options: BodyOptions, profile: RobotProfile) -> None:
+        self.profile = profile
+        self.briefing = world.briefing
+        self._options = options
+        self._rng = np.random.default_rng(options.seed)
+        self._physics = Physics(world, options.gui, options.camera)
+        self._lidar = Lidar(world.solids, self._rng)
+        self._dirt = FloorDirt(world, profile.swath_m, self._rng)
+        bearings = np.array(profile.cliff_bearings_rad)
+        rim_m = profile.radius_m - CLIFF_SENSOR_INSET_M
+        self._cliff_sensors = rim_m * np.column_stack([np.cos(bearings), np.sin(bearings)])
+        shared_error = self._rng.choice([-1, 1]) * self._rng.uniform(0.015, 0.03)
+        self._wheel_scale = 1 + shared_error + self._rng.uniform(-0.005, 0.005, 2)
+        self._ticks = 0
+        self._wheel_speeds = (0.0, 0.0)
+        self._wheels_m, self._encoders_m = self._physics.wheels_m(), np.zeros(2)
+        self._odometry, self._speed_m_s = Pose(), 0.0
+        self._battery_percent = options.battery_percent
+        self._pose, self._fell = self._physics.pose()
+        self._dirt_reading, self._on_carpet = 0.0, False
+        self._bump_rad: float | None = None
+        self._bumps = 0
+        self._frame: Array | None = None
+        self._frame_pose = Pose(math.inf)
+        self._truth = array("d")
+
+    @property
+    def _time_s(self) -> float:
+        return round(self._ticks * TICK_S, 6)
+
+    @property
+    def _docked(self) -> bool:
+        x, y, yaw = self.briefing.dock.to(self._pose)
+        return abs(x) < 0.025 and abs(y) < 0.035 and abs(yaw) < 0.25
+
+    def sense(self) -> Percept:
+        frame = None
+        if self._options.camera and self._pose.distance_m(self._frame_pose) > FRAME_EVERY_M:
+            self._frame_pose = self._pose
+            frame = self._frame = self._physics.photograph(self._pose)
+        return Percept(
+            time_s=self._time_s,
+            odometry=self._odometry,
+            odometry_time_s=self._time_s,
+            speed_m_s=self._speed_m_s,
+            scan=self._lidar.scan(self._pose.then(self.profile.lidar_mount), self._time_s),
+            battery_percent=round(self._battery_percent, 1),
+            docked=self._docked,
+            bump_rad=self._bump_rad,
+            cliffs=self._physics.over_air(self._pose.outward(self._cliff_sensors)),
+            dirt=min(max(self._dirt_reading * self._rng.normal(1, 0.15), 0.0), 1.0),
+            on_carpet=self._on_carpet,
+            frame=frame,
+        )
+
+    def act(self, command: Command) -> None:
+        if self._time_s >= command.expires_s or self._battery_percent <= 0:
+            command = Command()
+        self._truth.extend((self._time_s, *self._pose, command.power != "off"))
+        self._drive(command)
+        self._ticks += 1
+        self._pose, tipped = self._physics.pose()
+        self._fell |= tipped
+        self._dirt_reading, self._on_carpet = self._dirt.vacuum(self._pose, command.power)
+        self._read_encoders()
+        self._read_bumper()
+        self._use_battery(command)
+        if self._options.gui:
+            time.sleep(TICK_S / GUI_SPEED_UP)
+
+    def close(self, out: Path | None) -> dict[str, Any]:
+        self._physics.close()
+        if out:
+            rows = np.vstack([np.reshape(self._truth, (-1, 5)), (self._time_s, *self._pose, 0)])
+            np.savetxt(out / "truth.csv", rows, "%.1f,%.4f,%.4f,%.4f,%d", header="t,x,y,yaw,cleaning", comments="")
+            if self._frame is not None:
+                Image.fromarray(self._frame).save(out / "camera.png")
+        removed = round(self._dirt.removed_share(), 3)
+        return {"docked": self._docked, "fell": self._fell, "bumps": self._bumps, "dirt_removed": removed}
+
+    def _drive(self, command: Command) -> None:
+        spin_m_s = command.turn_rad_s * TRACK_M / 2
+        left, right = self._wheel_speeds
+        for _ in range(round(TICK_S / STEP_S)):
+            more_left, more_right = command.speed_m_s - spin_m_s - left, command.speed_m_s + spin_m_s - right
+            share = min(1.0, WHEEL_ACCELERATION_M_S2 * STEP_S / max(abs(more_left), abs(more_right), 1e-9))
+            left, right = left + share * more_left, right + share * more_right
+            self._physics.step(left, right)
+        self._wheel_speeds = left, right
+
+    def _read_encoders(self) -> None:
+        wheels_m, before_m = self._physics.wheels_m(), self._encoders_m
+        slip = self._rng.normal(1, SLIP_SHARE[self._on_carpet], 2)
+        self._encoders_m = before_m + (wheels_m - self._wheels_m) * self._wheel_scale * slip
+        self._wheels_m = wheels_m
+        counts = self._encoders_m // ENCODER_TICK_M - before_m // ENCODER_TICK_M
+        left_m, right_m = (counts * ENCODER_TICK_M).tolist()
+        forward_m, turn_rad = (left_m + right_m) / 2, (right_m - left_m) / TRACK_M
+        step = Pose(forward_m * math.cos(turn_rad / 2), forward_m * math.sin(turn_rad / 2), turn_rad)
+        self._odometry, self._speed_m_s = self._odometry.then(step), forward_m / TICK_S
+
+    def _read_bumper(self) -> None:
+        touches = [self._pose.to(Pose(*point)) for point in self._physics.touches()]
+        bearings = [math.atan2(touch.y, touch.x) for touch in touches if touch.x > 0]
+        self._bumps += bool(bearings) and self._bump_rad is None
+        # Like a real bumper's two switches, it tells only left, right or both.
+        self._bump_rad = None
+        if bearings:
+            self._bump_rad = 0.9 * (any(b > -0.35 for b in bearings) - any(b < 0.35 for b in bearings))
+
+    def _use_battery(self, command: Command) -> None:
+        if self._docked and command.power == "off":
+            change = 1 / self.profile.charge_min
+        else:
+            load = IDLE_LOAD + DRIVE_LOAD * any(self._wheel_speeds) + VACUUM_LOAD[command.power]
+            change = -load / self.profile.runtime_min
+        self._battery_percent = min(max(self._battery_percent + 100 * change * TICK_S / 60, 0.0), 100.0)
+
+
+def open_body(options: BodyOptions) -> SimBody:
+    profile = RobotProfile()
+    return SimBody(load_world(options.world, profile.radius_m), options, profile)

@@ -1,0 +1,59 @@
+"""A 360 degree LiDAR. It casts rays at the solids' outlines, far faster than PyBullet's own ray test."""
+
+import math
+
+import numpy as np
+from numba import njit
+
+from robot_agent.body import Scan
+from robot_agent.geometry import Array, Pose
+from robot_agent_sim.world import Box
+
+BEAMS = 360
+HEIGHT_M = 0.09
+RANGE_M = 8.0
+NOISE_M = 0.005
+NOISE_SHARE = 0.004
+DROPOUT_SHARE = 0.02
+
+
+@njit("f8[::1](f8[:,::1], f8, f8, f8, i8)", cache=True, nogil=True)
+def cast(sides: Array, x: float, y: float, yaw: float, beams: int) -> Array:
+    ranges = np.full(beams, np.inf)
+    step = math.tau / beams
+    cosines, sines = np.cos(yaw + step * np.arange(beams)), np.sin(yaw + step * np.arange(beams))
+    for i in range(len(sides)):
+        ax, ay, bx, by = sides[i, 0] - x, sides[i, 1] - y, sides[i, 2] - x, sides[i, 3] - y
+        cross = ax * by - ay * bx
+        if cross >= 0 or min(ax, bx) > RANGE_M or max(ax, bx) < -RANGE_M:  # faces away, or out of range
+            continue
+        if min(ay, by) > RANGE_M or max(ay, by) < -RANGE_M:
+            continue
+        first = (math.atan2(by, bx) - yaw) / step
+        last = first + math.atan2(-cross, ax * bx + ay * by) / step
+        for beam in range(math.ceil(first), math.floor(last) + 1):
+            k = beam % beams
+            ranges[k] = min(ranges[k], cross / (cosines[k] * (by - ay) - sines[k] * (bx - ax)))
+    return ranges
+
+
+def outlines(solids: list[Box]) -> Array:
+    """Rows of x0, y0, x1, y1 for every side that the beams' plane cuts."""
+    corners = np.array([box.corners() for box in solids if box.bottom_m < HEIGHT_M < box.top_m])
+    return np.concatenate([corners, np.roll(corners, -1, axis=1)], axis=2).reshape(-1, 4)
+
+
+class Lidar:
+    def __init__(self, solids: list[Box], rng: np.random.Generator) -> None:
+        self._sides = outlines(solids)
+        self._rng = rng
+        self._angles_rad = np.arange(BEAMS) * math.tau / BEAMS
+
+    def scan(self, pose: Pose, time_s: float) -> Scan:
+        # The motor is not locked to the sampling, so each turn starts at another angle.
+        phase_rad = self._rng.uniform(0, math.tau / BEAMS)
+        ranges_m = cast(self._sides, pose.x, pose.y, pose.yaw + phase_rad, BEAMS)
+        lost = (ranges_m > RANGE_M) | (self._rng.random(BEAMS) < DROPOUT_SHARE)
+        ranges_m += self._rng.standard_normal(BEAMS) * (NOISE_M + NOISE_SHARE * np.minimum(ranges_m, RANGE_M))
+        ranges_m[lost] = np.inf
+        return Scan(time_s, self._angles_rad + phase_rad, ranges_m)

@@ -1,0 +1,126 @@
+"""What a simulated home is made of. This is ground truth, and only the simulator may read it."""
+
+import math
+from dataclasses import dataclass, field
+
+import cv2
+import numpy as np
+
+from robot_agent.body import Briefing
+from robot_agent.errors import InputError
+from robot_agent.geometry import Array, Pose
+from robot_agent.gridmap import Frame, GridMap
+
+Colour = tuple[float, float, float]
+WALL_COLOUR = (0.88, 0.86, 0.82)
+WALL_HEIGHT_M = 1.2
+DOCK_DEPTH_M = 0.02
+DOCK_STANDOFF_M = 0.205  # from the wall to the centre of a docked robot
+
+
+@dataclass(frozen=True)
+class Box:
+    pose: Pose
+    length_m: float
+    width_m: float
+    bottom_m: float = 0.0
+    top_m: float = WALL_HEIGHT_M
+    colour: Colour = WALL_COLOUR
+
+    def corners(self) -> Array:
+        """Counter-clockwise."""
+        unit = np.array([(-0.5, -0.5), (0.5, -0.5), (0.5, 0.5), (-0.5, 0.5)])
+        return self.pose.outward(unit * (self.length_m, self.width_m))
+
+    def contains(self, points: Array) -> Array:
+        return (np.abs(self.pose.inward(points)) <= (self.length_m / 2, self.width_m / 2)).all(axis=-1)
+
+
+@dataclass
+class World:
+    solids: list[Box]
+    floor: GridMap  # free where a robot's body could be
+    briefing: Briefing
+    carpets: list[Box] = field(default_factory=list)
+    drops: list[Box] = field(default_factory=list)
+    spills: list[Box] = field(default_factory=list)
+
+
+def paint(frame: Frame, boxes: list[Box]) -> Array:
+    """The cells whose centres lie under any of the boxes."""
+    mask = np.zeros(frame.shape, bool)
+    for box in boxes:
+        rows, columns = frame.index(box.corners())
+        v, u = np.mgrid[rows.min() : rows.max() + 1, columns.min() : columns.max() + 1]
+        mask[v, u] |= box.contains(frame.points(np.stack([u, v], axis=-1)))
+    return mask
+
+
+def wall_boxes(grid: GridMap) -> list[Box]:
+    """Boxes for the cells that are not free but touch free ones, the map's rim included."""
+    free = np.pad(grid.free, 1).astype(np.uint8)
+    shell = cv2.dilate(free, np.ones((3, 3), np.uint8)) > free
+    cell_m, boxes = grid.frame.cell_m, []
+    growing: dict[tuple[int, int], int] = {}
+    for row, cells in enumerate(np.pad(shell, ((0, 1), (1, 1)))):
+        runs = [(int(a), int(b)) for a, b in np.flatnonzero(np.diff(cells)).reshape(-1, 2)]
+        for start, end in sorted(growing.keys() - runs):
+            first = growing.pop((start, end))
+            centre = Pose(((start + end) / 2 - 1) * cell_m, ((first + row) / 2 - 1) * cell_m)
+            boxes.append(Box(grid.frame.origin.then(centre), (end - start) * cell_m, (row - first) * cell_m))
+        for run in runs:
+            growing.setdefault(run, row)
+    return boxes
+
+
+def clearance_m(grid: GridMap) -> Array:
+    padded = np.pad(grid.free, 1).astype(np.uint8)
+    return (cv2.distanceTransform(padded, cv2.DIST_L2, cv2.DIST_MASK_PRECISE)[1:-1, 1:-1] - 0.5) * grid.frame.cell_m
+
+
+def place_dock(grid: GridMap, radius_m: float) -> Pose:
+    """A docked pose, facing a flat stretch of wall near the widest part of the largest open area."""
+    clear_m = clearance_m(grid)
+    count, areas, stats, _ = cv2.connectedComponentsWithStats((clear_m >= radius_m + 0.04).astype(np.uint8))
+    if count == 1:
+        raise InputError(
+            f"The map has no free floor wide enough for a robot {2 * radius_m:.2f} m across. "
+            "Check its resolution, negate and free_thresh."
+        )
+    largest = areas == 1 + stats[1:, cv2.CC_STAT_AREA].argmax()
+    widest = grid.frame.points(np.array(np.unravel_index((clear_m * largest).argmax(), largest.shape))[::-1])
+    rim = grid.frame.centres(largest & (clear_m < radius_m + 0.05 + grid.frame.cell_m))
+    rim = rim[np.argsort(np.hypot(*(rim - widest).T), kind="stable")]
+    solid = np.pad(~grid.free, 1, constant_values=True)
+    frame = Frame(grid.frame.origin.then(Pose(-grid.frame.cell_m, -grid.frame.cell_m)), grid.frame.cell_m, solid.shape)
+    best, best_fault_m = Pose(), math.inf
+    for order, point in enumerate(rim[:: max(1, len(rim) // 600)]):
+        dock, fault_m = _face_wall(frame, solid, Pose(*point.tolist()))
+        lane = dock.outward(np.array([(-back_m, 0.0) for back_m in (0.2, 0.4, 0.6)]))
+        fault_m += float(np.maximum(0.35 - clear_m[grid.frame.index(lane)], 0).sum()) + order * 2e-4
+        if fault_m < best_fault_m:
+            best, best_fault_m = dock, fault_m
+    return best
+
+
+def _face_wall(frame: Frame, solid: Array, near: Pose) -> tuple[Pose, float]:
+    """The docked pose at the wall next to `near`, and how far from flat that wall is."""
+    yaws = frame.origin.yaw + np.radians(np.arange(0, 360, 5))
+    steps_m = np.arange(0.0, 0.6, 0.01)
+
+    def depth_m(starts: Array, directions: Array) -> Array:
+        rays = starts[:, None] + steps_m[:, None] * directions[:, None]
+        hits = solid[frame.index(rays.reshape(-1, 2))].reshape(len(rays), -1)
+        return np.where(hits.any(axis=1), steps_m[hits.argmax(axis=1)] - 0.005, 0.6)
+
+    around = np.column_stack([np.cos(yaws), np.sin(yaws)])
+    toward = (depth_m(np.array([near.xy]), around) ** -6.0) @ around
+    facing = Pose(near.x, near.y, math.atan2(toward[1], toward[0]))
+    across = facing.outward(np.column_stack([np.zeros(25), np.linspace(-0.36, 0.36, 25)]))
+    depths_m = depth_m(across, facing.rotation()[None, :, 0])
+    return facing.then(Pose(float(depths_m[6:-6].min()) - DOCK_STANDOFF_M)), float(np.ptp(depths_m))
+
+
+def dock_box(dock: Pose) -> Box:
+    plate = dock.then(Pose(DOCK_STANDOFF_M - DOCK_DEPTH_M / 2))
+    return Box(plate, DOCK_DEPTH_M, 0.16, top_m=0.13, colour=(0.1, 0.1, 0.12))

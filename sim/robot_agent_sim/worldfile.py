@@ -1,0 +1,147 @@
+"""Loads a world: a built-in name, a world file or a map_server file. docs/worlds.md has the format."""
+
+import math
+from itertools import pairwise
+from pathlib import Path
+from typing import Annotated, Literal
+
+import numpy as np
+from pydantic import BaseModel, ConfigDict, Field
+from scipy.ndimage import binary_fill_holes
+
+from robot_agent.body import Briefing
+from robot_agent.errors import InputError
+from robot_agent.files import read_mapping, validate
+from robot_agent.geometry import Pose
+from robot_agent.gridmap import Frame, GridMap, read_map
+from robot_agent_sim.world import Box, World, clearance_m, dock_box, paint, place_dock, wall_boxes
+
+BUILT_IN = Path(__file__).parent / "worlds"
+DEFAULT = "flat"
+MAX_FLOOR_M2 = 2500
+MAX_SIDE_M = 100
+MAX_SOLIDS = 10_000
+WALL_M = 0.1
+LEG_M = 0.04
+CELL_M = 0.025
+ROBOT_HEIGHT_M = 0.1
+
+_Metres = Annotated[float, Field(ge=-1000, le=1000)]
+_Size = Annotated[float, Field(gt=0, le=50)]
+_Point = tuple[_Metres, _Metres]
+_Share = Annotated[float, Field(ge=0, le=1)]
+
+
+class _Strict(BaseModel):
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False, coerce_numbers_to_str=True)
+
+
+class _Area(_Strict):
+    at: _Point
+    size: tuple[_Size, _Size]
+    yaw_deg: float = 0
+    colour: tuple[_Share, _Share, _Share] = (0.55, 0.4, 0.3)
+
+    def box(self, bottom_m: float = 0.0, top_m: float = 0.002) -> Box:
+        return Box(Pose(*self.at, math.radians(self.yaw_deg)), *self.size, bottom_m, top_m, self.colour)
+
+
+class _Piece(_Area):
+    name: str = ""
+    height_m: _Size = 0.45
+    legs_m: float = Field(0, ge=0, le=2)
+
+    def boxes(self) -> list[Box]:
+        top = self.box(self.legs_m, max(self.height_m, self.legs_m + 0.02))
+        feet = Box(top.pose, top.length_m - LEG_M, top.width_m - LEG_M).corners() if self.legs_m else []
+        return [top, *(Box(Pose(x, y, top.pose.yaw), LEG_M, LEG_M, 0, self.legs_m, self.colour) for x, y in feet)]
+
+
+class _Thing(_Piece):
+    height_m: _Size = 0.05
+
+
+class _Drop(_Area):
+    yaw_deg: Literal[0] = 0
+
+
+class _Door(_Strict):
+    between: tuple[_Point, _Point]
+    closed: bool = False
+
+
+class _WorldFile(_Strict):
+    version: Literal[1]
+    map: str | None = None
+    walls: list[Annotated[list[_Point], Field(min_length=2, max_length=100)]] = Field([], max_length=200)
+    doors: list[_Door] = Field([], max_length=200)
+    furniture: list[_Piece] = Field([], max_length=1000)
+    things: list[_Thing] = Field([], max_length=1000)
+    carpets: list[_Area] = Field([], max_length=50)
+    drops: list[_Drop] = Field([], max_length=8)
+    spills: list[_Area] = Field([], max_length=50)
+    dock: tuple[_Metres, _Metres, float] | None = None
+    rooms: dict[str, _Point] = Field({}, max_length=100)
+    landmarks: dict[str, _Point] = Field({}, max_length=200)
+
+
+def load_world(name: str | None, radius_m: float) -> World:
+    built_in = {path.stem: path for path in sorted(BUILT_IN.glob("*.yaml"))}
+    path = built_in.get(name or DEFAULT) or Path(str(name))
+    if not path.suffix and not path.is_file():
+        raise InputError(f"There is no world {name!r}. Name a YAML file, or one of: {', '.join(built_in)}.")
+    if path.suffix.lower() in (".png", ".pgm"):
+        raise InputError(f"{path} is an image. Name the YAML file that goes with it.")
+    content = read_mapping(path)
+    is_map = "image" in content or "resolution" in content
+    spec = _WorldFile(version=1, map=path.name) if is_map else validate(_WorldFile, content, path)
+    solids = [_slab(a, b, WALL_M) for wall in spec.walls for a, b in pairwise(wall)]
+    grid = read_map(path.parent / spec.map) if spec.map else _enclosed(solids, path)
+    _check_size(grid, path)
+    if spec.map:
+        solids += wall_boxes(grid)
+    solids += [_slab(*door.between, 0.04) for door in spec.doors if door.closed]
+    solids += [box for piece in (*spec.furniture, *spec.things) for box in piece.boxes()]
+    if len(solids) > MAX_SOLIDS:
+        raise InputError(f"{path} needs more than {MAX_SOLIDS:,} boxes to build. Remove speckle from the map.")
+    drops = [area.box() for area in spec.drops]
+    # On a coarse map, a cell is too blunt to tell where a robot fits.
+    zoom = math.ceil(grid.frame.cell_m / 0.051)
+    free = grid.free.repeat(zoom, 0).repeat(zoom, 1)
+    frame = Frame(grid.frame.origin, grid.frame.cell_m / zoom, free.shape)
+    free &= ~paint(frame, [box for box in solids if box.bottom_m < ROBOT_HEIGHT_M] + drops)
+    floor = GridMap(frame, free, ~free)
+    dock = Pose(*spec.dock[:2], math.radians(spec.dock[2])) if spec.dock else place_dock(floor, radius_m)
+    if clearance_m(floor)[frame.index(dock.xy)] < radius_m - frame.cell_m / 2:
+        raise InputError(f"The robot doesn't fit at the dock in {path}. Put the dock on open floor.")
+    carpets, spills = ([area.box() for area in areas] for areas in (spec.carpets, spec.spills))
+    return World([*solids, dock_box(dock)], floor, Briefing(dock, spec.rooms, spec.landmarks), carpets, drops, spills)
+
+
+def _slab(a: tuple[float, float], b: tuple[float, float], thickness_m: float) -> Box:
+    middle = Pose((a[0] + b[0]) / 2, (a[1] + b[1]) / 2, math.atan2(b[1] - a[1], b[0] - a[0]))
+    return Box(middle, math.dist(a, b) + thickness_m, thickness_m)
+
+
+def _enclosed(walls: list[Box], path: Path) -> GridMap:
+    """The floor that the walls shut in."""
+    if not walls:
+        raise InputError(f"{path} needs `walls` or a `map`.")
+    corners = np.concatenate([wall.corners() for wall in walls])
+    low, extent_m = corners.min(axis=0) - 0.1, np.ptp(corners, axis=0) + 0.2
+    if extent_m.max() > MAX_SIDE_M:
+        raise InputError(f"The walls in {path} span more than {MAX_SIDE_M} m. Check that they are in metres.")
+    columns, rows = np.ceil(extent_m / CELL_M).astype(int).tolist()
+    frame = Frame(Pose(*low.round(4).tolist()), CELL_M, (rows, columns))
+    solid = paint(frame, walls)
+    free = binary_fill_holes(solid) & ~solid
+    if not free.any():
+        raise InputError(f"The walls in {path} enclose no floor. End the outer wall where it starts.")
+    return GridMap(frame, free, solid)
+
+
+def _check_size(grid: GridMap, path: Path) -> None:
+    side_m = max(np.ptp(np.flatnonzero(grid.free.any(axis))) if grid.free.any() else 0 for axis in (0, 1))
+    if grid.free.sum() * grid.frame.cell_m**2 > MAX_FLOOR_M2 or side_m * grid.frame.cell_m > MAX_SIDE_M:
+        limits = f"{MAX_FLOOR_M2:,} m² of floor and {MAX_SIDE_M} m across"
+        raise InputError(f"{path} is past the simulator's limit of {limits}. Crop it, or check its resolution.")

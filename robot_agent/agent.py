@@ -44,7 +44,9 @@ class Agent:
     def _snapshot(self, percept: Percept) -> Snapshot:
         belief, hazards = self.belief, self.belief.known.hazards
         cliffs, bumps = (
-            belief.known.graph.locate_all(marks)[:, :2] if len(marks) and belief.known.graph.keyframes else marks[:0, :2]
+            belief.known.graph.locate_all(marks)[:, :2]
+            if len(marks) and belief.known.graph.keyframes
+            else marks[:0, :2]
             for marks in (hazards.cliffs, hazards.bumps)
         )
         return Snapshot(percept.time_s, belief.pose, percept.odometry, belief.battery.reserve_percent, cliffs, bumps)

@@ -48,7 +48,6 @@ class Frame:
     def sample(self, layer: Array, onto: "Frame") -> Array:
         """The layer, which lies in this frame, on another grid. Zero where it does not reach."""
 
-
         corner, east, north = self.coordinates(onto.points(np.array([[0.0, 0.0], [1.0, 0.0], [0.0, 1.0]])))
         warp = np.column_stack([east - corner, north - corner, corner])
         return cv2.warpAffine(layer, warp, onto.shape[::-1], flags=cv2.INTER_NEAREST | cv2.WARP_INVERSE_MAP)

@@ -64,7 +64,7 @@ class Rooms:
                 claims[area] = [(rooms[-1].number, (int(row), int(column)))]
             for number, cell in claims[area]:
                 labels[cell] = number
-            labels = grow(labels, inside)
+            labels += grow(labels * inside, inside) * (labels == 0)
         labels = grow(labels, grid.free)
         cells = np.bincount(labels.ravel(), minlength=max((room.number for room in rooms), default=0) + 1)
         sized = (

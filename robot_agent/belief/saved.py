@@ -77,7 +77,7 @@ class Known:
                 dirt=round(dirt.level, 3),
                 days_since_clean=round(dirt.days_since_clean(now_s), 2),
             )
-        objects = {name: room for name, thing in self.things.items() if (room := self._room_of(thing))}
+        objects = {name: where for name, thing in self.things.items() if (where := self._room_of(thing))}
         return Situation(clock=clock, battery=min(max(battery_percent, 0), 100), rooms=rooms, objects=objects)
 
     def _room_of(self, thing: Thing) -> str | None:

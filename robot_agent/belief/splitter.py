@@ -13,10 +13,10 @@ from robot_agent.gridmap import GridMap
 
 CELL_M = 0.05
 FURNITURE_M = 1.0  # a free-standing obstacle shorter than this is no wall
-MAX_DOOR_M = 2.0
+MAX_DOOR_M = 2.6
 DOOR_SHARE = 0.8  # of the narrower side's width
 MIN_ROOM_M2 = 2.0
-MAX_BORDER_M = 3.0  # more open border than this, all gaps together, makes two areas one room
+MAX_BORDER_M = 3.5  # more open border than this, all gaps together, makes two areas one room
 
 
 def split_rooms(grid: GridMap) -> Array:

@@ -32,6 +32,9 @@ class Hazards:
     cliffs: Array = field(default_factory=lambda: np.empty((0, 4)))
     bumps: Array = field(default_factory=lambda: np.empty((0, 4)))
 
+    def __len__(self) -> int:
+        return len(self.cliffs) + len(self.bumps)
+
     def sense(self, percept: Percept, scan_points: Array, profile: RobotProfile, graph: PoseGraph, pose: Pose) -> None:
         for bearing, over_air in zip(profile.cliff_bearings_rad, percept.cliffs, strict=False):
             if over_air:

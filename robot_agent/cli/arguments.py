@@ -58,7 +58,9 @@ def _add_run(commands: Any) -> None:
     run.add_argument("--world", help="flat (the default), studio, upstairs, a world file or a map_server YAML file")
     run.add_argument("--robot", help="the robot to drive; by default the simulator")
     run.add_argument("--seed", type=_number(int, 0, 2**63), default=0, help="for the simulator's noise")
-    run.add_argument("--battery", type=_number(float, 1, 100), default=100.0, help="simulated charge at the start, in percent")
+    run.add_argument(
+        "--battery", type=_number(float, 1, 100), default=100.0, help="simulated charge at the start, in percent"
+    )
     run.add_argument("--keep-out", type=_path, metavar="MASK.yaml", help="never touch this mask's black cells")
     run.add_argument("--no-camera", action="store_true", help="leave the camera off")
     run.add_argument("--gui", action="store_true", help="open PyBullet's window")
@@ -85,5 +87,5 @@ def _add_places(commands: Any) -> None:
     add = _command(things, "add", "name a point of the map", "add_thing")
     add.add_argument("name")
     for axis in "xy":
-        add.add_argument(axis, type=_number(float, -10**7, 10**7), help="metres")
+        add.add_argument(axis, type=_number(float, -(10**7), 10**7), help="metres")
     _command(things, "remove", "forget a thing", "remove_thing").add_argument("name")

@@ -61,8 +61,9 @@ def _sentences(report: dict[str, Any]) -> list[str]:
     lines = []
     if "cleaned_m2" in report:
         where = "on its dock" if report["docked"] else "off its dock"
+        minutes = report["sim_seconds"] / 60
         lines.append(
-            f"{report['status'].capitalize()}: {report['cleaned_m2']} m² cleaned in {report['sim_seconds'] / 60:.1f} min, "
+            f"{report['status'].capitalize()}: {report['cleaned_m2']} m² cleaned in {minutes:.1f} min, "
             f"{report['driven_m']:.0f} m driven. The robot is {where}, with {report['battery_percent']:.0f}% battery."
         )
     if "scans" in report:

@@ -28,7 +28,8 @@ def map_log(log: Path, out: Path, progress: Callable[[str], None]) -> dict[str, 
     read_log = entry_points(group="robot_agent.logs")["carmen"].load()
     background = Background(lockstep=True)
     slam = Slam(Pose(), background)
-    stamps, places = [], []
+    stamps: list[float] = []
+    places = []
     for scan, odometry, mount in read_log(log):
         slam.predict(odometry)
         if not slam.pose.distance_m(Pose()) < MAX_SIDE_M:

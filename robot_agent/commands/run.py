@@ -65,6 +65,9 @@ def run_goal(goal: str, options: RunOptions, watcher: Watcher) -> dict[str, Any]
     started = time.monotonic()
     report: dict[str, Any] = {"goal": check_goal(goal)}
     keep_out = KeepOut(read_map(options.keep_out) if options.keep_out else None)
+    for given in (options.keep_out, options.body.world):
+        if given and options.out and Path(given).resolve() == (options.out / "map.yaml").resolve():
+            raise InputError(f"The robot's own map would overwrite {given}. Choose another --out.")
     with ExitStack() as stack:
         database = stack.enter_context(closing(Database(options.state)))
         sandbox = stack.enter_context(closing(Sandbox()))

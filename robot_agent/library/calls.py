@@ -6,11 +6,11 @@ from functools import cache
 from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
+from robot_agent_skills import api
 
 from robot_agent.belief.situation import Situation
 from robot_agent.library.skill import SkillError
 from robot_agent.names import resolve
-from robot_agent_skills import api
 
 MAX_PASSES = 10
 MAX_WAIT_MIN = 24 * 60

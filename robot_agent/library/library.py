@@ -4,6 +4,7 @@ from functools import cache
 from pathlib import Path
 
 import robot_agent_skills
+
 from robot_agent.library import phrases
 from robot_agent.library.retrieval import embedder
 from robot_agent.library.sandbox import Program

@@ -37,11 +37,13 @@ class SentenceModel:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1
         self._session = onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
-        self._tokenizer = Tokenizer.from_file(tokenizer)
+        loaded = Tokenizer.from_file(tokenizer)
+        # From 1.0, which needs Python 3.11, a tokenizer is compiled before use.
+        self._tokenizer = loaded.compile() if hasattr(loaded, "compile") else loaded
 
     def embed(self, text: str) -> Array:
         encoding = self._tokenizer.encode(text)
-        ids = np.array([encoding.ids[: min(sum(encoding.attention_mask), MAX_TOKENS)]], np.int64)
+        ids = np.array([encoding.ids[: min(int(sum(encoding.attention_mask)), MAX_TOKENS)]], np.int64)
         feed = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
         vector = self._session.run(None, feed)[0][0].mean(axis=0)
         return vector / np.linalg.norm(vector)
@@ -65,7 +67,9 @@ def embedder() -> Embedder:
     try:
         return SentenceModel(name)
     except Exception as error:  # the hub, the tokenizer and onnxruntime each have their own kinds
-        log.warning("Can't load the embedding model %s (%s), so skills are ranked by spelling.", name, type(error).__name__)
+        log.warning(
+            "Can't load the embedding model %s (%s), so skills are ranked by spelling.", name, type(error).__name__
+        )
         return Spelling()
 
 

@@ -22,7 +22,7 @@ _LIMITS = monty.ResourceLimits(
     max_suspensions=MAX_CALLS + 10,
     max_total_sleep_secs=0,
 )
-_PAST_LIMIT = {
+_PAST_LIMIT: dict[type, str] = {
     TimeoutError: f"The skill computed for more than {MAX_CPU_S:g} s. Does it loop for ever?",
     MemoryError: f"The skill used more than {MAX_MEMORY_BYTES // 1_000_000} MB of memory.",
     RecursionError: f"The skill recursed more than {MAX_RECURSION} calls deep.",

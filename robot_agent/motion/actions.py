@@ -25,7 +25,7 @@ FULL_PERCENT = 99.0
 STALLED_CHARGE_S = 1800.0
 LOOK_AGAIN_M = 1.5
 MAX_VIEWS = 2000
-ROUNDS = 3  # the lanes, then returns for what they missed
+FULL_PASS: tuple[Stage, ...] = ("walls", "all", "all", "all")  # walls, lanes, then returns for what they missed
 MAX_SETBACKS = 60  # in one region
 DONE_SHARE = 0.8
 SPOT_RADIUS_M = 0.75
@@ -68,7 +68,7 @@ class Actions:
     def clean(self, name: str, passes: int, power: Power) -> Behaviour[Result]:
         result = Result(True)
         for _ in range(passes):
-            result = yield from self._pass_over(name, ("walls", *("all",) * ROUNDS), power, f"cleaning {name}")
+            result = yield from self._pass_over(name, FULL_PASS, power, f"cleaning {name}")
             if not result.ok:
                 break
         return result
@@ -118,6 +118,9 @@ class Actions:
                     return
                 raise StuckError("The battery isn't charging. Check the dock's plug and contacts.")
             yield Wish()
+            if not pilot.percept.docked:
+                yield from self.dock()
+                pilot.activity = "charging"
 
     def wait(self, minutes: float) -> Behaviour[None]:
         until_s = self._pilot.percept.time_s + 60 * minutes
@@ -135,6 +138,8 @@ class Actions:
         return self._known.locate(thing.place if thing else self._known.rooms.named(name).anchor)
 
     def _get_ready(self, activity: str) -> Behaviour[None]:
+        if self._battery_low():
+            yield from self._pilot.plan(lambda _: None)  # the way home may be shorter than assumed
         if self._battery_low():
             self.recharges += 1
             yield from self.charge(RESUME_PERCENT)
@@ -211,12 +216,14 @@ class Actions:
                 mask &= floor.clear_m < floor.profile.swath_m
             return 1 - float(floor.unswept(mask, since).sum() / mask.sum()) if mask.any() else 0.0
 
-        setbacks, left = 0, list(stages)
+        setbacks, left = 0.0, list(stages)
         while left and setbacks < MAX_SETBACKS:
             yield from self._get_ready(activity)
             planned = yield from self._pilot.plan(partial(plan, stage=left[0]))
+            marks = len(self._known.hazards)
             outcome = (yield from self._vacuum_along(*planned, power)) if planned else "arrived"
-            setbacks += outcome == "blocked"
+            # Feeling along a stairwell takes many stops, but each adds to the map.
+            setbacks += (outcome == "blocked") * (1.0 if len(self._known.hazards) == marks else 0.15)
             if outcome == "arrived":
                 left = [stage for stage in left if stage != left[0]] if planned is None else left[1:]
         return (yield from self._pilot.plan(share))

@@ -36,7 +36,10 @@ class Path(NamedTuple):
 def follow(pilot: Pilot, path: Path, interrupt: Callable[[], bool]) -> Behaviour[Outcome]:
     """After a failure the robot has backed off, and the place is marked for the next plan."""
     points = path.points
-    tangents = points[np.minimum(np.arange(len(points)) + 2, len(points) - 1)] - points[np.maximum(np.arange(len(points)) - 2, 0)]
+    tangents = (
+        points[np.minimum(np.arange(len(points)) + 2, len(points) - 1)]
+        - points[np.maximum(np.arange(len(points)) - 2, 0)]
+    )
     tangents /= np.maximum(np.hypot(*tangents.T), 1e-9)[:, None]
     index = 0
     for stop in _stops(points):
@@ -101,7 +104,9 @@ def _stops(points: Array) -> list[int]:
 
 
 @njit("UniTuple(f8, 2)(f8, f8, f8, f8, f8[:,::1], f8, b1)", cache=True, nogil=True)
-def _sidestep(x: float, y: float, tx: float, ty: float, obstacles: Array, wanted_m: float, hug: bool) -> tuple[float, float]:
+def _sidestep(
+    x: float, y: float, tx: float, ty: float, obstacles: Array, wanted_m: float, hug: bool
+) -> tuple[float, float]:
     """Shift a path point sideways: off anything too near, and up to the wall if it is to be hugged."""
     best, best_cost = 0.0, np.inf
     for k in range(-20, 21):

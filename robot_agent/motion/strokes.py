@@ -66,8 +66,14 @@ def lane_strokes(floor: Floor, region: Array, todo: Array) -> list[Stroke]:
         if stats[k, cv2.CC_STAT_AREA] * floor.frame.cell_m**2 < 3 * MIN_PATCH_M2:
             continue
         left, bottom, width, height, _ = stats[k]
-        part = (parts[bottom : bottom + height, left : left + width] == k) & todo[bottom : bottom + height, left : left + width]
-        frame = Frame(floor.frame.origin.then(Pose(left * floor.frame.cell_m, bottom * floor.frame.cell_m)), floor.frame.cell_m, part.shape)
+        part = (parts[bottom : bottom + height, left : left + width] == k) & todo[
+            bottom : bottom + height, left : left + width
+        ]
+        frame = Frame(
+            floor.frame.origin.then(Pose(left * floor.frame.cell_m, bottom * floor.frame.cell_m)),
+            floor.frame.cell_m,
+            part.shape,
+        )
         if not part.any():
             continue
         options = [_lanes(floor, frame, part, yaw) for yaw in (direction_rad, direction_rad + math.pi / 2)]

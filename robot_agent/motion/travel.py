@@ -12,7 +12,9 @@ from robot_agent.motion.route import route
 MAX_PLANS = 25
 
 
-def travel(pilot: Pilot, goal: Point, within_m: float, interrupt: Callable[[], bool] = lambda: False) -> Behaviour[bool]:
+def travel(
+    pilot: Pilot, goal: Point, within_m: float, interrupt: Callable[[], bool] = lambda: False
+) -> Behaviour[bool]:
     """Go as near to the goal as the floor allows. False if that is not within `within_m` of it."""
     for _ in range(MAX_PLANS):
         way = yield from pilot.plan(partial(_route_near, goal=goal, within_m=within_m))

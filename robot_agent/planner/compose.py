@@ -21,7 +21,9 @@ def compose(goal: str, home: Vocabulary, library: Library, sandbox: Sandbox, end
     request = f"Rooms: {', '.join(home.rooms)}\nThings: {', '.join(home.things)}\nGoal: {goal}"
     feedback = ""
     for _ in range(ATTEMPTS):
-        reply = complete(endpoint, [{"role": "system", "content": system}, {"role": "user", "content": request + feedback}])
+        reply = complete(
+            endpoint, [{"role": "system", "content": system}, {"role": "user", "content": request + feedback}]
+        )
         fenced = re.search(r"```\w*\n(.*?)```", reply, re.DOTALL)
         code = fenced[1] if fenced else reply
         try:

@@ -114,6 +114,9 @@ class SimBody:
     def _drive(self, command: Command) -> None:
         spin_m_s = command.turn_rad_s * TRACK_M / 2
         left, right = self._wheel_speeds
+        # A parked robot would creep through the solver's error, and hours of charging would be slow.
+        if not (left or right or spin_m_s or command.speed_m_s) and self._physics.at_rest():
+            return
         for _ in range(round(TICK_S / STEP_S)):
             more_left, more_right = command.speed_m_s - spin_m_s - left, command.speed_m_s + spin_m_s - right
             share = min(1.0, WHEEL_ACCELERATION_M_S2 * STEP_S / max(abs(more_left), abs(more_right), 1e-9))

@@ -71,6 +71,10 @@ class Physics:
         )  # fmt: skip
         pybullet.stepSimulation(self._id)
 
+    def at_rest(self) -> bool:
+        linear, angular = self._call("getBaseVelocity", self._robot)
+        return math.hypot(*linear) < 0.002 and math.hypot(*angular) < 0.02
+
     def pose(self) -> tuple[Pose, bool]:
         """The robot's true pose, and whether it has tipped or fallen."""
         (x, y, z), turn = self._call("getBasePositionAndOrientation", self._robot)
@@ -107,7 +111,9 @@ class Physics:
         if world.drops:
             for slab in slabs:
                 half = (slab.length_m / 2, slab.width_m / 2, 0.1)
-                self._fix(self._call("createCollisionShape", pybullet.GEOM_BOX, halfExtents=half), (*slab.pose.xy, -0.1))
+                self._fix(
+                    self._call("createCollisionShape", pybullet.GEOM_BOX, halfExtents=half), (*slab.pose.xy, -0.1)
+                )
         self._fix(self._call("createCollisionShape", pybullet.GEOM_PLANE), (0, 0, -1.0 if world.drops else 0.0))
         # One mesh steps many times faster than as many separate boxes.
         for first in range(0, len(world.solids), _BOXES_PER_MESH):

@@ -33,7 +33,7 @@ class Box:
         return self.pose.outward(unit * (self.length_m, self.width_m))
 
     def contains(self, points: Array) -> Array:
-        return (np.abs(self.pose.inward(points)) <= (self.length_m / 2, self.width_m / 2)).all(axis=-1)
+        return np.asarray((np.abs(self.pose.inward(points)) <= (self.length_m / 2, self.width_m / 2)).all(axis=-1))
 
 
 @dataclass

@@ -53,7 +53,7 @@ class _Piece(_Area):
 
     def boxes(self) -> list[Box]:
         top = self.box(self.legs_m, max(self.height_m, self.legs_m + 0.02))
-        feet = Box(top.pose, top.length_m - LEG_M, top.width_m - LEG_M).corners() if self.legs_m else []
+        feet = Box(top.pose, top.length_m - LEG_M, top.width_m - LEG_M).corners().tolist() if self.legs_m else []
         return [top, *(Box(Pose(x, y, top.pose.yaw), LEG_M, LEG_M, 0, self.legs_m, self.colour) for x, y in feet)]
 
 

@@ -27,6 +27,7 @@ MIN_SURFELS = 15
 TRACKING_FIT = 0.5
 NOVEL_FIT = 0.7
 RECOGNISED_FIT = 0.7
+MOVED_FIT = 0.85
 DRIVEN_INFORMATION = np.diag([0.02**-2, 0.02**-2, 0.01**-2])
 
 
@@ -93,9 +94,11 @@ class Slam:
         match = align(self._local, surfels, self.pose)
         if match.fit < 0.9:
             match = max(match, search(self._local, surfels, self.pose, 1.0, 0.5)[0], key=lambda m: m.fit)
-        if match.fit >= RECOGNISED_FIT:
+        # Some corner of most homes fits fairly well, so a match away from the expected pose must be better.
+        recognised = match.fit >= (RECOGNISED_FIT if self.pose.distance_m(match.pose) < 0.1 else MOVED_FIT)
+        if recognised:
             self.pose = match.pose
-        return match.fit >= RECOGNISED_FIT
+        return recognised
 
     def take_improvement(self) -> None:
         """Adopt the loop closure and optimised poses that the background has ready, if any."""

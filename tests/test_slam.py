@@ -1,0 +1,90 @@
+import bz2
+import contextlib
+import gzip
+import math
+
+import numpy as np
+import pytest
+from helpers import SHARED, cli, judge, needs_shared, write_world
+from hypothesis import given
+from hypothesis import strategies as st
+from robot_agent_drivers.carmen import read_log
+from robot_agent_sim.lidar import Lidar
+from robot_agent_sim.worldfile import load_world
+
+from robot_agent.background import Background
+from robot_agent.belief.slam.tracker import Slam
+from robot_agent.body import Scan
+from robot_agent.commands.mapping import map_log
+from robot_agent.errors import InputError
+from robot_agent.geometry import Pose, resample
+from robot_agent.gridmap import read_map
+from robot_agent.perception.scan import to_cloud
+
+
+def flaser(ranges, time_s):
+    return f"FLASER {len(ranges)} {' '.join(map(str, ranges))} 0 0 0 0 0 0 {time_s} host 0\n"
+
+
+def wall(count):
+    return [round(2 / max(math.cos(a), abs(math.sin(a))), 3) for a in np.linspace(-1.57, 1.57, count)]
+
+
+def test_a_loop_closes_and_more_laps_add_no_keyframes(tmp_path):
+    rng = np.random.default_rng(0)
+    ring = np.array([(1, 1), (13, 1), (13, 9), (1, 9), (1, 1)], float)
+    posts = [{"at": (p + rng.choice([-0.7, 0.7], 2)).tolist(), "size": [0.3, 0.3]} for p in resample(ring, 1.7)]
+    core = [[2, 2], [12, 2], [12, 8], [2, 8], [2, 2]]
+    world = load_world(str(write_world(tmp_path, 14, 10, walls=[core], furniture=posts, dock=[1, 1, 0])), 0.17)
+    lidar, background = Lidar(world.solids, rng), Background(lockstep=True)
+    slam, odometry, last, counts = Slam(Pose(1, 1), background), Pose(), Pose(1, 1), []
+    for _ in range(3):
+        for x, y in resample(ring, 0.05):
+            step, last = last.to(Pose(x, y)), Pose(x, y)
+            odometry = odometry.then(Pose(step.x * 1.03, step.y * 1.03, 0.002))
+            slam.predict(odometry)
+            slam.correct(to_cloud(lidar.scan(last, 0), Pose()))
+            background.between_ticks()
+        counts.append(len(slam.graph.keyframes))
+    assert slam.loops_closed >= 1 and slam.pose.distance_m(last) < 0.02
+    assert counts[2] <= counts[0] + 3
+
+
+@given(st.lists(st.lists(st.floats(width=32) | st.floats(0, 5), max_size=80), max_size=5))
+def test_any_ranges_leave_the_pose_finite(scans):
+    slam = Slam(Pose(), Background(lockstep=True))
+    for ranges in [wall(90), *scans]:
+        slam.correct(to_cloud(Scan(0, np.linspace(-1.57, 1.57, len(ranges)), np.array(ranges, float)), Pose()))
+    assert np.isfinite(slam.pose).all()
+
+
+@pytest.mark.parametrize("pack", [bytes, gzip.compress, bz2.compress])
+def test_a_rough_log_gets_a_pose_for_every_scan(tmp_path, pack):
+    lines = [flaser([0] * 180, 1), flaser(wall(180), 3), flaser(["nan", "inf", 0, *wall(181)[3:]], 2), "FLASER 180 1"]
+    (tmp_path / "log").write_bytes(pack(("\ufeff" + "".join(lines)).replace("\n", "\r\n").encode()))
+    map_log(tmp_path / "log", tmp_path, print)
+    poses = np.loadtxt(tmp_path / "trajectory.tum")
+    assert poses[:, 0].tolist() == [1, 3, 2] and np.abs(poses[:, 1:3]).max() < 0.05
+    assert read_map(tmp_path / "map.yaml").occupied.any()
+
+
+@given(st.lists(st.sampled_from(["FLASER", "PARAM", "robot_frontlaser_offset", "2", "-1", "nan", "1e999", "x", "\n"])))
+def test_any_log_is_read_or_refused(tmp_path_factory, words):
+    path = tmp_path_factory.getbasetemp() / "fuzz.clf"
+    path.write_text(" ".join(words))
+    with contextlib.suppress(InputError):
+        for scan, odometry, _ in read_log(path):
+            assert len(scan.ranges_m) == len(scan.angles_rad) and np.isfinite([*odometry, scan.time_s]).all()
+
+
+def test_a_cut_off_archive_is_refused(tmp_path):
+    (tmp_path / "log.bz2").write_bytes(bz2.compress(flaser(wall(180), 1).encode())[:-9])
+    status, report = cli("map", tmp_path / "log.bz2", "--out", tmp_path)
+    assert status == 2 and "Can't read" in report["message"]
+
+
+@needs_shared
+@pytest.mark.parametrize("name", ["intel", "aces"])
+def test_real_logs(tmp_path, name):
+    map_log(SHARED / f"data/logs/{name}.clf.bz2", tmp_path, len)
+    assert judge("relations", SHARED / f"data/logs/{name}.relations", tmp_path / "trajectory.tum")["error_m"] < 0.045

@@ -23,6 +23,7 @@ class Agent:
         cloud = self._perceive(percept)
         self.belief.update(percept, cloud, last_command.power)
         self.pilot.percept = percept
+        self.pilot.measure_way_home()
         wish = self._decide(percept)
         return wish, self._snapshot(percept)
 

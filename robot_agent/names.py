@@ -8,6 +8,11 @@ from robot_agent.errors import InputError
 
 MAX_NAME_CHARS = 60
 _WORD = re.compile(r"(?:(?<!\w)-)?\d+(?:\.\d+)?|[^\W\d_]+(?:'[^\W\d_]+)?|[<>%]|!?=")
+_SMALL = "one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen seventeen"
+_TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
+NUMBER_WORDS = {word: n for n, word in enumerate(f"{_SMALL} eighteen nineteen".split(), 1)} | {
+    word: 10 * n for n, word in enumerate(_TENS.split(), 2)
+}
 
 
 def words(text: str) -> list[str]:
@@ -30,6 +35,9 @@ def key(name: str) -> str:
 
 def resolve(name: str, known: Iterable[str]) -> str | None:
     """The known name that is meant. Case and a small typo are forgiven; another number is not."""
+    known = list(known)
+    if name in known:
+        return name
     wanted = key(name[: 2 * MAX_NAME_CHARS])
     digits = re.findall(r"\d+", wanted)
     by_key = {key(option): option for option in known if re.findall(r"\d+", option) == digits}

@@ -75,3 +75,28 @@ def model():
         threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
         yield server
         server.shutdown()
+
+
+@pytest.fixture
+def desk(tmp_path, sandbox, model):
+    from robot_agent.commands.desk import Desk, Settings
+    from robot_agent.library.library import Library
+    from robot_agent.planner.client import Endpoint
+    from robot_agent.store.database import Database
+
+    settings = Settings(tmp_path / "state", Endpoint(model.url, "scripted", "sk-secret-123"))
+    return Desk(settings, Library(Database(settings.state)), sandbox)
+
+
+@pytest.fixture
+def situation(tmp_path):
+    rooms = {"kitchen": {"dirt": 0.9, "area": 12}, "den": {"dirt": 0.2, "area": 24}, "bathroom": {"area": 6}}
+    content = {
+        "clock": "2026-03-02T09:00",
+        "battery": 80,
+        "rooms": rooms,
+        "objects": {"table": "kitchen", "cat": "den"},
+    }
+    path = tmp_path / "situation.json"
+    path.write_text(json.dumps(content))
+    return path

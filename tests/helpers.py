@@ -13,7 +13,9 @@ from robot_agent_sim.worldfile import load_world
 from scipy.spatial import cKDTree
 
 from robot_agent.body import BodyOptions
-from robot_agent.commands.run import RunOptions, Watcher, run_goal
+from robot_agent.commands.desk import Owner, Settings, open_desk
+from robot_agent.commands.run import RunOptions, run_goal
+from robot_agent.planner.budget import Budget
 
 SHARED = Path(__file__).parents[2] / "shared"
 COMMAND = [sys.executable, "-m", "robot_agent.cli"]
@@ -33,9 +35,10 @@ def cli(*words, env=None, stdin=""):
     return done.returncode, json.loads(done.stdout)
 
 
-def run(goal, world, state, seed=0, battery=100.0, watcher=None, **options):
+def run(goal, world, state, seed=0, battery=100.0, owner=None, budget=None, **options):
     body = BodyOptions(str(world), seed, camera=False, battery_percent=battery)
-    return run_goal(goal, RunOptions(state=state, body=body, **options), watcher or Watcher())
+    with open_desk(Settings(state, budget=budget or Budget())) as desk:
+        return run_goal(goal, RunOptions(body=body, **options), desk, owner or Owner())
 
 
 def truth(out):

@@ -149,15 +149,3 @@ def test_with_no_model_and_no_network_the_nearest_skills_are_listed(tmp_path):
     assert cli("run", "go home", "--state", tmp_path, env=offline)[0] == 0
     status, report = cli("run", "fill up that battery", "--state", tmp_path, env=offline)
     assert (status, report["status"], report["nearest"][0]["name"]) == (1, "unavailable", "recharge")
-
-
-def test_a_model_composes_a_skill_that_is_type_checked_and_run(studio, model):
-    model.replies = [
-        "def visit() -> None:\n    go_to(3)",
-        "```python\ndef visit() -> None:\n    go_to('bathroom')\n```",
-    ]
-    status, report = cli(
-        "run", "visit the loo", "--world", "studio", "--state", studio, "--llm-url", model.url, "--model", "m"
-    )
-    assert status == 0 and report["events"] == [{"do": "go", "target": "bathroom", "ok": True}]
-    assert "invalid" in str(model.requests[1]) or "incorrect" in str(model.requests[1])

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from robot_agent.belief.situation import Situation
 from robot_agent.library import phrases
 from robot_agent.library.calls import QUESTIONS, answer
-from robot_agent.library.library import Library, built_in
+from robot_agent.library.library import built_in
 from robot_agent.library.retrieval import Spelling, embedder
 from robot_agent.library.sandbox import Program
 from robot_agent.library.skill import SkillError, parse_skill
@@ -18,8 +18,8 @@ SITUATION = Situation(rooms={"kitchen": {"dirt": 0.9}, "den": {"dirt": 0.1}})
 
 
 @pytest.fixture
-def library():
-    return Library()
+def library(desk):
+    return desk.library
 
 
 def steps(sandbox, body):

@@ -10,6 +10,7 @@ LOAD: dict[Power, float] = {"off": 0.45, "quiet": 0.75, "normal": 1.0, "max": 1.
 HOMING_M_PER_MIN = 6.0  # half the usual pace, to allow for detours
 FLOOR_PERCENT = 5.0
 HEAD_HOME_MARGIN_PERCENT = 7.0
+RESUME_PERCENT = 80.0
 GAUGE_VARIANCE = 1.0
 DRIFT_VARIANCE_PER_S = 0.05
 
@@ -23,11 +24,13 @@ class Battery:
     profile: RobotProfile
     percent: float = 0.0
     variance: float = 1e6
-    home_m: float = 0.0  # the route to the dock when last planned, plus all driven since
+    home_m: float = 0.0  # the route to the dock when last measured, plus all driven since
+    drained_percent: float = 0.0  # in all, whatever has been charged since
 
     def predict(self, seconds: float, driven_m: float, power: Power, docked: bool) -> None:
         minutes = seconds / 60
         change = 100 * minutes / self.profile.charge_min if docked else -drained_percent(self.profile, minutes, power)
+        self.drained_percent += max(-change, 0.0)
         self.percent = min(max(self.percent + change, 0.0), 100.0)
         self.variance += DRIFT_VARIANCE_PER_S * seconds
         self.home_m = 0.0 if docked else self.home_m + driven_m

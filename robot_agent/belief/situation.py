@@ -3,9 +3,9 @@
 from datetime import datetime
 from typing import Annotated, Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, model_validator
 
-from robot_agent.names import MAX_NAME_CHARS
+from robot_agent.names import MAX_NAME_CHARS, resolve
 
 Name = Annotated[str, Field(min_length=1, max_length=MAX_NAME_CHARS)]
 
@@ -27,3 +27,13 @@ class Situation(BaseModel):
     battery: float = Field(100.0, ge=0, le=100)
     rooms: dict[Name, RoomState] = Field(max_length=500)
     objects: dict[Name, Name] = Field({}, max_length=500)
+
+    @model_validator(mode="after")
+    def _things_are_in_rooms(self) -> "Situation":
+        for thing, room in self.objects.items():
+            if not (found := resolve(room, self.rooms)):
+                raise ValueError(f"{thing!r} is in {room!r}, which is not among the rooms")
+            self.objects[thing] = found
+        if not 1971 <= self.clock.year <= 9000:
+            raise ValueError("the clock's year is out of range")
+        return self

@@ -36,6 +36,30 @@ def _add_common(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--model", default=unset, help="the model at that endpoint")
 
 
+def _add_planning(parser: argparse.ArgumentParser) -> None:
+    amount, count = _number(float, 0, 10**9), _number(int, 0, 10**9)
+    group = parser.add_argument_group("budget for this goal")
+    group.add_argument("--max-calls", type=count, dest="calls", metavar="N", help="model calls; by default 24")
+    group.add_argument("--max-tokens", type=count, dest="tokens", metavar="N", help="by default 100,000")
+    group.add_argument("--max-money", type=amount, dest="money", metavar="SUM", help="needs the two prices")
+    group.add_argument("--price-in", type=amount, metavar="SUM", help="for a million prompt tokens")
+    group.add_argument("--price-out", type=amount, metavar="SUM", help="for a million reply tokens")
+    group.add_argument("--max-minutes", type=amount, dest="minutes", metavar="N", help="of the robot's time")
+    group.add_argument("--max-battery", type=amount, dest="battery_percent", metavar="PERCENT")
+    tape = parser.add_mutually_exclusive_group()
+    tape.add_argument(
+        "--record-llm", dest="record", type=_path, metavar="FILE", help="answer model calls from FILE, and add new ones"
+    )
+    tape.add_argument(
+        "--replay-llm", dest="replay", type=_path, metavar="FILE", help="answer model calls from FILE alone"
+    )
+
+
+def _add_situation(parser: argparse.ArgumentParser) -> argparse.ArgumentParser:
+    parser.add_argument("--situation", type=_path, metavar="FILE", help="rehearse in this what-if, not the saved home")
+    return parser
+
+
 def _command(group: Any, name: str, summary: str, handler: str | None = None) -> argparse.ArgumentParser:
     parser = group.add_parser(name, help=summary, description=summary, allow_abbrev=False)
     parser.set_defaults(handler=handler or name)
@@ -48,6 +72,8 @@ def parse(argv: list[str]) -> argparse.Namespace:
     _add_common(parser)
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
     _add_run(commands)
+    _add_teaching(commands)
+    _add_skills(commands)
     _add_places(commands)
     return parser.parse_args(argv, argparse.Namespace(json=False, state=None, llm_url=None, model=None))
 
@@ -66,6 +92,44 @@ def _add_run(commands: Any) -> None:
     run.add_argument("--gui", action="store_true", help="open PyBullet's window")
     run.add_argument("--remap", action="store_true", help="map the home afresh, keeping names and cliffs")
     run.add_argument("--out", type=_path, metavar="DIR", help="write the report, run.png and the map here")
+    run.add_argument("--yes", action="store_true", help="run a newly written skill without asking")
+    _add_planning(run)
+
+
+def _add_teaching(commands: Any) -> None:
+    teach = _add_situation(_command(commands, "teach", "write, rehearse and store a skill"))
+    teach.add_argument("goal")
+    teach.add_argument("--name", metavar="PHRASE", help="a short phrase to start it by")
+    teach.add_argument("--yes", action="store_true", help="store it without asking, if it passes every check")
+    teach.add_argument("--afresh", action="store_true", help="write it anew even if the goal is known")
+    teach.add_argument("--physics", action="store_true", help="also try it in a PyBullet twin of the saved map")
+    _add_planning(teach)
+    rehearse = _add_situation(_command(commands, "rehearse", "show what a stored skill would do"))
+    rehearse.add_argument("skill", help="its name or a phrase")
+
+
+def _add_skills(commands: Any) -> None:
+    skills = _command(commands, "skills", "look after the library", "skills_list").add_subparsers(metavar="ACTION")
+
+    def action(name: str, summary: str) -> argparse.ArgumentParser:
+        parser = _command(skills, name, summary, f"skills_{name}")
+        if name not in ("list", "export", "import"):
+            parser.add_argument("skill", help="its name or a phrase")
+        return parser
+
+    action("list", "list every skill")
+    action("show", "show a skill's code and evidence")
+    _add_situation(action("edit", "change a skill in $EDITOR")).add_argument(
+        "--file", type=_path, help="or from this file"
+    )
+    action("remove", "remove a skill, keeping its history")
+    action("history", "list a skill's versions")
+    rollback = _add_situation(action("rollback", "go back to an earlier version"))
+    rollback.add_argument("version", type=_number(int, 1, 10**9), nargs="?", help="by default the one before")
+    export = action("export", "write skills as one Python file")
+    export.add_argument("skills", nargs="*", help="by default all that were taught")
+    export.add_argument("--out", type=_path, metavar="FILE.py", help="by default standard output")
+    _add_situation(action("import", "check and store a Python file's skills")).add_argument("file", type=_path)
 
 
 def _add_places(commands: Any) -> None:

@@ -51,7 +51,8 @@ def _handle(args: Any) -> dict[str, Any]:
 
     terminal = Terminal()
     try:
-        return getattr(handlers, args.handler)(args, terminal)
+        report = getattr(handlers, args.handler)(args, terminal)
+        return {key: value for key, value in report.items() if args.json or terminal.shown.get(key, ()) != value}
     finally:
         terminal.quiet()
 

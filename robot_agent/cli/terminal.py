@@ -1,5 +1,9 @@
 """What a person reads. Names, goals and models' words are printed as text, never as markup or escapes."""
 
+import os
+import select
+import sys
+import threading
 import time
 from typing import IO, Any
 
@@ -22,6 +26,7 @@ class Terminal:
         self._console = Console(stderr=True, soft_wrap=True)
         self._status: Status | None = None
         self._logged = ("", 0.0)
+        self.shown: dict[str, Any] = {}  # parts of the report that the owner has already seen
 
     def progress(self, text: str) -> None:
         """`text` is an activity, a colon and its details."""
@@ -36,6 +41,28 @@ class Terminal:
     def tell(self, text: str) -> None:
         self._console.print(as_text(text))
 
+    def review(self, report: dict[str, Any], cancelled: threading.Event) -> bool | str | None:
+        """Show a preview or a question, and wait for the owner's answer."""
+        self.quiet()
+        show(report, sys.stderr)
+        self.shown = {key: report.get(key) for key in ("code", "preview", "expected_minutes")}
+        prompt = "Keep it? Type yes, no, or what to change: " if "code" in report else "Your answer: "
+        while True:
+            self._console.print(prompt, end="")
+            # Unbuffered, so that select sees every line, and polled, so that Ctrl-C is noticed.
+            line = b""
+            while not line.endswith(b"\n"):
+                if cancelled.is_set():
+                    return None
+                if select.select([0], [], [], 0.1)[0]:
+                    if not (byte := os.read(0, 1)):
+                        break
+                    line += byte
+            answer = line.decode(errors="replace").strip()
+            if answer or not line:
+                plain = {"y": True, "yes": True, "ok": True, "n": False, "no": False}
+                return plain.get(answer.lower().rstrip(".!"), answer or None)
+
     def quiet(self) -> None:
         if self._status:
             self._status.stop()
@@ -44,7 +71,9 @@ class Terminal:
 def show(report: dict[str, Any], file: IO[str]) -> None:
     """A report as sentences and tables."""
     console = Console(file=file)
-    for key in ("rooms", "things", "nearest"):
+    if "code" in report and "cleaned_m2" not in report:
+        console.print(as_text(report["code"].expandtabs(4)), soft_wrap=True)
+    for key in ("rooms", "things", "nearest", "skills", "versions", "evidence"):
         if rows := report.get(key):
             table = Table(box=None, header_style="bold", pad_edge=False)
             for column, value in rows[0].items():
@@ -58,7 +87,11 @@ def show(report: dict[str, Any], file: IO[str]) -> None:
 
 
 def _sentences(report: dict[str, Any]) -> list[str]:
-    lines = []
+    lines = list(report.get("preview", []))
+    if "expected_minutes" in report:
+        lines.append(
+            f"About {report['expected_minutes']:.0f} min and {report['expected_battery_percent']:.0f}% battery."
+        )
     if "cleaned_m2" in report:
         where = "on its dock" if report["docked"] else "off its dock"
         minutes = report["sim_seconds"] / 60
@@ -66,6 +99,12 @@ def _sentences(report: dict[str, Any]) -> list[str]:
             f"{report['status'].capitalize()}: {report['cleaned_m2']} m² cleaned in {minutes:.1f} min, "
             f"{report['driven_m']:.0f} m driven. The robot is {where}, with {report['battery_percent']:.0f}% battery."
         )
+    if "llm_calls" in report:
+        costs = [f"{report['llm_calls']} model calls"]
+        costs += [f"{report['tokens']:,} tokens"] if report["tokens"] else []
+        costs += [f"{report['money']:.4f} in money"] if report["money"] else []
+        costs += [f"{report['battery_used_percent']:g}% battery"] if "battery_used_percent" in report else []
+        lines.append(f"Cost: {', '.join(costs)}.")
     if "scans" in report:
         lines.append(f"Mapped {report['scans']:,} scans and closed {report['loops_closed']} loops: {report['map']}")
     lines += [report["message"]] if report.get("message") else []

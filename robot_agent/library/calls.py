@@ -16,11 +16,15 @@ MAX_PASSES = 10
 MAX_WAIT_MIN = 24 * 60
 MAX_TEXT_CHARS = 2000
 QUESTIONS = {"rooms", "room", "where", "battery", "hour", "weekday", "weekend"}
-NEED_ROOMS = {"rooms", "room", "where", "clean", "edges", "spot", "go"}
+TARGETED = {"clean", "edges", "spot", "go"}
+NEED_ROOMS = {"rooms", "room", "within", "where", *TARGETED}
+ENDINGS = {"decline": "refused", "ask": "unclear"}
 
 
 class UnknownRoomError(SkillError):
-    """The skill named a room that this home lacks."""
+    def __init__(self, name: str, situation: Situation) -> None:
+        super().__init__(f"There is no room called {name[:60]!r}. The rooms are: {', '.join(situation.rooms)}.")
+        self.name = name
 
 
 @dataclass(frozen=True)
@@ -63,14 +67,16 @@ def check_call(name: str, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Call
     if not 1 <= arguments.get("passes", 1) <= MAX_PASSES:
         raise SkillError(f"clean() takes 1 to {MAX_PASSES} passes.")
     if not 0 <= arguments.get("minutes", 0) <= MAX_WAIT_MIN:
-        raise SkillError(f"wait() takes 0 to {MAX_WAIT_MIN} minutes.")
+        raise SkillError(f"{name}() takes 0 to {MAX_WAIT_MIN} minutes.")
     return Call(name, arguments)
 
 
 def room_named(name: str, situation: Situation) -> str:
     if found := resolve(name, situation.rooms):
         return found
-    raise UnknownRoomError(f"There is no room called {name[:60]!r}. The rooms are: {', '.join(situation.rooms)}.")
+    if thing := resolve(name, situation.objects):
+        raise SkillError(f"The {thing} is a thing, not a room. Use spot() to vacuum there, or where() for its room.")
+    raise UnknownRoomError(name, situation)
 
 
 def target_of(call: Call, situation: Situation) -> str | None:
@@ -80,16 +86,17 @@ def target_of(call: Call, situation: Situation) -> str | None:
     return resolve(call.arguments["target"], [*situation.objects, *situation.rooms])
 
 
-def answer(call: Call, situation: Situation) -> object:
-    def record(name: str) -> api.Room:
-        state = situation.rooms[name]
-        return api.Room(name, state.area, state.floor, state.dirt, state.days_since_clean)
+def record(name: str, situation: Situation) -> api.Room:
+    state = situation.rooms[name]
+    return api.Room(name, state.area, state.floor, state.dirt, state.days_since_clean)
 
+
+def answer(call: Call, situation: Situation) -> object:
     match call.name:
         case "rooms":
-            return [record(name) for name in situation.rooms]
+            return [record(name, situation) for name in situation.rooms]
         case "room":
-            return record(room_named(call.arguments["name"], situation))
+            return record(room_named(call.arguments["name"], situation), situation)
         case "where":
             return situation.objects.get(resolve(call.arguments["thing"], situation.objects) or "")
         case "battery":
@@ -105,7 +112,7 @@ def answer(call: Call, situation: Situation) -> object:
 def event_of(call: Call, target: str | None) -> dict[str, Any]:
     """A step as it stands in a trace. Whoever does the step sets `ok`."""
     event = {"do": call.name, **call.arguments}
-    if call.name in NEED_ROOMS:
+    if call.name in TARGETED:
         asked = event.pop("room") if "room" in event else event.pop("target")
         event |= {"target": target or asked, "ok": False}
     return event

@@ -1,14 +1,24 @@
-"""The skills that the robot has."""
+"""The skills that the robot has: the built-in ones, and every version of those that it was taught."""
 
+import json
+import time
+from collections.abc import Container, Sequence
 from functools import cache
 from pathlib import Path
+from typing import Any, Literal
 
+import numpy as np
 import robot_agent_skills
 
+from robot_agent.geometry import Array
 from robot_agent.library import phrases
 from robot_agent.library.retrieval import embedder
 from robot_agent.library.sandbox import Program
-from robot_agent.library.skill import Skill, parse_skill
+from robot_agent.library.skill import Skill, SkillError, is_reserved, parse_skill
+from robot_agent.store.database import Database
+
+MAX_LINKED = 100
+Evidence = Literal["rehearsal", "physics", "run"]
 
 
 @cache
@@ -17,22 +27,109 @@ def built_in() -> dict[str, Skill]:
     return {file.stem: parse_skill(file.read_text(encoding="utf-8")) for file in files}
 
 
+def _facts(skill: Skill) -> dict[str, Any]:
+    return {
+        "description": skill.description,
+        "phrases": skill.phrases,
+        "parameters": skill.parameters,
+        "uses": sorted(skill.uses),
+    }
+
+
 class Library:
+    def __init__(self, database: Database) -> None:
+        self.database = database
+
+    def get(self, name: str) -> Skill | None:
+        """A taught skill comes first, so a built-in added later never hides it."""
+        rows = self.database.read(
+            "SELECT source FROM skill_versions WHERE name = ? ORDER BY version DESC LIMIT 1", name
+        )
+        return parse_skill(rows[0][0]) if rows and rows[0][0] else built_in().get(name)
+
+    def index(self) -> dict[str, dict[str, Any]]:
+        """Facts about every skill, newest first and built-in last."""
+        rows = self.database.read("SELECT name, facts FROM skills ORDER BY id DESC")
+        taught = {name: json.loads(facts) for name, facts in rows}
+        return taught | {name: _facts(skill) for name, skill in built_in().items() if name not in taught}
+
     def known_goal(self, goal: str, home: phrases.Vocabulary) -> Program | None:
         said = phrases.plain(goal)
-        for skill in built_in().values():
-            for phrase in skill.phrases:
-                if (arguments := phrases.match(phrase, skill.parameters, said, home)) is not None:
-                    return self.link(skill, arguments)
-        return None
+        matches = [
+            (name, arguments)
+            for name, facts in self.index().items()
+            for phrase in facts["phrases"]
+            if said and (arguments := phrases.match(phrase, facts["parameters"], said, home)) is not None
+        ]
+        if goal in built_in() or self.history(goal):
+            matches.insert(0, (goal, {}))
+        # Words that the owner taught as they stand beat a phrase with slots.
+        name, arguments = min(matches, key=lambda match: len(match[1]), default=("", {}))
+        skill = self.get(name)
+        return self.link(skill, arguments) if skill and set(skill.required) <= set(arguments) else None
 
-    def nearest(self, goal: str, count: int) -> list[Skill]:
+    def nearest(self, goal: str, count: int, min_cosine: float = -1.0, besides: Container[str] = ()) -> list[Skill]:
+        texts = {name: facts["description"] for name, facts in self.index().items() if name not in besides}
+        if not texts:
+            return []
+        cosines = dict(zip(texts, self.embed(list(texts.values())) @ embedder().embed(goal), strict=True))
+        names = sorted(texts, key=lambda name: -cosines[name])[:count]
+        return [skill for name in names if cosines[name] >= min_cosine and (skill := self.get(name))]
+
+    def embed(self, texts: Sequence[str]) -> Array:
         model = embedder()
-        wanted = model.embed(goal)
-        return sorted(built_in().values(), key=lambda skill: -model.embed(skill.description) @ wanted)[:count]
+        vectors = dict(self.database.read("SELECT text, vector FROM embeddings WHERE model = ?", model.name))
+        if new := {text: model.embed(text).astype(np.float32).tobytes() for text in set(texts) - vectors.keys()}:
+            with self.database.writing() as db:
+                db.executemany(
+                    "INSERT OR IGNORE INTO embeddings VALUES (?, ?, ?)", [(model.name, *r) for r in new.items()]
+                )
+        vectors |= new
+        return np.array([np.frombuffer(vectors[text], np.float32) for text in texts])
 
-    def link(self, skill: Skill, arguments: dict[str, object]) -> Program:
-        skills = [skill]
-        for caller in skills:
-            skills += [s for name in sorted(caller.uses) if (s := built_in().get(name)) and s not in skills]
-        return Program(tuple(skills), arguments)
+    def link(self, skill: Skill, arguments: dict[str, object], drafts: Sequence[Skill] = ()) -> Program:
+        """`drafts` stand in for the stored skills of their names."""
+        pending, linked = {draft.name: draft for draft in drafts}, {skill.name: skill}
+        queue = [skill]
+        for caller in queue:
+            for name in sorted(caller.uses - linked.keys()):
+                if not is_reserved(name) and (callee := pending.get(name) or self.get(name)):
+                    linked[name] = callee
+                    queue.append(callee)
+            if len(linked) > MAX_LINKED:
+                raise SkillError(f"{skill.name} calls more than {MAX_LINKED} other skills.")
+        return Program(tuple(linked.values()), arguments)
+
+    def callers(self, names: Sequence[str]) -> list[str]:
+        """Skills that call any of these, directly or not."""
+        index, found = self.index(), list(names)
+        for callee in found:
+            found += [name for name, facts in index.items() if callee in facts["uses"] and name not in found]
+        return found[len(names) :]
+
+    def put(self, name: str, skill: Skill | None, goal: str, author: str) -> int:
+        """Add a version, and return its number. No skill means a removal."""
+        with self.database.writing() as db:
+            [(last,)] = db.execute("SELECT coalesce(max(version), 0) FROM skill_versions WHERE name = ?", (name,))
+            content = (skill.source, json.dumps(_facts(skill))) if skill else (None, None)
+            row = (name, last + 1, *content, goal, author, time.time())
+            db.execute("INSERT INTO skill_versions VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)", row)
+        return last + 1
+
+    def history(self, name: str) -> list[dict[str, Any]]:
+        """Oldest first."""
+        columns = ("version", "source", "goal", "author", "created_s")
+        query = "SELECT version, source, goal, author, created_s FROM skill_versions WHERE name = ? ORDER BY version"
+        return [dict(zip(columns, row, strict=True)) for row in self.database.read(query, name)]
+
+    def add_evidence(self, program: Program, kind: Evidence, passes: int, failures: int = 0) -> None:
+        with self.database.writing() as db:
+            db.execute(
+                """INSERT INTO evidence VALUES (?, ?, ?, ?) ON CONFLICT (hash, kind)
+                DO UPDATE SET passes = passes + excluded.passes, failures = failures + excluded.failures""",
+                (program.hash, kind, passes, failures),
+            )
+
+    def evidence(self, program: Program) -> list[dict[str, Any]]:
+        rows = self.database.read("SELECT kind, passes, failures FROM evidence WHERE hash = ?", program.hash)
+        return [dict(zip(("kind", "passes", "failures"), row, strict=True)) for row in rows]

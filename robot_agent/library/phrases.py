@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from robot_agent.names import words
+from robot_agent.names import NUMBER_WORDS, words
 
 _PART = re.compile(r"\{(\w+)\}|\(([^()]*\|[^()]*)\)|([^{(]+|.)")
 _FILLERS = {"the", "my", "our", "your", "please"}
@@ -56,6 +56,10 @@ def _values(annotation: str, goal: list[str], at: int, home: Vocabulary) -> Iter
     if annotation in ("int", "float"):
         if re.fullmatch(r"\d{1,9}", word, re.ASCII):
             yield at + 1, int(word)
+        elif word in NUMBER_WORDS:
+            unit = NUMBER_WORDS.get("".join(goal[at + 1 : at + 2]), 0)
+            compound = NUMBER_WORDS[word] >= 20 and 0 < unit < 10
+            yield at + 1 + compound, NUMBER_WORDS[word] + unit * compound
         elif annotation == "float" and re.fullmatch(r"\d{1,9}\.\d+", word, re.ASCII):
             yield at + 1, float(word)
     elif annotation == "Power":

@@ -1,5 +1,6 @@
 """Runs untrusted skills in Monty, a Python interpreter with no files, network or modules of the host."""
 
+import hashlib
 import re
 import threading
 from collections.abc import Generator, Iterator
@@ -15,6 +16,7 @@ MAX_CPU_S = 1.0
 MAX_MEMORY_BYTES = 32_000_000
 MAX_RECURSION = 100
 MAX_CALLS = 2000
+MAX_JOB_H = 48
 _LIMITS = monty.ResourceLimits(
     max_feed_duration_secs=MAX_CPU_S,
     max_memory=MAX_MEMORY_BYTES,
@@ -44,6 +46,11 @@ class Program:
     @property
     def call(self) -> str:
         return f"{self.name}({', '.join(f'{key}={value!r}' for key, value in self.arguments.items())})"
+
+    @property
+    def hash(self) -> str:
+        """Evidence is stored under this, so an edit to any of the skills voids it."""
+        return hashlib.sha256(self.definitions.encode()).hexdigest()
 
     @property
     def definitions(self) -> str:
@@ -91,6 +98,14 @@ class Sandbox:
         with self._lock:
             self._pool = self._pool or self._stack.enter_context(monty.Monty(request_timeout=20))
             return self._pool
+
+
+def advance(run: Run, result: object) -> Call | None:
+    """Hand the skill the result of its last call, and return its next, or None at its end."""
+    try:
+        return run.send(result)
+    except StopIteration:
+        return None
 
 
 def _discard(_stream: str, _text: str) -> None:

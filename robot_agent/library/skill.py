@@ -1,7 +1,8 @@
 """A skill is one Python function. This reads its source without running it."""
 
 import ast
-import textwrap
+import builtins
+import keyword
 import warnings
 from dataclasses import dataclass
 from functools import cache
@@ -40,9 +41,9 @@ def api_names() -> set[str]:
     return {name for name in vars(api) if not name.startswith("_")}
 
 
-def parse_code(source: str) -> ast.Module:
-    if len(source) > MAX_SOURCE_CHARS:
-        raise SkillError(f"The code is longer than {MAX_SOURCE_CHARS:,} characters.")
+def parse_code(source: str, max_chars: int = MAX_SOURCE_CHARS) -> ast.Module:
+    if len(source) > max_chars:
+        raise SkillError(f"The code is longer than {max_chars:,} characters.")
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
@@ -64,10 +65,21 @@ def is_api_import(node: ast.AST) -> bool:
     return isinstance(node, ast.ImportFrom) and node.module == api.__name__
 
 
+def statements(tree: ast.Module) -> list[ast.stmt]:
+    return [node for node in tree.body[bool(ast.get_docstring(tree)) :] if not is_api_import(node)]
+
+
 def parse_skill(source: str) -> Skill:
+    skills = parse_skills(source)
+    if len(skills) != 1:
+        raise SkillError("A skill is one function.")
+    return skills[0]
+
+
+def parse_skills(source: str, max_chars: int = MAX_SOURCE_CHARS) -> list[Skill]:
+    """Every function of a file."""
     source = source.replace("\r\n", "\n").replace("\r", "\n")
-    tree = parse_code(source)
-    body = [node for node in tree.body[bool(ast.get_docstring(tree)) :] if not is_api_import(node)]
+    body, lines = statements(parse_code(source, max_chars)), source.split("\n")
     for node in (child for statement in body for child in ast.walk(statement)):
         if isinstance(node, ast.Import | ast.ImportFrom):
             raise SkillError(f"Line {node.lineno}: a skill can't import modules. It has only the skill API.")
@@ -75,10 +87,25 @@ def parse_skill(source: str) -> Skill:
             raise SkillError(f"Line {node.lineno}: a skill can't use {node.id}(). It has only the skill API.")
         if isinstance(node, ast.Global):
             raise SkillError(f"Line {node.lineno}: a skill can't have global variables.")
-    if len(body) != 1 or not isinstance(function := body[0], ast.FunctionDef) or function.decorator_list:
-        raise SkillError("A skill is one plain function, with nothing else beside it.")
-    if function.name in api_names():
-        raise SkillError(f"{function.name} is part of the skill API. Give the skill another name.")
+    skills = [_read_function(node, lines) for node in body]
+    if len({skill.name for skill in skills}) < len(skills):
+        raise SkillError("Two functions have the same name.")
+    return skills
+
+
+def is_reserved(name: str) -> bool:
+    """A skill of this name would hide something that other skills use."""
+    return name in api_names() or hasattr(builtins, name) or keyword.iskeyword(name) or name.startswith("_")
+
+
+def _read_function(function: ast.stmt, lines: list[str]) -> Skill:
+    if not isinstance(function, ast.FunctionDef) or function.decorator_list:
+        raise SkillError(f"Line {function.lineno}: a skill is a plain function, with nothing else beside it.")
+    if is_reserved(function.name):
+        raise SkillError(f"The name {function.name} is taken by Python or the skill API. Choose another.")
+    source = "\n".join(lines[function.lineno - 1 : function.end_lineno]) + "\n"
+    if len(source) > MAX_SOURCE_CHARS:
+        raise SkillError(f"{function.name} is longer than {MAX_SOURCE_CHARS:,} characters.")
     if function.args.vararg or function.args.kwarg or function.args.posonlyargs or function.args.kwonlyargs:
         raise SkillError("A skill takes only plain, named parameters.")
     description, _, phrases = (ast.get_docstring(function) or "").partition(PHRASES_HEADING)
@@ -87,7 +114,7 @@ def parse_skill(source: str) -> Skill:
     own = {node.id for node in names if isinstance(node.ctx, ast.Store)} | parameters.keys() | {function.name}
     return Skill(
         name=function.name,
-        source=textwrap.dedent("\n".join(source.split("\n")[function.lineno - 1 : function.end_lineno])) + "\n",
+        source=source,
         signature=f"{function.name}({ast.unparse(function.args)})",
         description=" ".join(description.split()) or function.name.replace("_", " "),
         phrases=tuple(line.strip() for line in phrases.splitlines() if line.strip()),

@@ -6,6 +6,7 @@ from functools import partial
 
 import numpy as np
 
+from robot_agent.belief.battery import RESUME_PERCENT
 from robot_agent.belief.dirt import RoomDirt
 from robot_agent.belief.rooms import Room, Rooms
 from robot_agent.body import Power
@@ -20,7 +21,6 @@ from robot_agent.motion.tour import shortest_tour
 from robot_agent.motion.travel import travel
 from robot_agent.safety.records import Wish
 
-RESUME_PERCENT = 80.0
 FULL_PERCENT = 99.0
 STALLED_CHARGE_S = 1800.0
 LOOK_AGAIN_M = 1.5
@@ -138,8 +138,6 @@ class Actions:
         return self._known.locate(thing.place if thing else self._known.rooms.named(name).anchor)
 
     def _get_ready(self, activity: str) -> Behaviour[None]:
-        if self._battery_low():
-            yield from self._pilot.plan(lambda _: None)  # the way home may be shorter than assumed
         if self._battery_low():
             self.recharges += 1
             yield from self.charge(RESUME_PERCENT)

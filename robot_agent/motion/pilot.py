@@ -1,6 +1,7 @@
 """What every behaviour shares. A behaviour is a generator that yields one wish a tick."""
 
 from collections.abc import Callable, Generator
+from concurrent.futures import Future
 from typing import TypeVar
 
 import numpy as np
@@ -14,6 +15,7 @@ from robot_agent.motion.route import route
 from robot_agent.safety import zones
 from robot_agent.safety.records import Wish
 
+MEASURE_HOME_EVERY_M = 5.0
 Result = TypeVar("Result")
 Behaviour = Generator[Wish, None, Result]
 
@@ -34,6 +36,8 @@ class Pilot:
         self.blocked: list[Point] = []  # places that the centre failed to reach in this step
         self.setbacks: list[Point] = []  # where the robot was at each failure
         self._background = background
+        self._way_home: Future[Array | None] | None = None
+        self._measured_at_m = 0.0
 
     def survey(self) -> Survey:
         return Survey(self.belief, self.profile, self.keep_out, self.blocked)
@@ -47,17 +51,21 @@ class Pilot:
         return future.result()
 
     def plan(self, planner: Callable[[Floor], Result]) -> Behaviour[Result]:
-        """Run a planner on the floor as now believed, and measure the way home while at it."""
-        survey, dock = self.survey(), self.belief.known.dock
+        """Run a planner on the floor as now believed."""
+        survey = self.survey()
+        return (yield from self.wait_for(lambda: planner(survey.floor())))
 
-        def work() -> tuple[Result, Array | None]:
-            floor = survey.floor()
-            return planner(floor), route(floor, floor.start, dock.xy)
-
-        result, way_home = yield from self.wait_for(work)
-        if way_home is not None:
-            self.belief.battery.home_m = length_m(way_home)
-        return result
+    def measure_way_home(self) -> None:
+        """Every few metres, in the background."""
+        belief = self.belief
+        if self._way_home and self._way_home.done():
+            if (way := self._way_home.result()) is not None:
+                belief.battery.home_m = length_m(way) + belief.driven_m - self._measured_at_m
+            self._way_home = None
+        elif not self._way_home and belief.driven_m > self._measured_at_m + MEASURE_HOME_EVERY_M:
+            survey, here, dock = self.survey(), belief.pose.xy, belief.known.dock.xy
+            self._measured_at_m = belief.driven_m
+            self._way_home = self._background.submit(lambda: route(survey.floor(), here, dock))
 
     def obstacles_near(self, point: Array, reach_m: float) -> Array:
         """Rows of x, y and the extra margin that each needs: the live scan, hazards and keep-outs."""

@@ -1,15 +1,53 @@
 """Talks to an OpenAI-compatible chat endpoint."""
 
 import os
+import threading
+import time
+from concurrent.futures import Future, wait
 from dataclasses import dataclass, field
-from typing import Any
+from email.utils import parsedate_to_datetime
+from typing import Any, Protocol
 from urllib.parse import urlsplit
 
 from robot_agent.errors import InputError
+from robot_agent.planner.budget import CHARS_PER_TOKEN
 
 TIMEOUT_S = 300.0
-MAX_REPLY_TOKENS = 2000
+TRIES = 4
+MAX_WAIT_S = 60.0
+MAX_REPLY_CHARS = 100_000
 Message = dict[str, str]
+
+
+@dataclass(frozen=True)
+class Request:
+    messages: list[Message]
+    max_tokens: int
+    temperature: float = 0.0
+    seed: int = 0
+    schema: dict[str, Any] | None = None  # a wish; the reply may be any text
+
+    @property
+    def chars(self) -> int:
+        return sum(len(message["content"]) for message in self.messages)
+
+
+@dataclass(frozen=True)
+class Reply:
+    text: str
+    cut_off: bool
+    tokens_in: int
+    tokens_out: int
+
+
+class Model(Protocol):
+    name: str
+
+    def complete(self, request: Request) -> Reply: ...
+
+
+class CancelledError(Exception):
+    """The owner stopped the goal while the model was at work."""
 
 
 class UnavailableError(Exception):
@@ -42,15 +80,109 @@ class Endpoint:
             usable = False
         if not usable:
             raise InputError("The model's URL must look like http://localhost:11434/v1.")
+        if not (key.isascii() and key.isprintable()):
+            raise InputError("OPENAI_API_KEY holds characters that no key has. Copy it again.")
         return Endpoint(url, model, key)
 
 
-def complete(endpoint: Endpoint, messages: list[Any]) -> str:
-    import openai
+class Client:
+    def __init__(self, endpoint: Endpoint, cancelled: threading.Event) -> None:
+        self.name = endpoint.model
+        self._endpoint = endpoint
+        self._cancelled = cancelled
+        self._refused: set[str] = set()  # options that this server turned out to lack
 
+    def complete(self, request: Request) -> Reply:
+        import openai
+
+        tries = 0
+        while True:
+            options = self._options(request)
+            try:
+                return _read(self._post(request.messages, options), request)
+            except openai.APIStatusError as error:
+                if option := _option_at_fault(error, options):
+                    self._refused.add(option)
+                    continue
+                fault = f"answered {error.status_code}: {self._without_key(error.message)[:200]}"
+                if error.status_code in (401, 403):
+                    fault = "refused the key. Check OPENAI_API_KEY"
+                passing = error.status_code in (408, 429) or error.status_code >= 500
+                wait_s = _retry_after_s(error.response.headers.get("retry-after", ""))
+            except openai.APIConnectionError as error:
+                passing, wait_s = not isinstance(error, openai.APITimeoutError), None
+                fault = "can't be reached. Check the URL, and that the server runs" if passing else "timed out"
+            except (openai.OpenAIError, AttributeError, LookupError, TypeError, ValueError):
+                passing, wait_s, fault = False, None, "sent no chat completion. Does the URL end in /v1?"
+            tries += 1
+            wait_s = 0.25 * 2**tries if wait_s is None else wait_s
+            if not passing or tries == TRIES or wait_s > MAX_WAIT_S:
+                later = f" It asks for a wait of {wait_s:.0f} s." if wait_s > MAX_WAIT_S else ""
+                host = urlsplit(self._endpoint.url).hostname
+                raise UnavailableError(f"The model {self.name} at {host} {fault.rstrip('.')}.{later}")
+            if self._cancelled.wait(wait_s):
+                raise CancelledError
+
+    def _options(self, request: Request) -> dict[str, Any]:
+        limit = "max_completion_tokens" if "max_tokens" in self._refused else "max_tokens"
+        options: dict[str, Any] = {limit: request.max_tokens, "temperature": request.temperature, "seed": request.seed}
+        if request.schema:
+            schema = {"name": "answer", "strict": True, "schema": request.schema}
+            options["response_format"] = {"type": "json_schema", "json_schema": schema}
+        return {name: value for name, value in options.items() if name not in self._refused}
+
+    def _post(self, messages: list[Any], options: dict[str, Any]) -> Any:
+        """In a thread, so that a cancel needn't wait for the answer."""
+        import openai
+
+        answer: Future[Any] = Future()
+
+        def post() -> None:
+            url, key = self._endpoint.url, self._endpoint.key or "none"
+            try:
+                with openai.OpenAI(base_url=url, api_key=key, timeout=TIMEOUT_S, max_retries=0) as client:
+                    answer.set_result(client.chat.completions.create(model=self.name, messages=messages, **options))
+            except Exception as error:
+                answer.set_exception(error)
+
+        threading.Thread(target=post, daemon=True).start()
+        while not wait([answer], 0.05).done:
+            if self._cancelled.is_set():
+                raise CancelledError
+        return answer.result()
+
+    def _without_key(self, text: str) -> str:
+        return text.replace(self._endpoint.key, "[key]") if self._endpoint.key else text
+
+
+def _option_at_fault(error: Any, options: dict[str, Any]) -> str | None:
+    if error.status_code not in (400, 422, 500, 501):
+        return None
+    # Servers without structured output refuse it in many ways, some with a bare 500.
+    if "response_format" in options:
+        return "response_format"
+    named = (name for name in ("max_tokens", "temperature", "seed") if name in options and name in error.message)
+    return next(named, None)
+
+
+def _retry_after_s(header: str) -> float | None:
     try:
-        with openai.OpenAI(base_url=endpoint.url, api_key=endpoint.key or "none", timeout=TIMEOUT_S) as client:
-            reply = client.chat.completions.create(model=endpoint.model, messages=messages, max_tokens=MAX_REPLY_TOKENS)
-        return reply.choices[0].message.content or ""
-    except (openai.OpenAIError, AttributeError, IndexError, TypeError, ValueError) as error:
-        raise UnavailableError(f"The model {endpoint.model} gave no answer ({type(error).__name__}).") from None
+        return max(0.0, float(header))
+    except ValueError:
+        try:
+            return max(0.0, parsedate_to_datetime(header).timestamp() - time.time())
+        except ValueError:
+            return None
+
+
+def _read(completion: Any, request: Request) -> Reply:
+    choice = completion.choices[0]
+    text = choice.message.content or ""
+    if isinstance(text, list):
+        text = "".join(part.get("text", "") for part in text)
+    # A server that counts no tokens must not make them free.
+    tokens_in = getattr(completion.usage, "prompt_tokens", 0) or request.chars // CHARS_PER_TOKEN
+    tokens_out = getattr(completion.usage, "completion_tokens", 0) or len(text) // CHARS_PER_TOKEN
+    cut_off = choice.finish_reason == "length" or len(text) > MAX_REPLY_CHARS
+    text = text[:MAX_REPLY_CHARS].encode(errors="replace").decode()
+    return Reply(text, cut_off, max(int(tokens_in), 0), max(int(tokens_out), 0))

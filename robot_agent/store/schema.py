@@ -9,4 +9,19 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
             map_id INTEGER NOT NULL, number INTEGER NOT NULL, name TEXT NOT NULL,
             PRIMARY KEY (map_id, number))""",
     ),
+    (
+        # A version with no source marks a removal. `facts` is derived from the source, for quick look-up.
+        """CREATE TABLE skill_versions (
+            id INTEGER PRIMARY KEY, name TEXT NOT NULL, version INTEGER NOT NULL, source TEXT, facts TEXT,
+            goal TEXT NOT NULL, author TEXT NOT NULL, created_s REAL NOT NULL, UNIQUE (name, version))""",
+        """CREATE VIEW skills AS SELECT * FROM skill_versions
+            WHERE id IN (SELECT max(id) FROM skill_versions GROUP BY name) AND source IS NOT NULL""",
+        """CREATE TABLE evidence (
+            hash TEXT NOT NULL, kind TEXT NOT NULL, passes INTEGER NOT NULL, failures INTEGER NOT NULL,
+            PRIMARY KEY (hash, kind))""",
+        "CREATE TABLE embeddings (model TEXT, text TEXT, vector BLOB NOT NULL, PRIMARY KEY (model, text))",
+        """CREATE TABLE steps (
+            id INTEGER PRIMARY KEY, map_id INTEGER NOT NULL, room INTEGER NOT NULL, action TEXT NOT NULL,
+            goal TEXT NOT NULL, ok INTEGER NOT NULL, minutes REAL NOT NULL)""",
+    ),
 )

@@ -24,6 +24,10 @@ def room(name: RoomName) -> Room:
     """One room."""
 
 
+def within(minutes: float) -> list[Room]:
+    """Give the job a time limit. Returns the rooms most worth cleaning in that time."""
+
+
 def where(thing: str) -> RoomName | None:
     """The room that a thing, pet or "person" is in, or None."""
 

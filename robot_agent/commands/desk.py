@@ -1,0 +1,97 @@
+"""What every command that deals in skills needs: the state folder, the sandbox, a model and the owner."""
+
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
+from dataclasses import dataclass, field
+from datetime import datetime
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from robot_agent.belief.situation import Situation
+from robot_agent.errors import InputError
+from robot_agent.files import read_mapping, validate
+from robot_agent.library.library import Library
+from robot_agent.library.sandbox import Sandbox
+from robot_agent.names import words
+from robot_agent.planner.budget import Budget
+from robot_agent.planner.client import Client, Endpoint, Model
+from robot_agent.planner.experience import Experience, recall
+from robot_agent.planner.recording import Recording
+from robot_agent.planner.trial import Stage
+from robot_agent.planner.whatifs import stand_in
+from robot_agent.store.database import Database
+
+if TYPE_CHECKING:
+    from robot_agent.belief.saved import Known
+
+MAX_GOAL_CHARS = 1000
+Report = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Owner:
+    """How a way in follows a command, answers it and cancels it.
+
+    `review` is given a preview or a question. It returns yes, no, or words; None means that nobody is there.
+    """
+
+    progress: Callable[[str], None] = lambda _: None
+    tell: Callable[[str], None] = lambda _: None
+    review: Callable[[Report], bool | str | None] = lambda _: None
+    cancelled: threading.Event = field(default_factory=threading.Event)
+
+
+@dataclass(frozen=True)
+class Settings:
+    state: Path | None = None
+    endpoint: Endpoint | None = None
+    record: Path | None = None
+    replay: Path | None = None
+    budget: Budget = field(default_factory=Budget)
+
+
+@dataclass(frozen=True)
+class Desk:
+    settings: Settings
+    library: Library
+    sandbox: Sandbox
+
+    def model(self, owner: Owner) -> Model | None:
+        settings = self.settings
+        if settings.replay:
+            return Recording(settings.replay, None)
+        live = Client(settings.endpoint, owner.cancelled) if settings.endpoint else None
+        return Recording(settings.record, live) if live and settings.record else live
+
+    def latest_map(self) -> "Known | None":
+        from robot_agent.belief import saved  # loads the compiled SLAM, which a situation file doesn't need
+
+        database = self.library.database
+        return next((saved.load(database, map_id) for map_id in saved.map_ids(database)), None)
+
+    def stage(self, situation_file: Path | None = None) -> Stage:
+        if situation_file:
+            return Stage(validate(Situation, read_mapping(situation_file), situation_file), self.sandbox, Experience())
+        known = self.latest_map()
+        if known is None:
+            return Stage(stand_in(), self.sandbox, Experience(), stand_in=True)
+        return self.stage_in(known, known.situation(datetime.now(), 100))
+
+    def stage_in(self, known: "Known", today: Situation) -> Stage:
+        if not known.explored:
+            rooms = stand_in(list(today.rooms) or [f"room {number}" for number in range(1, 5)]).rooms
+            today = today.model_copy(update={"rooms": rooms})
+        return Stage(today, self.sandbox, recall(self.library, known))
+
+
+@contextmanager
+def open_desk(settings: Settings) -> Iterator[Desk]:
+    with closing(Database(settings.state)) as database, closing(Sandbox()) as sandbox:
+        yield Desk(settings, Library(database), sandbox)
+
+
+def check_goal(goal: str) -> str:
+    if len(goal) > MAX_GOAL_CHARS or not words(goal):
+        raise InputError(f'Give a goal of up to {MAX_GOAL_CHARS:,} characters, such as "clean the house".')
+    return " ".join("".join(c if c.isprintable() else " " for c in goal).split())

@@ -1,0 +1,131 @@
+"""Teaching: from the owner's words, through a preview, to a stored skill."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from robot_agent.commands.desk import Desk, Owner, Report, check_goal
+from robot_agent.commands.skills import store_checked
+from robot_agent.library.library import built_in
+from robot_agent.library.phrases import Vocabulary, plain
+from robot_agent.library.sandbox import Program
+from robot_agent.library.skill import SkillError
+from robot_agent.names import check_name
+from robot_agent.planner.budget import OverBudgetError, Spending
+from robot_agent.planner.client import CancelledError, UnavailableError
+from robot_agent.planner.drafts import skill_name
+from robot_agent.planner.loop import Lesson, Planner, Proposal
+from robot_agent.planner.preview import sentences
+from robot_agent.planner.trial import Stage, try_out
+
+MAX_REMARKS = 6
+NO_MODEL = "No skill is known by that goal, and no model is named. Add --llm-url and --model to plan one."
+STAND_IN_NOTE = "There is no map yet, so this was rehearsed in a stand-in home."
+
+
+@dataclass(frozen=True)
+class TeachOptions:
+    name: str | None = None
+    situation: Path | None = None
+    yes: bool = False
+    afresh: bool = False  # write a new skill even if the goal is known
+    holds_to_budget: bool = True  # refuse a skill that needs more minutes or battery than the budget
+    physics: Callable[[Program], Report] | None = None
+
+
+def teach(goal: str, options: TeachOptions, desk: Desk, owner: Owner, stage: Stage | None = None) -> Report:
+    goal, spending = check_goal(goal), Spending(desk.settings.budget)
+    stage = stage or desk.stage(options.situation)
+    try:
+        report = _converse(_lesson(goal, options, desk), options, desk, owner, stage, spending)
+    except (UnavailableError, OverBudgetError, SkillError, CancelledError) as error:
+        statuses = {UnavailableError: "unavailable", OverBudgetError: "over_budget", CancelledError: "cancelled"}
+        report = {"status": statuses.get(type(error), "failed"), "message": str(error) or "Stopped."}
+    return {"goal": goal, "skill": None, **report, **spending.report()}
+
+
+def _lesson(goal: str, options: TeachOptions, desk: Desk) -> Lesson:
+    alias = check_name(options.name) if options.name is not None else None
+
+    def taken(name: str) -> bool:
+        """A skill that is known by these very words is taught anew, and keeps its name."""
+        skill = desk.library.get(name)
+        return bool(skill and (name in built_in() or plain(alias or goal) not in map(plain, skill.phrases)))
+
+    return Lesson(goal, skill_name(alias or goal, taken), [alias] if alias else [])
+
+
+def _converse(
+    lesson: Lesson, options: TeachOptions, desk: Desk, owner: Owner, stage: Stage, spending: Spending
+) -> Report:
+    planner, model = Planner(desk.library, stage, spending, owner.progress), desk.model(owner)
+    proposal, author = (None if options.afresh else _from_library(lesson, planner, desk, stage)), "the library"
+    rejected = ""
+    while True:
+        if proposal is None:
+            if model is None:
+                nearest = [{"name": s.name, "description": s.description} for s in desk.library.nearest(lesson.goal, 3)]
+                return {"status": "unavailable", "message": NO_MODEL, "nearest": nearest}
+            proposal, author = planner.propose(lesson, model, rejected), model.name
+        report = _describe(proposal, stage, desk, options)
+        if owner.cancelled.is_set():
+            raise CancelledError
+        if report["status"] not in ("ready", "unclear"):
+            return report
+        answer = (report["status"] == "ready" or None) if options.yes else owner.review(report)
+        if owner.cancelled.is_set():
+            raise CancelledError
+        if answer is True and proposal.trial:
+            store_checked(desk, stage, proposal.skills, lesson.text, author)
+            if "physics" in report:
+                desk.library.add_evidence(proposal.trial.program, "physics", 1)
+            phrase = (*lesson.aliases, lesson.goal)[0]
+            message = f'Learned. Start it with: robot-agent run "{phrase}"'
+            return report | {"status": "learned", "skill": proposal.trial.program.name, "message": message}
+        if answer is False:
+            return report | {"status": "refused", "message": "You said no, so nothing is stored."}
+        if not isinstance(answer, str) or len(lesson.remarks) == MAX_REMARKS:
+            unanswered = "Nothing is stored without your yes. Answer the preview, or add --yes."
+            return report | {"status": "unclear", "message": report["message"] or unanswered}
+        lesson = replace(lesson, remarks=[*lesson.remarks, check_goal(answer)])
+        rejected, proposal = proposal.code, None
+
+
+def _from_library(lesson: Lesson, planner: Planner, desk: Desk, stage: Stage) -> Proposal | None:
+    """A goal that is already known needs no model. What is stored is the call, with its arguments."""
+    known = desk.library.known_goal(lesson.goal, Vocabulary(list(stage.today.rooms), list(stage.today.objects)))
+    if known is None:
+        return None
+    itself = not known.arguments and known.name not in built_in() and not lesson.aliases
+    if itself or lesson.name in (skill.name for skill in known.skills):
+        return (
+            Proposal("ready", code=known.skills[0].source, trial=try_out(known, stage)) if not known.arguments else None
+        )
+    return planner.examine(lesson, known.call)
+
+
+def _describe(proposal: Proposal, stage: Stage, desk: Desk, options: TeachOptions) -> Report:
+    report: Report = {"status": proposal.status, "message": proposal.message}
+    if proposal.trial is None:
+        return report
+    today, budget = proposal.trial.today, desk.settings.budget
+    report |= {
+        "preview": [*sentences(proposal.trial), *proposal.notes, *([STAND_IN_NOTE] if stage.stand_in else [])],
+        "code": "\n".join(skill.source for skill in proposal.skills) or proposal.code,
+        "expected_minutes": round(today.minutes, 1),
+        "expected_battery_percent": round(today.battery_percent, 1),
+    }
+    for needed, allowed, unit in (
+        (today.minutes, budget.minutes, " min"),
+        (today.battery_percent, budget.battery_percent, "% battery"),
+    ):
+        if needed > allowed and options.holds_to_budget:
+            message = f"It would take {math.ceil(needed)}{unit}, and the budget is {allowed:g}{unit}."
+            return report | {"status": "over_budget", "message": message}
+    if options.physics and proposal.status == "ready":
+        report["physics"] = twin = options.physics(proposal.trial.program)
+        report["preview"].append(f"In PyBullet: {twin['status']} in {twin['minutes']:g} min. {twin['message']}".strip())
+        if twin["status"] not in ("done", "partial"):
+            report |= {"status": "failed", "message": f"It failed in the PyBullet twin. {twin['message']}"}
+    return report

@@ -1,0 +1,134 @@
+"""Signs that a skill is not what the goal asked for, found with no model.
+
+These only hold a skill back, and never write one. Word lists are blunt, so the planner can clear a doubt with
+a comment that quotes the goal, which the owner then sees: # "the loo" means bathroom
+"""
+
+import re
+from collections.abc import Iterator
+
+from robot_agent.belief.situation import Situation
+from robot_agent.names import NUMBER_WORDS, key, resolve, words
+from robot_agent.planner.trial import Trial, literals
+
+_NEGATION = r"not|don't|dont|never|except|skip\w*|without|avoid\w*|leav\w+ out|apart from|stay out of|other than"
+_FILLER = r"(?: (?:the|my|our|for|in|into|to|go|do|clean|vacuum|hoover|touch))*"
+_RULED_OUT = re.compile(rf"\b(?:{_NEGATION}|(?:every\w*|all|rooms?) but){_FILLER}(?: ROOM (?:and|or|nor){_FILLER})* $")
+_CONDITIONS = {"if", "unless", "otherwise", "whichever", "else", "than"}
+_CHOICES = {"dirtiest", "cleanest", "biggest", "largest", "smallest", "longest", "dirtier", "worst"}
+_SPEECH = {"say", "tell", "announce", "report", "which", "what", "where", "how", "know", "is", "are", "greet", "read"}
+_MANNERS = {"quiet": r"quiet\w*|silent\w*|softly", "max": r"max\w*|full power|turbo"}
+_COUNTS = NUMBER_WORDS | {"twice": 2, "thrice": 3}
+
+
+def readings(code: str, goal: str) -> dict[str, str]:
+    """Words of the goal that the code's comments explain, and what they were taken to mean."""
+    said = f" {' '.join(words(goal))} "
+    found = re.findall(r'#\s*"([^"\n]{1,80})" means ([^\n]{1,80})', code)
+    return {quote: meaning.strip() for quote, meaning in found if f" {' '.join(words(quote))} " in said}
+
+
+def mentions(goal: str, names: list[str]) -> tuple[str, list[str]]:
+    """The goal's words with ROOM in place of each of the names, typos included, and those names in order."""
+    said, masked, found, at = words(goal), [], [], 0
+    said = [word if any(word in words(name) for name in names) else word.removesuffix("'s") for word in said]
+    while at < len(said):
+        options = ((n, resolve(" ".join(said[at : at + n]), names)) for n in range(min(4, len(said) - at), 0, -1))
+        hits = [(n, name) for n, name in options if name and n <= len(words(name)) + (said[at] not in ("the", "my"))]
+        exact = [(n, name) for n, name in hits if key(name) == " ".join(said[at : at + n])]
+        length, name = (exact or hits[-1:] or [(1, "")])[0]
+        masked.append("ROOM" if name else said[at])
+        found += [name] if name else []
+        at += length
+    return " ".join(masked), found
+
+
+def doubts(goal: str, trial: Trial, today: Situation, explained: dict[str, str]) -> list[str]:
+    rest = " ".join(words(goal))
+    for quote in explained:
+        rest = rest.replace(" ".join(words(quote)), " ")
+    masked, rooms = mentions(rest, list(today.rooms))
+    allowed = mentions(" ".join([goal, *explained.values()]), list(today.rooms))[1]
+    return [
+        *_about_rooms(masked, rooms, allowed, trial, today),
+        *_about_things(goal, rest, trial, today),
+        *_about_manner(masked, trial),
+        *_about_numbers(masked, trial),
+    ]
+
+
+def _own_texts(trial: Trial) -> list[str]:
+    return [value for value in literals(trial.program, first_only=True) if isinstance(value, str)]
+
+
+def _about_rooms(masked: str, rooms: list[str], allowed: list[str], trial: Trial, today: Situation) -> Iterator[str]:
+    written = {resolve(text, today.rooms) for text in _own_texts(trial)}
+    for room in today.rooms:
+        if room in written and room not in allowed:
+            yield f"The goal doesn't name the {room}, but the skill does. It must work out the room each time."
+    visits = [{event.get("target") for event in trace.events} for trace in trial.traces.values()]
+    for room, mention in zip(rooms, re.finditer("ROOM", masked), strict=True):
+        if _RULED_OUT.search(masked[: mention.start()]):
+            if all(room in visited for visited in visits):
+                yield f"The goal rules out the {room}, but the skill always goes there."
+        elif room not in written and not any(room in visited for visited in visits):
+            yield f"The goal names the {room}, but the skill ignores it."
+
+
+def _about_things(goal: str, rest: str, trial: Trial, today: Situation) -> Iterator[str]:
+    named = mentions(rest, list(today.objects))[1]
+    texts = [value for value in literals(trial.program) if isinstance(value, str)]
+    used = {resolve(text, today.objects) for text in texts} - {None}
+    if named and not used:
+        yield f"The goal names the {named[0]}, but the skill ignores it."
+    for thing in today.objects:
+        hinted = thing == "person" or set(words(thing)) & set(words(goal)) or thing in named
+        if not hinted and any(resolve(text, [thing]) for text in _own_texts(trial)):
+            yield f"The goal doesn't name the {thing}, but the skill does."
+
+
+def _about_manner(masked: str, trial: Trial) -> Iterator[str]:
+    said = set(masked.split())
+    events = [event for trace in trial.traces.values() for event in trace.events]
+    asked = {question for trace in trial.traces.values() for question in trace.asked}
+    plans = {str([{**event, "ok": True} for event in trace.events]) for trace in trial.traces.values()}
+    if not events:
+        yield "The skill does nothing in any situation."
+    elif all(event["do"] == "say" for event in events) and not said & _SPEECH:
+        yield "The skill only talks. If a vacuum can't do this, decline."
+    if (cues := said & (_CONDITIONS | _CHOICES)) and len(plans) == 1 and not _chooses(trial, asked):
+        yield f'The goal says "{min(cues)}", but the skill does the same in every situation.'
+    if said & {"say", "tell"} and not any(event["do"] == "say" for event in events):
+        yield "The goal asks to be told something, but the skill never says anything."
+    for power, pattern in _MANNERS.items():
+        wanted = re.search(rf"\b(?:{pattern})\b", masked)
+        if wanted and not any(event.get("power") == power for event in events):
+            yield f'The goal says "{wanted[0]}", but the skill never uses power="{power}".'
+
+
+def _chooses(trial: Trial, asked: set[str]) -> bool:
+    """A choice by area or floor comes out the same in every what-if, so look for the choosing itself."""
+    return "within" in asked or bool(re.search(r"\.(area|floor)\b", trial.program.definitions))
+
+
+def _about_numbers(masked: str, trial: Trial) -> Iterator[str]:
+    numbers = [value for value in literals(trial.program) if type(value) in (int, float)]
+    for trace in trial.traces.values():
+        steps = [(event["do"], event.get("target")) for event in trace.events]
+        numbers += [len(steps), *map(steps.count, steps)]
+    texts = " ".join(value for value in _own_texts(trial))
+    said = masked.split()
+    for k, word in enumerate(said):
+        count = float(word) if re.fullmatch(r"[\d.]+", word, re.ASCII) else _COUNTS.get(word, 0)
+        compound = word in _COUNTS and any(
+            other in NUMBER_WORDS for other in said[max(k - 1, 0) : k] + said[k + 1 : k + 2]
+        )
+        # As a share, an hour of the evening, minutes or days.
+        forms = (count, count / 100, count + 12, count * 60, count * 7, count / 24, count + 11)
+        if (
+            count > 1
+            and not compound
+            and word not in words(texts)
+            and not any(abs(f - n) < 1e-6 for f in forms for n in numbers)
+        ):
+            yield f'The goal says "{word}", but the skill ignores it.'

@@ -1,0 +1,131 @@
+"""The teaching loop: retrieve, write, type-check, rehearse, criticise, repair."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+
+from robot_agent.library.calls import UnknownRoomError
+from robot_agent.library.library import Library, built_in
+from robot_agent.library.phrases import Vocabulary
+from robot_agent.library.skill import Skill, SkillError
+from robot_agent.names import key, words
+from robot_agent.planner import prompts
+from robot_agent.planner.budget import Spending
+from robot_agent.planner.client import Model, Reply, Request
+from robot_agent.planner.doubts import doubts, readings
+from robot_agent.planner.drafts import draft_skills
+from robot_agent.planner.preview import sentences
+from robot_agent.planner.replies import code_in, verdict_in, without_thoughts
+from robot_agent.planner.trial import Stage, Trial, try_out
+
+ATTEMPTS = 4
+SKILLS_SHOWN = 3
+MIN_SIMILARITY = 0.3
+CODE_TOKENS = 400  # doubled after a reply that is cut off
+VERDICT_TOKENS = 120
+THINKING_TOKENS = 8000
+RETRY_TEMPERATURE = 0.6
+
+
+@dataclass(frozen=True)
+class Lesson:
+    """What the owner asked to be taught."""
+
+    goal: str
+    name: str
+    aliases: Sequence[str] = ()
+    remarks: Sequence[str] = ()  # answers and corrections, oldest first
+
+    @property
+    def text(self) -> str:
+        return " ".join([self.goal, *(f"(The owner adds: {remark})" for remark in self.remarks)])
+
+
+@dataclass(frozen=True)
+class Proposal:
+    """`ready` needs only the owner's yes. An `unclear` one with a trial has doubts that the owner may overrule."""
+
+    status: str
+    message: str = ""
+    code: str = ""
+    skills: Sequence[Skill] = ()
+    trial: Trial | None = None
+    notes: Sequence[str] = field(default_factory=tuple)
+
+
+class Planner:
+    def __init__(self, library: Library, stage: Stage, spending: Spending, progress: Callable[[str], None]) -> None:
+        self._library, self._stage, self._spending, self._progress = library, stage, spending, progress
+        self._thinks = False
+
+    def propose(self, lesson: Lesson, model: Model, rejected: str = "") -> Proposal:
+        """`rejected` is code that the owner has corrected."""
+        # The built-in skills are always in the prompt.
+        nearest = self._library.nearest(lesson.text, SKILLS_SHOWN, MIN_SIMILARITY, {*built_in(), lesson.name})
+        last = (rejected, "The owner has corrected it.") if rejected else None
+        best, verdicts, tokens = Proposal("failed"), {}, CODE_TOKENS
+        for attempt in range(ATTEMPTS):
+            self._progress(f"writing a skill: attempt {attempt + 1} of {ATTEMPTS}")
+            messages = prompts.writing(lesson.text, self._stage.today, nearest, last)
+            reply = self._ask(model, Request(messages, tokens, RETRY_TEMPERATURE if attempt else 0.0, attempt))
+            code, tokens = "", tokens * (2 if reply.cut_off else 1)
+            try:
+                code = code_in(reply)
+                proposal = self.examine(lesson, code)
+            except SkillError as error:
+                if (
+                    isinstance(error, UnknownRoomError)
+                    and f" {key(error.name)} " in f" {' '.join(words(lesson.text))} "
+                ):
+                    return Proposal("unclear", f"{error} Which do you mean?")
+                last = code, str(error)
+                if not best.trial:
+                    best = Proposal("failed", f"The model wrote no working skill in {ATTEMPTS} attempts. {error}")
+                continue
+            if proposal.trial is None:
+                return proposal
+            told = "\n".join(sentences(proposal.trial))
+            faults = doubts(lesson.text, proposal.trial, self._stage.today, readings(code, lesson.text))
+            if not faults:
+                if told not in verdicts:
+                    verdicts[told] = self._criticise(lesson, model, proposal.trial)
+                content, reason = verdicts[told]
+                if content is not False:
+                    unread = ["The critic's answer couldn't be read, so check this closely."] if content is None else []
+                    return replace(proposal, notes=[*proposal.notes, *unread])
+                faults = [reason or "The critic rejects it."]
+            last = code, f"It would do this:\n{told}\n{' '.join(faults)}"
+            message = f"I'm not sure that I understood. {' '.join(faults)} Can you put it another way?"
+            best = replace(proposal, status="unclear", message=message)
+        return best
+
+    def examine(self, lesson: Lesson, code: str) -> Proposal:
+        """Make skills of the code, and try them. Raises SkillError."""
+        today, library = self._stage.today, self._library
+        # After a correction the goal's words no longer tell the whole story, so they get no slots.
+        home = Vocabulary([] if lesson.remarks else list(today.rooms))
+        skills = draft_skills(code, lesson.name, lesson.goal, lesson.aliases, home, lambda n: bool(library.get(n)))
+        program = library.link(skills[0], {}, skills)
+        trial = try_out(program, self._stage)
+        if trial.today.status != "done" and all(trace.status != "done" for trace in trial.traces.values()):
+            return Proposal(trial.today.status, trial.today.message)
+        notes = [f'I took "{quote}" to mean {meaning}.' for quote, meaning in readings(code, lesson.text).items()]
+        return Proposal("ready", "", code, [skill for skill in skills if skill in program.skills], trial, notes)
+
+    def _criticise(self, lesson: Lesson, model: Model, trial: Trial) -> tuple[bool | None, str]:
+        self._progress("checking the rehearsals against the goal")
+        asked = {question for trace in trial.traces.values() for question in trace.asked}
+        messages = prompts.criticising(lesson.text, self._stage.today, sentences(trial), asked)
+        return verdict_in(self._ask(model, Request(messages, VERDICT_TOKENS, schema=prompts.VERDICT_SCHEMA)))
+
+    def _ask(self, model: Model, request: Request) -> Reply:
+        spending = self._spending
+        wanted = request.max_tokens + THINKING_TOKENS * self._thinks
+        reply = model.complete(replace(request, max_tokens=spending.allow(request.chars, wanted)))
+        spending.calls += 1
+        spending.tokens_in += reply.tokens_in
+        spending.tokens_out += reply.tokens_out
+        # A model that thinks first may use up a short reply before it answers.
+        if reply.cut_off and not without_thoughts(reply.text).strip() and not self._thinks:
+            self._thinks = True
+            return self._ask(model, request)
+        return reply

@@ -1,0 +1,91 @@
+"""The checks that every skill passes, whoever wrote it: types, then rehearsal in many situations."""
+
+import ast
+from dataclasses import dataclass, replace
+from typing import Any
+
+from robot_agent.belief.situation import RoomState, Situation
+from robot_agent.library.calls import UnknownRoomError
+from robot_agent.library.sandbox import Program, Sandbox
+from robot_agent.library.skill import SkillError
+from robot_agent.names import MAX_NAME_CHARS, resolve
+from robot_agent.planner.experience import Experience
+from robot_agent.planner.rehearsal import Trace, rehearse
+from robot_agent.planner.whatifs import TODAY, what_ifs
+
+
+@dataclass(frozen=True)
+class Stage:
+    """Where skills are tried. In a stand-in home, any room that a skill names is taken to exist."""
+
+    today: Situation
+    sandbox: Sandbox
+    experience: Experience
+    stand_in: bool = False
+
+    def rehearse(self, program: Program, situation: Situation | None = None) -> Trace:
+        trace = rehearse(program, situation or self.today, self.sandbox, self.experience)
+        error = trace.error
+        if self.stand_in and not situation and isinstance(error, UnknownRoomError) and len(self.today.rooms) < 30:
+            self.today.rooms[error.name[:MAX_NAME_CHARS]] = RoomState()
+            return self.rehearse(program)
+        return trace
+
+
+@dataclass(frozen=True)
+class Trial:
+    program: Program
+    traces: dict[str, Trace]  # by the words for their situations
+
+    @property
+    def today(self) -> Trace:
+        return self.traces[TODAY]
+
+
+def literals(program: Program, first_only: bool = False) -> list[Any]:
+    """The constants in the code, or in the first skill's alone, less docstrings."""
+    tree = ast.parse(program.skills[0].source if first_only else program.definitions)
+    unused = {id(node.value) for node in ast.walk(tree) if isinstance(node, ast.Expr)}
+    return [node.value for node in ast.walk(tree) if isinstance(node, ast.Constant) and id(node) not in unused]
+
+
+def try_out(program: Program, stage: Stage) -> Trial:
+    """Raises SkillError if the skill fails anywhere."""
+    stage.sandbox.check(program)
+    program = replace(program, arguments=_sample_arguments(program, stage.today) | program.arguments)
+    first = stage.rehearse(program)
+    if first.error:
+        raise first.error
+    texts = [value for value in literals(program) if isinstance(value, str)]
+    targets = [event["target"] for event in first.events if "target" in event]
+    rooms = [room for text in (*targets[:1], *texts, *targets) if (room := resolve(text, stage.today.rooms))]
+    things = [resolve(text, stage.today.objects) or text for text in _asked_after(program, texts, stage.today)]
+    traces = {TODAY: first}
+    for words, situation in what_ifs(stage.today, list(dict.fromkeys(rooms)), list(dict.fromkeys(things))):
+        if words not in traces:
+            traces[words] = trace = stage.rehearse(program, situation)
+            if trace.error:
+                raise SkillError(f"{words}: {trace.message}")
+    return Trial(program, traces)
+
+
+def _asked_after(program: Program, texts: list[str], today: Situation) -> list[str]:
+    calls = (node for node in ast.walk(ast.parse(program.definitions)) if isinstance(node, ast.Call))
+    wheres = [call.args[0] for call in calls if ast.unparse(call.func) == "where" and call.args]
+    named = [str(node.value)[:MAX_NAME_CHARS] for node in wheres if isinstance(node, ast.Constant)]
+    return [*named, *(text for text in texts if wheres and resolve(text, today.objects))]
+
+
+def _sample_arguments(program: Program, today: Situation) -> dict[str, object]:
+    skill, rooms = program.skills[0], list(today.rooms)[:2] or ["room 1"]
+    samples: dict[str, object] = {"int": 2, "float": 2.0, "bool": True, "Power": "quiet"}
+    samples |= dict.fromkeys(("str", "RoomName", "Target", ""), rooms[0])
+    samples |= dict.fromkeys(("list[str]", "list[RoomName]", "list[Target]"), rooms)
+    arguments = {}
+    for name in skill.required:
+        annotation = skill.parameters[name].removesuffix(" | None")
+        if annotation in samples:
+            arguments[name] = samples[annotation]
+        elif name not in program.arguments:
+            raise SkillError(f"{skill.name} can't be rehearsed: give {name} a default, or a simpler type.")
+    return arguments

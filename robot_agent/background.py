@@ -1,6 +1,6 @@
-"""Runs slow work beside the tick."""
+"""Runs slow work beside the tick. Results are handed over only between ticks, so that a run can be replayed."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any, TypeVar
 
@@ -12,24 +12,28 @@ class Background:
 
     def __init__(self, lockstep: bool) -> None:
         self._threads = None if lockstep else ThreadPoolExecutor(3, "background")
-        self._waiting: list[tuple[Future[Any], Callable[[], Any]]] = []
+        self._pending: dict[int, tuple[Future[Any], Callable[[], Any], Future[Any] | None]] = {}
+        self._count = 0
 
     def submit(self, work: Callable[[], Result]) -> Future[Result]:
-        if self._threads:
-            return self._threads.submit(work)
         future: Future[Result] = Future()
-        self._waiting.append((future, work))
+        running = self._threads.submit(work) if self._threads else None
+        self._count += 1
+        self._pending[self._count] = future, running.result if running else work, running
         return future
 
-    def between_ticks(self) -> None:
-        while self._waiting:
-            future, work = self._waiting.pop(0)
+    def between_ticks(self, only: Collection[int] | None = None) -> list[int]:
+        """Hand over what is ready, or in a replay what was. Returns the numbers of those pieces of work."""
+        ready = [k for k, (_, _, running) in self._pending.items() if running is None or running.done()]
+        ready = [k for k in ready if only is None or k in only]
+        for future, result, _ in map(self._pending.pop, ready):
             try:
-                future.set_result(work())
+                future.set_result(result())
             except Exception as error:
                 future.set_exception(error)
+        return ready
 
     def close(self) -> None:
-        self._waiting.clear()
+        self._pending.clear()
         if self._threads:
             self._threads.shutdown(cancel_futures=True)

@@ -27,13 +27,15 @@ class RobotProfile:
     cliff_bearings_rad: tuple[float, ...] = (1.05, 0.35, -0.35, -1.05)
     runtime_min: float = 150.0  # a full battery, cleaning at normal power
     charge_min: float = 180.0
+    height_m: float = 0.10
+    lacks: tuple[str, ...] = ()  # of "cliff sensors", "bumper", "dock", "vacuum" and "battery gauge"
 
 
 @dataclass(frozen=True)
 class Scan:
-    """One LiDAR turn, in the LiDAR's frame. A range of 0, NaN or inf means no return."""
+    """One LiDAR turn, as seen from the LiDAR at the percept's odometry. A range of 0, NaN or inf is no return."""
 
-    time_s: float
+    time_s: float  # of the newest beam
     angles_rad: Array
     ranges_m: Array
 
@@ -49,7 +51,10 @@ class Percept:
     scan: Scan | None
     battery_percent: float
     docked: bool = False  # on the charging contacts
-    bump_rad: float | None = None  # bearing of a pressed bumper
+    charging: bool = False
+    dock_beam: int | None = None  # by the dock's beacon: 1 left of its axis, -1 right of it, 0 on it
+    fault: str | None = None  # why the base must not drive, such as a jammed brush
+    bump_rad: float | None = None  # bearing of a pressed bumper, or of a virtual wall
     cliffs: tuple[bool, ...] = ()  # in the order of RobotProfile.cliff_bearings_rad
     dirt: float = 0.0  # how dirty the floor is that is being vacuumed, 0 to 1
     on_carpet: bool = False
@@ -68,9 +73,9 @@ class Command:
 
 @dataclass(frozen=True)
 class Briefing:
-    """All that the agent is told: the robot's pose when docked, and names that the owner gave."""
+    """All that the agent is told: the robot's pose when docked, if that is known, and names that the owner gave."""
 
-    dock: Pose = field(default_factory=Pose)
+    dock: Pose | None = None
     rooms: dict[str, Point] = field(default_factory=dict)
     things: dict[str, Point] = field(default_factory=dict)
 
@@ -82,6 +87,8 @@ class BodyOptions:
     camera: bool = True
     gui: bool = False
     battery_percent: float = 100.0
+    robot: str = "sim"  # a body's name, or a profile for the serial body
+    keep_truth: bool = True
 
 
 class Body(Protocol):

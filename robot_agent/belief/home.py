@@ -64,6 +64,9 @@ class Belief:
             near = self.pose.inward(self.scan_points)
             self.known.hazards.sense(percept, near, self._profile, self.known.graph, self.pose)
 
+    def start_trail(self) -> None:
+        self.trail, self.driven_m = Trail(), 0.0
+
     def situation(self) -> Situation:
         return self.known.situation(datetime.fromtimestamp(self.now_s), self.battery.percent)
 

@@ -32,6 +32,8 @@ class Known:
     dock: Pose
     map_id: int | None = None
     explored: bool = False
+    has_dock: bool = True  # if not, `dock` is only where the robot first stood
+    origin: Pose | None = None  # where the first keyframe will be taken, if not at the dock
     graph: PoseGraph = field(default_factory=PoseGraph)
     occupancy: Occupancy = field(default_factory=Occupancy)
     rooms: Rooms = field(default_factory=Rooms)
@@ -41,7 +43,7 @@ class Known:
 
     @staticmethod
     def from_briefing(briefing: Briefing, now_s: float) -> "Known":
-        known = Known(briefing.dock)
+        known = Known(briefing.dock or Pose())
         rooms = enumerate(briefing.rooms.items(), 1)
         known.rooms = Rooms(tuple(Room(k, known.pin(point), check_name(name)) for k, (name, point) in rooms))
         for name, point in briefing.things.items():
@@ -50,20 +52,23 @@ class Known:
         return known
 
     def pin(self, point: Point) -> Place:
-        # The first keyframe of a new map will be taken at the dock.
-        return self.graph.pin(Pose(*point)) if self.graph.keyframes else Place(0, self.dock.to(Pose(*point)))
+        return (
+            self.graph.pin(Pose(*point))
+            if self.graph.keyframes
+            else Place(0, (self.origin or self.dock).to(Pose(*point)))
+        )
 
     def locate(self, place: Place) -> Point:
-        return (self.graph.locate(place) if self.graph.keyframes else self.dock.then(place.offset)).xy
+        return (self.graph.locate(place) if self.graph.keyframes else (self.origin or self.dock).then(place.offset)).xy
 
-    def without_map(self, dock: Pose) -> "Known":
+    def without_map(self, here: Pose) -> "Known":
         """For mapping afresh. Named rooms, things and cliffs stay where they are."""
-        blank = Known(dock, self.map_id)
+        blank = Known(self.dock, self.map_id, has_dock=self.has_dock, origin=here)
         named = [room for room in self.rooms.all if room.given_name]
         blank.rooms = Rooms(tuple(replace(room, anchor=blank.pin(self.locate(room.anchor))) for room in named))
         blank.dirt = {room.number: self.dirt[room.number] for room in named if room.number in self.dirt}
         blank.things = {name: replace(t, place=blank.pin(self.locate(t.place))) for name, t in self.things.items()}
-        cliffs = [(0, *dock.to(Pose(*pose))) for pose in self.graph.locate_all(self.hazards.cliffs)]
+        cliffs = [(0, *here.to(Pose(*pose))) for pose in self.graph.locate_all(self.hazards.cliffs)]
         blank.hazards = Hazards(np.reshape(cliffs, (-1, 4)))
         return blank
 
@@ -92,6 +97,7 @@ def save(database: Database, known: Known, now_s: float) -> None:
     facts = {
         "dock": known.dock,
         "explored": known.explored,
+        "has_dock": known.has_dock,
         "map_frame": asdict(known.occupancy.frame),
         "rooms_frame": asdict(known.rooms.frame),
         "rooms": [{"number": r.number, "anchor": r.anchor, "area_m2": r.area_m2} for r in known.rooms.all],
@@ -112,9 +118,20 @@ def save(database: Database, known: Known, now_s: float) -> None:
     with database.writing() as db:
         row = (known.map_id, FORMAT, now_s, json.dumps(facts), arrays.getvalue())
         known.map_id = db.execute("INSERT OR REPLACE INTO maps VALUES (?, ?, ?, ?, ?)", row).lastrowid
+        known.origin = None
         # A name that the owner changed during the run is newer than ours.
         names = [(known.map_id, room.number, room.given_name) for room in known.rooms.all if room.given_name]
         db.executemany("INSERT OR IGNORE INTO room_names VALUES (?, ?, ?)", names)
+
+
+def take_owners_changes(database: Database, known: Known) -> None:
+    """Another process may have named rooms and placed things since this map was loaded."""
+    if not (known.graph.keyframes and known.origin is None):
+        return
+    for (facts,) in database.read("SELECT facts FROM maps WHERE id = ?", known.map_id):
+        names = dict(database.read("SELECT number, name FROM room_names WHERE map_id = ?", known.map_id))
+        rooms = tuple(replace(room, given_name=names.get(room.number, room.given_name)) for room in known.rooms.all)
+        known.rooms, known.things = replace(known.rooms, all=rooms), _things(json.loads(facts))
 
 
 def map_ids(database: Database) -> list[int]:
@@ -134,10 +151,15 @@ def load(database: Database, map_id: int) -> Known:
         raise InputError(f"Map {map_id} in {database.path} is damaged. Restore it, or use another --state.") from None
 
 
-def _decode(map_id: int, facts: dict[str, Any], arrays: dict[str, Any], names: dict[int, str]) -> Known:
-    def place(stored: list[Any]) -> Place:
-        return Place(stored[0], Pose(*stored[1]))
+def _place(stored: list[Any]) -> Place:
+    return Place(stored[0], Pose(*stored[1]))
 
+
+def _things(facts: dict[str, Any]) -> dict[str, Thing]:
+    return {t["name"]: Thing(t["name"], _place(t["place"]), t["seen_s"]) for t in facts["things"]}
+
+
+def _decode(map_id: int, facts: dict[str, Any], arrays: dict[str, Any], names: dict[int, str]) -> Known:
     def frame(stored: dict[str, Any]) -> Frame:
         return Frame(Pose(*stored["origin"]), stored["cell_m"], tuple(stored["shape"]))
 
@@ -148,15 +170,16 @@ def _decode(map_id: int, facts: dict[str, Any], arrays: dict[str, Any], names: d
     )
     occupancy = Occupancy()
     occupancy.frame, occupancy.counts = frame(facts["map_frame"]), arrays["counts"]
-    rooms = tuple(Room(r["number"], place(r["anchor"]), names.get(r["number"]), r["area_m2"]) for r in facts["rooms"])
+    rooms = tuple(Room(r["number"], _place(r["anchor"]), names.get(r["number"]), r["area_m2"]) for r in facts["rooms"])
     return Known(
         dock=Pose(*facts["dock"]),
         map_id=map_id,
         explored=facts["explored"],
+        has_dock=facts["has_dock"],
         graph=PoseGraph(keyframes, arrays["poses"], arrays["links"]),
         occupancy=occupancy,
         rooms=Rooms(rooms, frame(facts["rooms_frame"]), arrays["labels"]),
         dirt={int(number): RoomDirt(**dirt) for number, dirt in facts["dirt"].items()},
-        things={t["name"]: Thing(t["name"], place(t["place"]), t["seen_s"]) for t in facts["things"]},
+        things=_things(facts),
         hazards=Hazards(arrays["cliffs"]),
     )

@@ -75,23 +75,63 @@ def parse(argv: list[str]) -> argparse.Namespace:
     _add_teaching(commands)
     _add_skills(commands)
     _add_places(commands)
+    _add_robots(commands)
     return parser.parse_args(argv, argparse.Namespace(json=False, state=None, llm_url=None, model=None))
+
+
+def _add_world(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--world", help="flat (the default), studio, upstairs, a world file or a map_server YAML file")
+    parser.add_argument("--seed", type=_number(int, 0, 2**63), default=0, help="for the simulator's noise")
+    parser.add_argument("--battery", type=_number(float, 1, 100), default=100.0, help="simulated charge at the start")
+    parser.add_argument("--gui", action="store_true", help="open PyBullet's window")
+
+
+def _add_body(parser: argparse.ArgumentParser) -> None:
+    _add_world(parser)
+    parser.add_argument("--robot", help="a robot profile, by name or file; by default the simulator")
+    parser.add_argument("--keep-out", type=_path, metavar="MASK.yaml", help="never touch this mask's black cells")
+    parser.add_argument("--no-camera", action="store_true", help="leave the camera off")
+    parser.add_argument("--remap", action="store_true", help="map the home afresh, keeping names and cliffs")
+
+
+def _add_robots(commands: Any) -> None:
+    serve = _command(commands, "serve", "own the robot, and take goals from other commands")
+    _add_body(serve)
+    serve.add_argument("--port", type=_number(int, 0, 65535), default=8765, help="on 127.0.0.1; 0 picks a free one")
+    serve.add_argument(
+        "--speed", type=_number(float, 0.1, 1000), default=1.0, help="of the simulator, against real time"
+    )
+    _add_planning(serve)
+    for name, summary in (
+        ("status", "what the served robot is doing"),
+        ("cancel", "end the served robot's job"),
+        ("stop", "emergency stop, which holds until `resume`"),
+        ("resume", "clear the emergency stop"),
+    ):
+        _command(commands, name, summary, "remote").set_defaults(order=name)
+
+    probe = _command(commands, "probe", "print one reading from a device")
+    probe.add_argument("device", help="such as ld19, rplidar-a1, create2, arduino, waveshare-ros or v4l2")
+    probe.add_argument("port")
+    probe.add_argument("--baud", type=_number(int, 300, 4_000_000))
+    doctor = _command(commands, "doctor", "check a profile against what is plugged in")
+    doctor.add_argument("--drive", action="store_true", help="also check the wheels, by a short drive")
+    calibrate = _command(commands, "calibrate", "find wheel scale, track and LiDAR yaw from a short drive")
+    calibrate.add_argument("--out", type=_path, required=True, metavar="PROFILE.yaml", help="for the tuned profile")
+    emulate = _command(commands, "emulate", "put a profile's devices on ptys, backed by the simulator")
+    emulate.add_argument("--out", type=_path, required=True, metavar="DIR", help="for the ports and their profile")
+    _add_world(emulate)
+    for parser in (doctor, calibrate, emulate):
+        parser.add_argument("--robot", required=True, help="a robot profile, by name or file")
+    _command(commands, "replay", "run the agent again on a recording").add_argument("file", type=_path)
 
 
 def _add_run(commands: Any) -> None:
     run = _command(commands, "run", "do a goal")
     run.add_argument("goal", help='in plain words, such as "clean the house"')
-    run.add_argument("--world", help="flat (the default), studio, upstairs, a world file or a map_server YAML file")
-    run.add_argument("--robot", help="the robot to drive; by default the simulator")
-    run.add_argument("--seed", type=_number(int, 0, 2**63), default=0, help="for the simulator's noise")
-    run.add_argument(
-        "--battery", type=_number(float, 1, 100), default=100.0, help="simulated charge at the start, in percent"
-    )
-    run.add_argument("--keep-out", type=_path, metavar="MASK.yaml", help="never touch this mask's black cells")
-    run.add_argument("--no-camera", action="store_true", help="leave the camera off")
-    run.add_argument("--gui", action="store_true", help="open PyBullet's window")
-    run.add_argument("--remap", action="store_true", help="map the home afresh, keeping names and cliffs")
+    _add_body(run)
     run.add_argument("--out", type=_path, metavar="DIR", help="write the report, run.png and the map here")
+    run.add_argument("--record", type=_path, dest="mcap", metavar="FILE.mcap", help="for Foxglove and `replay`")
     run.add_argument("--yes", action="store_true", help="run a newly written skill without asking")
     _add_planning(run)
 
@@ -134,7 +174,7 @@ def _add_skills(commands: Any) -> None:
 
 def _add_places(commands: Any) -> None:
     mapping = _command(commands, "map", "make a map from a recorded log", "map_log")
-    mapping.add_argument("log", type=_path, help="a CARMEN log: plain, .gz or .bz2")
+    mapping.add_argument("log", type=_path, help="a CARMEN log, a ROS 1 or ROS 2 bag, or an MCAP file")
     mapping.add_argument("--out", type=_path, required=True, metavar="DIR")
 
     rooms = _command(commands, "rooms", "list, name or find rooms", "list_places").add_subparsers(metavar="ACTION")

@@ -10,7 +10,7 @@ import tempfile
 import threading
 from argparse import Namespace
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager
 from dataclasses import fields
 from functools import partial
 from pathlib import Path
@@ -20,9 +20,11 @@ from robot_agent.cli.terminal import Terminal
 from robot_agent.errors import InputError
 
 if TYPE_CHECKING:
-    from robot_agent.commands.desk import Desk, Owner
+    from robot_agent.body import BodyOptions
+    from robot_agent.commands.desk import Desk, Owner, Settings
 
 Report = dict[str, Any]
+STARTING = "starting: the first start after an install compiles for a minute"
 
 
 @contextmanager
@@ -37,16 +39,22 @@ def _cancel_on_signal() -> Iterator[threading.Event]:
             signal.signal(number, handler)
 
 
-def _desk(args: Namespace) -> "AbstractContextManager[Desk]":
-    from robot_agent.commands.desk import Settings, open_desk
+def _settings(args: Namespace) -> "Settings":
+    from robot_agent.commands.desk import Settings
     from robot_agent.planner.budget import Budget
     from robot_agent.planner.client import Endpoint
 
     if "replay" not in args:
-        return open_desk(Settings(args.state))
+        return Settings(args.state)
     limits = {field.name: value for field in fields(Budget) if (value := getattr(args, field.name)) is not None}
     endpoint = None if args.replay else Endpoint.named(args.llm_url, args.model)
-    return open_desk(Settings(args.state, endpoint, args.record, args.replay, Budget(**limits)))
+    return Settings(args.state, endpoint, args.record, args.replay, Budget(**limits))
+
+
+def _desk(args: Namespace) -> "AbstractContextManager[Desk]":
+    from robot_agent.commands.desk import open_desk
+
+    return open_desk(_settings(args))
 
 
 def _owner(terminal: Terminal, cancelled: threading.Event) -> "Owner":
@@ -55,18 +63,93 @@ def _owner(terminal: Terminal, cancelled: threading.Event) -> "Owner":
     return Owner(terminal.progress, terminal.tell, lambda report: terminal.review(report, cancelled), cancelled)
 
 
+def _body_options(args: Namespace, keep_truth: bool) -> "BodyOptions":
+    from robot_agent.body import BodyOptions
+
+    camera = not getattr(args, "no_camera", True)
+    return BodyOptions(args.world, args.seed, camera, args.gui, args.battery, args.robot or "sim", keep_truth)
+
+
 def run(args: Namespace, terminal: Terminal) -> Report:
+    from robot_agent.cli.server import Remote
+
     with _cancel_on_signal() as cancelled:
-        terminal.progress("starting: the first start after an install compiles for a minute")
-        from robot_agent.body import BodyOptions
+        if served := Remote.find(args.state):
+            if args.robot or args.world or args.keep_out or args.remap or args.mcap:
+                raise InputError(
+                    "`serve` owns the robot of this state folder, so leave out --robot, --world, --keep-out, "
+                    "--remap and --record. Or stop it, or use another --state."
+                )
+            return served.run(args.goal, _settings(args), args.out, _owner(terminal, cancelled))
+        terminal.progress(STARTING)
         from robot_agent.commands.run import RunOptions, run_goal
 
-        body = BodyOptions(args.world, args.seed, not args.no_camera, args.gui, args.battery)
         confirm = sys.stdin.isatty() and not (args.yes or args.json)
-        options = RunOptions(args.out, args.robot, body, args.keep_out, args.remap, confirm)
+        options = RunOptions(
+            args.out, _body_options(args, bool(args.out)), args.keep_out, args.remap, confirm, args.mcap
+        )
         with _desk(args) as desk:
-            report = run_goal(args.goal, options, desk, _owner(terminal, cancelled))
-    return report | ({"picture": str(args.out / "run.png")} if args.out and "rooms" in report else {})
+            return run_goal(args.goal, options, desk, _owner(terminal, cancelled))
+
+
+def serve(args: Namespace, terminal: Terminal) -> Report:
+    with _cancel_on_signal() as cancelled, _desk(args) as desk:
+        terminal.progress(STARTING)
+        from robot_agent.cli.server import Server
+        from robot_agent.commands.run import RunOptions, open_robot
+        from robot_agent.commands.service import Service
+
+        options = RunOptions(None, _body_options(args, False), args.keep_out, args.remap)
+        with closing(Server(args.state, args.port)) as server, open_robot(options, desk, {}) as robot:
+            service = Service(robot, desk, terminal.tell)
+            server.start(service)
+            terminal.quiet()
+            terminal.tell(f'Serving on {server.url}. Try: robot-agent run "clean the house"')
+            robot.listeners.append(lambda _: service.close() if cancelled.is_set() else None)
+            service.serve(args.speed)
+    return {"status": "done", "message": "Stopped serving."}
+
+
+def remote(args: Namespace, _: Terminal) -> Report:
+    from robot_agent.cli.server import Remote
+
+    if not (served := Remote.find(args.state)):
+        raise InputError("Nothing is serving this state folder. Start `robot-agent serve`, or stop a run with Ctrl-C.")
+    return served.order(args.order)
+
+
+def probe(args: Namespace, _: Terminal) -> Report:
+    from robot_agent_hardware import doctor
+
+    return doctor.probe(args.device, args.port, args.baud)
+
+
+def doctor(args: Namespace, terminal: Terminal) -> Report:
+    from robot_agent_hardware import doctor, profile
+
+    return doctor.doctor(profile.load_profile(args.robot), args.drive, terminal.progress)
+
+
+def calibrate(args: Namespace, terminal: Terminal) -> Report:
+    from robot_agent_hardware import calibrate, profile
+
+    return calibrate.calibrate(profile.load_profile(args.robot), args.out, terminal.progress)
+
+
+def emulate(args: Namespace, terminal: Terminal) -> Report:
+    from robot_agent_hardware.profile import load_profile
+    from robot_agent_sim.emulators.rig import Rig
+
+    with _cancel_on_signal() as cancelled:
+        rig = Rig(load_profile(args.robot), _body_options(args, True), args.out)
+        terminal.tell(f'Ready. In another terminal: robot-agent run "clean the house" --robot {rig.profile_file}')
+        return {"status": "done", **rig.run(cancelled), "message": f"The true path is in {args.out / 'truth.csv'}."}
+
+
+def replay(args: Namespace, _: Terminal) -> Report:
+    from robot_agent.commands import replay
+
+    return replay.replay(args.file)
 
 
 def teach(args: Namespace, terminal: Terminal) -> Report:

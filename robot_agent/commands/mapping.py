@@ -3,7 +3,6 @@
 import math
 import time
 from collections.abc import Callable
-from importlib.metadata import entry_points
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +16,9 @@ from robot_agent.files import make_folder
 from robot_agent.geometry import Pose
 from robot_agent.gridmap import MAX_SIDE_M, write_map
 from robot_agent.perception.scan import to_cloud
+from robot_agent.plugins import plugin
 
+BAG_SUFFIXES = (".bag", ".db3", ".mcap", ".yaml")
 MAP_CELL_M = 0.05
 MAP_RANGE_M = 20.0
 
@@ -25,7 +26,7 @@ MAP_RANGE_M = 20.0
 def map_log(log: Path, out: Path, progress: Callable[[str], None]) -> dict[str, Any]:
     started = time.monotonic()
     make_folder(out)
-    read_log = entry_points(group="robot_agent.logs")["carmen"].load()
+    read_log = plugin("logs", "bag" if log.is_dir() or log.suffix.lower() in BAG_SUFFIXES else "carmen")
     background = Background(lockstep=True)
     slam = Slam(Pose(), background)
     stamps: list[float] = []

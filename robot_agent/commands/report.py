@@ -41,7 +41,7 @@ def floor_report(robot: Robot, report: dict[str, Any], out: Path | None) -> dict
     facts = {"cleaned_m2": round(float(cleaned.sum()) * cell_m2, 1), "driven_m": round(belief.driven_m, 1)}
     if out:
         write_map(floor.grid, out)
-        minutes = (robot.percept.time_s - robot.started_s) / 60
+        minutes = report["sim_seconds"] / 60
         title = f"{report['goal'][:60]}: {report['status']}, {facts['cleaned_m2']} square metres in {minutes:.0f} min"
         draw(floor, known, Layers(cleaned, left & asked, shut_off & asked), title, out / "run.png")
     return {**facts, "rooms": rooms}

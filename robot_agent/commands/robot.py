@@ -1,64 +1,96 @@
 """A body, the agent and the safety filter, ticking together."""
 
 import time
-from array import array
-from collections import Counter
-from importlib.metadata import entry_points
+from collections import Counter, deque
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Protocol
 
 from robot_agent.agent import Agent
 from robot_agent.background import Background
 from robot_agent.belief import saved
 from robot_agent.belief.home import Belief
 from robot_agent.belief.slam.tracker import Slam
-from robot_agent.body import TICK_S, Body, BodyOptions, Command, Percept
+from robot_agent.body import TICK_S, Body, BodyOptions, Command, Percept, Pose
 from robot_agent.errors import InputError
 from robot_agent.perception.scan import to_cloud
-from robot_agent.safety import zones
+from robot_agent.plugins import plugin, plugin_names
 from robot_agent.safety.filter import SafetyFilter, sensor_fault
+from robot_agent.safety.records import Snapshot, Verdict, Wish
+from robot_agent.safety.zones import KeepOut
 from robot_agent.store.database import Database
 
 FIRST_SCAN_S = 10.0
+TICKS_TIMED = 100_000
 
 
-def open_body(robot: str | None, options: BodyOptions) -> Body:
-    bodies = entry_points(group="robot_agent.bodies")
-    if (robot := robot or "sim") not in bodies.names:
-        raise InputError(f"There is no robot {robot!r}. The robots are: {', '.join(sorted(bodies.names))}.")
-    return bodies[robot].load()(options)
+class Guard(Protocol):
+    """The safety filter, in this process or another."""
+
+    emergency_stop: bool
+
+    def check(self, wish: Wish, percept: Percept, snapshot: Snapshot) -> Verdict: ...
+
+
+@dataclass(frozen=True)
+class Tick:
+    percept: Percept
+    verdict: Verdict
+    arrived: list[int]  # the background work handed over after it
+
+
+def open_body(options: BodyOptions) -> Body:
+    """Whatever is not a body's name is a profile, for the serial body."""
+    return plugin("bodies", options.robot if options.robot in plugin_names("bodies") else "serial")(options)
 
 
 class Robot:
-    def __init__(self, body: Body, database: Database, keep_out: zones.KeepOut, remap: bool = False) -> None:
-        if keep_out.touches(body.briefing.dock.xy, body.profile.radius_m):
-            raise InputError("The keep-out mask covers the dock. Clear the mask there, or check its origin.")
-        self.body = body
-        self.background = Background(body.lockstep)
+    def __init__(
+        self, body: Body, database: Database, keep_out: KeepOut, remap: bool = False, *,
+        guard: Guard | None = None, background: Background | None = None, epoch_s: float | None = None,
+    ) -> None:  # fmt: skip
+        self.body, self.keep_out = body, keep_out
+        self.background = background or Background(body.lockstep)
         self.percept = _first_percept(body)
-        self.started_s = self.sound_s = self.percept.time_s  # `sound_s`: when all sensors last worked
-        self.tick_ms = array("f")
+        self.sound_s = self.percept.time_s  # when all sensors last worked
+        self.tick_ms: deque[float] = deque(maxlen=TICKS_TIMED)
         self.interventions: Counter[str] = Counter()
+        self.verdict = Verdict(Command())
+        self.listeners: list[Callable[[Tick], None]] = []
         self._database = database
-        self._safety = SafetyFilter(body.profile, keep_out)
-        self._command = Command()
-        self._reason: str | None = None
         known, slam = self._find_map(remap)
-        self.on_saved_map = known.explored
-        belief = Belief(known, slam, body.profile, self.background, time.time())
-        self.agent = Agent(belief, self.percept, body.profile, keep_out, self.background)
+        if keep_out.touches(known.dock.xy, body.profile.radius_m):
+            raise InputError("The keep-out mask covers the dock. Clear the mask there, or check its origin.")
+        self.profile = profile = body.profile
+        if not known.has_dock and "dock" not in profile.lacks:
+            self.profile = profile = replace(profile, lacks=(*profile.lacks, "dock"))
+        self.guard = guard or SafetyFilter(profile, keep_out)
+        belief = Belief(known, slam, profile, self.background, time.time() if epoch_s is None else epoch_s)
+        self.agent = Agent(belief, self.percept, profile, keep_out, self.background)
 
     def tick(self) -> None:
         started = time.perf_counter()
-        wish, snapshot = self.agent.tick(self.percept, self._command)
-        verdict = self._safety.check(wish, self.percept, snapshot)
+        wish, snapshot = self.agent.tick(self.percept, self.verdict.command)
+        verdict = self.guard.check(wish, self.percept, snapshot)
         self.tick_ms.append(1000 * (time.perf_counter() - started))
-        if verdict.reason and verdict.reason != self._reason:
+        if verdict.reason and verdict.reason != self.verdict.reason:
             self.interventions[verdict.reason] += 1
-        self._command, self._reason = verdict.command, verdict.reason
-        self.body.act(self._command)
-        self.background.between_ticks()
+        self.verdict = verdict
+        self.body.act(verdict.command)
+        tick = Tick(self.percept, verdict, self.background.between_ticks())
+        for listener in self.listeners:
+            listener(tick)
         self.percept = self.body.sense()
         if not sensor_fault(self.percept):
             self.sound_s = self.percept.time_s
+
+    def start_job(self) -> None:
+        """Forget the last job, and take up the names that the owner has given since."""
+        self.tick_ms.clear()
+        self.interventions.clear()
+        self.sound_s = self.percept.time_s
+        self.agent.pilot.start_job()
+        saved.take_owners_changes(self._database, self.agent.belief.known)
 
     def halt(self) -> None:
         """Drop the behaviour, and tick until the wheels stand still."""
@@ -69,9 +101,11 @@ class Robot:
                 return
 
     def save(self) -> None:
-        belief = self.agent.belief
-        if belief.known.graph.keyframes:
-            saved.save(self._database, belief.known, time.time())
+        known = self.agent.belief.known
+        if known.graph.keyframes:
+            with self._database.writing():
+                saved.take_owners_changes(self._database, known)
+                saved.save(self._database, known, time.time())
 
     def _find_map(self, remap: bool) -> tuple[saved.Known, Slam]:
         """The saved map that the first scan fits, or else a blank one."""
@@ -79,16 +113,20 @@ class Robot:
         briefing, cloud = self.body.briefing, to_cloud(self.percept.scan, self.body.profile.lidar_mount)
         for map_id in saved.map_ids(self._database):
             known = saved.load(self._database, map_id)
-            slam = Slam(briefing.dock, self.background, known.graph)
-            if slam.recognise(cloud):
-                # The dock is wherever the robot finds itself charging.
-                known.dock = slam.pose if self.percept.docked else known.dock
-                if not remap:
-                    return known, slam
-                known = known.without_map(known.dock)
-                return known, Slam(slam.pose, self.background, known.graph)
+            slam = Slam(briefing.dock or known.dock, self.background, known.graph)
+            if not slam.recognise(cloud):
+                if briefing.dock or not (match := slam.find(cloud)):
+                    continue
+                slam.move_to(match.pose)
+            if self.percept.docked:  # the dock is wherever the robot finds itself charging
+                known.dock, known.has_dock = slam.pose, True
+            if not remap:
+                return known, slam
+            known = known.without_map(slam.pose)
+            return known, Slam(slam.pose, self.background, known.graph)
         known = saved.Known.from_briefing(briefing, time.time())
-        return known, Slam(briefing.dock, self.background, known.graph)
+        known.has_dock = self.percept.docked
+        return known, Slam(briefing.dock or Pose(), self.background, known.graph)
 
 
 def _first_percept(body: Body) -> Percept:
@@ -97,4 +135,4 @@ def _first_percept(body: Body) -> Percept:
         if not (fault := sensor_fault(percept)):
             return percept
         body.act(Command())
-    raise InputError(f"The robot isn't ready: {fault}. Check its power and cables.")
+    raise InputError(f"The robot isn't ready: {fault}. Check it with `robot-agent doctor`.")

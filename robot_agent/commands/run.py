@@ -2,7 +2,8 @@
 
 import json
 import time
-from contextlib import ExitStack
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -29,74 +30,100 @@ PROGRESS_EVERY_S = 0.2
 @dataclass(frozen=True)
 class RunOptions:
     out: Path | None = None
-    robot: str | None = None
     body: BodyOptions = field(default_factory=BodyOptions)
     keep_out: Path | None = None
     remap: bool = False
     confirm: bool = False  # show the owner a newly written skill before it runs
+    record: Path | None = None
 
 
-def run_goal(goal: str, options: RunOptions, desk: Desk, owner: Owner, program: Program | None = None) -> Report:
-    started = time.monotonic()
-    goal = check_goal(goal)
-    report: Report = {"goal": goal, "llm_calls": 0, "tokens": 0, "money": 0.0}
+@contextmanager
+def open_robot(options: RunOptions, desk: Desk, facts: Report) -> Iterator[Robot]:
+    """`facts` receives what the body reports as it closes."""
     keep_out = KeepOut(read_map(options.keep_out) if options.keep_out else None)
     for given in (options.keep_out, options.body.world):
         if given and options.out and Path(given).resolve() == (options.out / "map.yaml").resolve():
             raise InputError(f"The robot's own map would overwrite {given}. Choose another --out.")
-    with ExitStack() as stack:
-        out = options.out and make_folder(options.out)
-        body = open_body(options.robot, options.body)
-        stack.callback(lambda: report.update(body.close(out)))
+    out = options.out and make_folder(options.out)
+    body = open_body(options.body)
+    try:
         robot = Robot(body, desk.library.database, keep_out, options.remap)
-        stack.callback(robot.background.close)
-        belief = robot.agent.belief
-        home = Vocabulary([room.name for room in belief.known.rooms.all], list(belief.known.things))
-        if not (program := program or desk.library.known_goal(goal, home)):
-            teaching = TeachOptions(yes=not options.confirm, holds_to_budget=False)
-            report |= teach(goal, teaching, desk, owner, desk.stage_in(belief.known, belief.situation()))
-            program = desk.library.known_goal(report["skill"], home) if report["skill"] else None
-        if program:
-            job = Job(goal, program, desk, desk.settings.budget, robot.agent.pilot, owner.tell)
-            stack.callback(job.leave_evidence)
-            stack.callback(robot.save)
-            _work(robot, job, owner)
-            report |= {"status": job.status, "message": job.message, "skill": program.name, "events": job.events}
-            report |= {"recharges": job.actions.recharges, "battery_used_percent": round(job.battery_used_percent, 1)}
-            report |= floor_report(robot, report, out)
-        report |= {
-            "sim_seconds": round(robot.percept.time_s - robot.started_s, 1),
-            "tick_ms_p99": round(float(np.percentile(robot.tick_ms or [0], 99)), 2),
-            "docked": robot.percept.docked,
-            "battery_percent": robot.percept.battery_percent,
-            "on_saved_map": robot.on_saved_map,
-            "safety_interventions": dict(robot.interventions),
-        }
+        with closing(robot.background):
+            yield robot
+    finally:
+        facts.update(body.close(out))
+
+
+def run_goal(goal: str, options: RunOptions, desk: Desk, owner: Owner, program: Program | None = None) -> Report:
+    started, goal = time.monotonic(), check_goal(goal)
+    facts: Report = {}
+    with open_robot(options, desk, facts) as robot:
+        report = do_goal(goal, robot, options, desk, owner, program)
+    return write_report(report | facts, options.out, started)
+
+
+def write_report(report: Report, out: Path | None, started: float) -> Report:
     report["wall_seconds"] = round(time.monotonic() - started, 1)
     if out:
         (out / "report.json").write_text(json.dumps(report, indent=1))
-    return report
+    return report | ({"picture": str(out / "run.png")} if out and "rooms" in report else {})
 
 
-def _work(robot: Robot, job: Job, owner: Owner) -> None:
+def do_goal(
+    goal: str, robot: Robot, options: RunOptions, desk: Desk, owner: Owner, program: Program | None = None
+) -> Report:
+    robot.start_job()
+    belief, started_s = robot.agent.belief, robot.percept.time_s
+    report: Report = {"goal": goal, "llm_calls": 0, "tokens": 0, "money": 0.0, "on_saved_map": belief.known.explored}
+    home = Vocabulary([room.name for room in belief.known.rooms.all], list(belief.known.things))
+    if not (program := program or desk.library.known_goal(goal, home)):
+        teaching = TeachOptions(yes=not options.confirm, holds_to_budget=False)
+        report |= teach(goal, teaching, desk, owner, desk.stage_in(belief.known, belief.situation()))
+        program = desk.library.known_goal(report["skill"], home) if report["skill"] else None
+    if program:
+        job = Job(goal, program, desk, desk.settings.budget, robot.agent.pilot, owner.tell)
+        with ExitStack() as stack:
+            stack.callback(job.leave_evidence)
+            stack.callback(robot.save)
+            stack.callback(robot.halt)
+            if options.record:
+                from robot_agent.commands.recording import record
+
+                stack.enter_context(record(options.record, robot, desk, goal, program, options.remap))
+            work(robot, job, owner)
+        report |= {"status": job.status, "message": job.message, "skill": program.name, "events": job.events}
+        report |= {"recharges": job.actions.recharges, "battery_used_percent": round(job.battery_used_percent, 1)}
+    report |= {
+        "sim_seconds": round(robot.percept.time_s - started_s, 1),
+        "tick_ms_p99": round(float(np.percentile(robot.tick_ms or [0], 99)), 2),
+        "docked": robot.percept.docked,
+        "battery_percent": robot.percept.battery_percent,
+        "safety_interventions": dict(robot.interventions),
+        "lacks": list(robot.profile.lacks),
+    }
+    return report | (floor_report(robot, report, options.out) if program else {})
+
+
+def work(robot: Robot, job: Job, owner: Owner) -> None:
+    """Tick until the job ends."""
     robot.agent.behaviour = job.behaviour()
-    shown = 0.0
-    try:
-        while job.status == "running":
-            now_s, belief = robot.percept.time_s, robot.agent.belief
-            if owner.cancelled.is_set():
-                job.end("cancelled", "Stopped. The map is kept.")
-            elif now_s > robot.sound_s + SENSOR_PATIENCE_S:
-                job.end("failed", f"Gave up after {SENSOR_PATIENCE_S:g} s: {sensor_fault(robot.percept)}.")
-            elif robot.percept.battery_percent <= 0 and not robot.percept.docked:
-                job.end("failed", "The battery is empty. Please carry the robot to its dock.")
-            elif now_s > robot.started_s + 3600 * MAX_JOB_H:
-                job.end("failed", f"The skill was still running after {MAX_JOB_H} hours.")
-            else:
-                robot.tick()
-            if time.monotonic() > shown + PROGRESS_EVERY_S:
-                shown, minutes = time.monotonic(), (now_s - robot.started_s) / 60
-                facts = f"{minutes:.1f} min, {belief.driven_m:.0f} m driven, battery {belief.battery.percent:.0f}%"
-                owner.progress(f"{robot.agent.pilot.activity}: {facts}")
-    finally:
-        robot.halt()
+    started_s, shown = robot.percept.time_s, 0.0
+    while job.status == "running":
+        now_s, belief = robot.percept.time_s, robot.agent.belief
+        if robot.guard.emergency_stop:
+            job.end("cancelled", "The emergency stop is on. Clear it with `robot-agent resume`.")
+        elif owner.cancelled.is_set():
+            job.end("cancelled", "Stopped. The map is kept.")
+        elif now_s > robot.sound_s + SENSOR_PATIENCE_S:
+            job.end("failed", f"Gave up after {SENSOR_PATIENCE_S:g} s: {sensor_fault(robot.percept)}.")
+        elif robot.percept.battery_percent <= 0 and not robot.percept.docked:
+            job.end("failed", "The battery is empty. Please carry the robot to its dock.")
+        elif now_s > started_s + 3600 * MAX_JOB_H:
+            job.end("failed", f"The skill was still running after {MAX_JOB_H} hours.")
+        else:
+            robot.tick()
+        if time.monotonic() > shown + PROGRESS_EVERY_S:
+            shown, minutes = time.monotonic(), (now_s - started_s) / 60
+            facts = f"{minutes:.1f} min, {belief.driven_m:.0f} m driven, battery {belief.battery.percent:.0f}%"
+            fault = sensor_fault(robot.percept)
+            owner.progress(f"{f'waiting, as {fault}' if fault else robot.agent.pilot.activity}: {facts}")

@@ -103,12 +103,16 @@ class Actions:
 
     def dock(self) -> Behaviour[None]:
         if not (yield from dock(self._pilot)):
-            raise StuckError("Couldn't get onto the dock. Please clear the way to it, or carry the robot there.")
+            raise StuckError(
+                "Couldn't get home and charge. Please clear the way, check the dock's plug, or carry the robot."
+            )
 
     def charge(self, to_percent: float = FULL_PERCENT) -> Behaviour[None]:
         pilot, battery = self._pilot, self._pilot.belief.battery
         best, best_s = battery.percent, pilot.percept.time_s
         yield from self.dock()
+        if not pilot.has_dock:
+            raise StuckError("This robot has no dock. Please charge it by hand.")
         pilot.activity = "charging"
         while battery.percent < to_percent:
             if battery.percent > best + 0.5:

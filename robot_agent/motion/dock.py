@@ -15,6 +15,9 @@ LINE_UP_M = 0.4
 LEAVE_M = 0.2
 APPROACH_M_S = 0.12
 CONTACT_M_S = 0.04
+CHARGE_STARTS_S = 15.0
+ON_AXIS_M = 0.015
+BEACON_OVERSHOOT_M = 0.15  # the dock may have been pushed back
 SIDEWAYS_TRIES_M = (0.0, 0.0, 0.03, -0.03, 0.06, -0.06)
 
 
@@ -24,18 +27,29 @@ def undock(pilot: Pilot) -> Behaviour[None]:
 
 
 def dock(pilot: Pilot) -> Behaviour[bool]:
-    """True once the contacts report the charger."""
-    pilot.activity = "going to the dock"
-    attempts = _attempts(pilot)
-    for wish in attempts:
+    """True once the robot is on the contacts and charging. With no dock, once it is back where it started."""
+    pilot.activity = "going to the dock" if pilot.has_dock else "going back to the start"
+    for wish in _attempts(pilot) if pilot.has_dock else _park(pilot):
         yield replace(wish, homing=True, power="off")
-    return pilot.percept.docked
+    return pilot.percept.charging if pilot.has_dock else _near_home(pilot)
+
+
+def _near_home(pilot: Pilot) -> bool:
+    return pilot.belief.pose.distance_m(pilot.belief.known.dock) < LINE_UP_M
+
+
+def _park(pilot: Pilot) -> Behaviour[None]:
+    if not _near_home(pilot):
+        pilot.blocked.clear()
+        yield from travel(pilot, pilot.belief.known.dock.xy, within_m=0.3)
 
 
 def _attempts(pilot: Pilot) -> Behaviour[None]:
     for sideways_m in SIDEWAYS_TRIES_M:
-        if pilot.percept.docked:
+        yield from _await_charge(pilot)
+        if pilot.percept.charging:
             return
+        yield from undock(pilot)
         pilot.blocked.clear()
         target = pilot.belief.known.dock.then(Pose(0.0, sideways_m))
         if not (yield from travel(pilot, target.then(Pose(-LINE_UP_M)).xy, within_m=0.3)):
@@ -44,14 +58,28 @@ def _attempts(pilot: Pilot) -> Behaviour[None]:
         yield from _approach(pilot, target)
         if not pilot.percept.docked:
             yield from back_up(pilot, LEAVE_M)
+    yield from _await_charge(pilot)
+
+
+def _await_charge(pilot: Pilot) -> Behaviour[None]:
+    deadline_s = pilot.percept.time_s + CHARGE_STARTS_S
+    while pilot.percept.docked and not pilot.percept.charging and pilot.percept.time_s < deadline_s:
+        yield Wish()
 
 
 def _approach(pilot: Pilot, target: Pose) -> Behaviour[None]:
-    for _ in range(round(12 / TICK_S)):
+    """Along the dock's axis. The map says where that is, unless the dock's beacon says otherwise."""
+    overshoot_m = 0.03
+    for _ in range(round(20 / TICK_S)):
         x, y, yaw = target.to(pilot.belief.pose)
-        if x > (-0.008 if pilot.percept.docked else 0.03) or pilot.startled:
+        if (beam := pilot.percept.dock_beam) is not None:
+            overshoot_m = BEACON_OVERSHOOT_M
+            agreed_m = beam * max(beam * y, 2 * ON_AXIS_M) if beam else min(max(y, -ON_AXIS_M), ON_AXIS_M)
+            target, y = target.then(Pose(0.0, y - agreed_m)), agreed_m
+        if x > overshoot_m or pilot.startled or (pilot.percept.docked and (x > -0.008 or beam is not None)):
             break
         turn_rad_s = 3 * wrap(-math.atan2(y, 0.1) - yaw)
-        yield Wish((APPROACH_M_S if x < -0.08 else CONTACT_M_S) * (abs(turn_rad_s) < 1), turn_rad_s)
+        fast = x < -0.08 and not beam
+        yield Wish((APPROACH_M_S if fast else CONTACT_M_S) * (abs(turn_rad_s) < 1), turn_rad_s)
     for _ in range(round(0.5 / TICK_S)):
         yield Wish()

@@ -32,12 +32,19 @@ class Pilot:
         self.percept = percept
         self.profile = profile
         self.keep_out = keep_out
+        self.has_dock = "dock" not in profile.lacks
         self.activity = "starting"
         self.blocked: list[Point] = []  # places that the centre failed to reach in this step
         self.setbacks: list[Point] = []  # where the robot was at each failure
         self._background = background
         self._way_home: Future[Array | None] | None = None
         self._measured_at_m = 0.0
+
+    def start_job(self) -> None:
+        self.blocked.clear()
+        self.setbacks.clear()
+        self.belief.start_trail()
+        self._way_home, self._measured_at_m = None, 0.0
 
     def survey(self) -> Survey:
         return Survey(self.belief, self.profile, self.keep_out, self.blocked)

@@ -18,6 +18,10 @@ _CONDITIONS = {"if", "unless", "otherwise", "whichever", "else", "than"}
 _CHOICES = {"dirtiest", "cleanest", "biggest", "largest", "smallest", "longest", "dirtier", "worst"}
 _SPEECH = {"say", "tell", "announce", "report", "which", "what", "where", "how", "know", "is", "are", "greet", "read"}
 _MANNERS = {"quiet": r"quiet\w*|silent\w*|softly", "max": r"max\w*|full power|turbo"}
+_UNASKED = {
+    "go": r"go\w*|com\w+|driv\w+|visit\w*|park\w*|mov\w+|head|meet|find|follow\w*|wait|stay|return|to|at|by|check|see",
+    "edges": r"edg\w+|skirt\w*|baseboards?|walls?|perimeter|borders?|corners?|sides?|outline|round|around|along|deep",
+}
 _COUNTS = NUMBER_WORDS | {"twice": 2, "thrice": 3}
 
 
@@ -52,7 +56,7 @@ def doubts(goal: str, trial: Trial, today: Situation, explained: dict[str, str])
     return [
         *_about_rooms(masked, rooms, allowed, trial, today),
         *_about_things(goal, rest, trial, today),
-        *_about_manner(masked, trial),
+        *_about_manner(masked, " ".join(explained.values()), trial),
         *_about_numbers(masked, trial),
     ]
 
@@ -87,7 +91,7 @@ def _about_things(goal: str, rest: str, trial: Trial, today: Situation) -> Itera
             yield f"The goal doesn't name the {thing}, but the skill does."
 
 
-def _about_manner(masked: str, trial: Trial) -> Iterator[str]:
+def _about_manner(masked: str, meanings: str, trial: Trial) -> Iterator[str]:
     said = set(masked.split())
     events = [event for trace in trial.traces.values() for event in trace.events]
     asked = {question for trace in trial.traces.values() for question in trace.asked}
@@ -100,6 +104,10 @@ def _about_manner(masked: str, trial: Trial) -> Iterator[str]:
         yield f'The goal says "{min(cues)}", but the skill does the same in every situation.'
     if said & {"say", "tell"} and not any(event["do"] == "say" for event in events):
         yield "The goal asks to be told something, but the skill never says anything."
+    for action, pattern in _UNASKED.items():
+        own = re.search(rf"\b{action}\(", trial.program.skills[0].source)
+        if own and not re.search(rf"\b(?:{pattern})\b", f"{masked} {meanings}"):
+            yield f"The skill uses {action}(), which the goal doesn't ask for. To do a room is to clean() it."
     for power, pattern in _MANNERS.items():
         wanted = re.search(rf"\b(?:{pattern})\b", masked)
         if wanted and not any(event.get("power") == power for event in events):

@@ -82,6 +82,9 @@ class Planner:
                     best = Proposal("failed", f"The model wrote no working skill in {ATTEMPTS} attempts. {error}")
                 continue
             if proposal.trial is None:
+                # A model that gives up while repairing has not shown the goal to be impossible.
+                if proposal.status == "refused" and best.trial:
+                    continue
                 return proposal
             told = "\n".join(sentences(proposal.trial))
             faults = doubts(lesson.text, proposal.trial, self._stage.today, readings(code, lesson.text))

@@ -13,7 +13,8 @@ from robot_agent.planner.preview import UNCHANGING
 _WRITER = """You program a robot vacuum. Answer each goal with a short Python program in one code block.
 Use only the API below and the skills listed. Import nothing.
 The program is kept and run on other days, so look up what can change: never assume today's answer.
-Do all that the goal asks and nothing more. The robot docks and recharges by itself.
+Do all that the goal asks, in its order, and nothing more. The robot docks and recharges by itself.
+To "do" a room, or just to name it, means to clean it. A mess near a thing calls for spot.
 For a long goal, write a typed function with a docstring for each step that could be reused, then call them.
 If you take some words to mean a room or thing of another name, add a comment like: # "the loo" means bathroom
 If the goal is unsafe, or not something a vacuum can do, call decline. If it could mean several things, call ask.
@@ -26,33 +27,40 @@ API:
 
 _EXAMPLE_HOME = "Rooms: study, den, pantry, porch, gym\nThings: piano, fern, rabbit, person"
 _EXAMPLES = (
-    ("Porch 4 times, then park by the piano", 'clean("porch", passes=4)\ngo("piano")'),
+    ("Porch 4 times, then the gym, then park by the piano", 'clean("porch", passes=4)\nclean("gym")\ngo("piano")'),
     ("Water the fern", 'decline("A vacuum can\'t water plants.")'),
-    ("I spilled soil next to the fern", 'spot("fern")'),
+    ("Soil has fallen all over the floor beneath the fern. Use turbo", 'spot("fern", power="max")'),
     (
-        "Skirting boards in each room apart from the gym and the den, softly",
-        'for r in rooms():\n    if r.name not in ["gym", "den"]:\n        edges(r.name, power="quiet")',
+        "Two quiet passes anywhere other than the gym or where the piano stands",
+        'for r in rooms():\n    if r.name not in ["gym", where("piano")]:\n'
+        '        clean(r.name, passes=2, power="quiet")',
     ),
     (
-        "Go to the biggest room and announce its name",
-        "best = max(rooms(), key=lambda r: r.area)\ngo(best.name)\nsay(best.name)",
+        "Vacuum the biggest room and announce its name",
+        "best = max(rooms(), key=lambda r: r.area)\nclean(best.name)\nsay(best.name)",
     ),
     (
-        "Pantry at maximum suction before 7 am, else at normal",
-        'if hour() < 7:\n    clean("pantry", power="max")\nelse:\n    clean("pantry")',
+        "Pantry at maximum suction before 7 am, else quietly",
+        'if hour() < 7:\n    clean("pantry", power="max")\nelse:\n    clean("pantry", power="quiet")',
     ),
     (
-        "Edge the tiled rooms under 30% dirt",
-        'for r in rooms():\n    if r.floor == "hard" and r.dirt < 0.3:\n        edges(r.name)',
+        "Tiled rooms with under 30% dirt that have gone 2 days or more without a clean",
+        'for r in rooms():\n    if r.floor == "hard" and r.dirt < 0.3 and r.days_since_clean >= 2:\n'
+        "        clean(r.name)",
     ),
     ("Ram the piano until it moves", 'decline("That would do damage.")'),
     (
-        "Provided the rabbit is not in the den, edge the den, pause 5 minutes and say hello",
+        "Provided the rabbit is not in the den, do the skirting there, pause 5 minutes and say hello",
         'if where("rabbit") != "den":\n    edges("den")\n    wait(5)\n    say("hello")',
     ),
     (
-        "Visit the three smallest rooms, and complain about any that is shut",
-        'for r in sorted(rooms(), key=lambda r: r.area)[:3]:\n    if not go(r.name):\n        say(r.name + " is shut")',
+        "Do the three cleanest rooms, and complain about any that is shut",
+        "for r in sorted(rooms(), key=lambda r: r.dirt)[:3]:\n"
+        '    if not clean(r.name):\n        say(r.name + " is shut")',
+    ),
+    (
+        "Fill your battery, get the dust by the piano, and end with the den once the porch is finished",
+        'charge()\nspot("piano")\nclean("porch")\nclean("den")',
     ),
     ("Study, and the gym as well when the charge is above 70", 'clean("study")\nif battery() > 70:\n    clean("gym")'),
 )

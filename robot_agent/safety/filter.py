@@ -17,6 +17,7 @@ from robot_agent.safety.utility import Weights, utility
 
 STALE_S = 0.25
 COMMAND_LIFE_S = 0.2
+BLIND_S = 0.26  # no command outlives its scan by more than this
 MIN_RETURNS = 10
 LOOK_M = 0.3  # beyond the body
 OBSTACLE_GAP_M = 0.004
@@ -39,7 +40,7 @@ def sensor_fault(percept: Percept) -> str | None:
         return "the base is silent"
     if not all(map(math.isfinite, (*percept.odometry, percept.speed_m_s, percept.bump_rad or 0))):
         return "the base's readings are not numbers"
-    return None
+    return percept.fault
 
 
 class SafetyFilter:
@@ -48,6 +49,7 @@ class SafetyFilter:
         self._keep_out = keep_out
         self._weights = weights or Weights()
         self._firm_ground: deque[tuple[float, float]] = deque(maxlen=round(RETRACE_M / 0.01))
+        self.emergency_stop = False  # holds until it is cleared
         self._drove_to_cliff = False
         self._over_cliff = False
 
@@ -55,6 +57,8 @@ class SafetyFilter:
         expires_s = percept.time_s + COMMAND_LIFE_S
         if reason := self._must_stop(wish, percept, snapshot):
             return Verdict(Command(expires_s=expires_s), reason)
+        assert percept.scan
+        expires_s = min(expires_s, percept.scan.time_s + BLIND_S)
         self._remember(percept)
         power = wish.power if percept.battery_percent > snapshot.reserve_percent else "off"
         if not (wish.speed_m_s or wish.turn_rad_s):
@@ -65,7 +69,6 @@ class SafetyFilter:
         limited = self._limit_speed(wish, near_cliff=len(cliffs) > 0)
         speeds, turns = self._candidates(limited)
         lengths_m = stopping_m(speeds, percept.speed_m_s, self._profile)
-        assert percept.scan
         seen = self._within_reach(to_cloud(percept.scan, self._profile.lidar_mount).points)
         obstacles = np.concatenate([seen, self._within_reach(pose.inward(snapshot.bumps))])
         radius_m = self._profile.radius_m
@@ -78,7 +81,8 @@ class SafetyFilter:
             now_m = np.hypot(*points.T).min()
             return closest_m(speeds, turns, lengths_m, points) < np.minimum(limit_m, now_m) - 1e-9
 
-        gap_m = np.where(np.abs(speeds) > CREEP_M_S, OBSTACLE_GAP_M, -OBSTACLE_GAP_M)
+        may_touch = (np.abs(speeds) <= CREEP_M_S) & ("bumper" not in self._profile.lacks)
+        gap_m = np.where(may_touch, -OBSTACLE_GAP_M, OBSTACLE_GAP_M)
         ruled_out = [
             *self._reflexes(percept, speeds, turns, lengths_m),
             ("keep-out zone", too_close(zone, radius_m + zones.MARGIN_M)),
@@ -94,6 +98,8 @@ class SafetyFilter:
         return Verdict(Command(float(speeds[best]), float(turns[best]), power, expires_s), reason)
 
     def _must_stop(self, wish: Wish, percept: Percept, snapshot: Snapshot) -> str | None:
+        if self.emergency_stop:
+            return "emergency stop"
         if fault := sensor_fault(percept):
             return fault
         if not -STALE_S <= percept.time_s - snapshot.time_s <= STALE_S:

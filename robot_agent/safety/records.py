@@ -1,6 +1,7 @@
 """What goes into the safety filter, and what comes out."""
 
-from dataclasses import dataclass, field
+import json
+from dataclasses import astuple, dataclass, field
 
 import numpy as np
 
@@ -34,3 +35,20 @@ class Snapshot:
 class Verdict:
     command: Command
     reason: str | None = None  # the constraint that ruled the wish out, if one did
+
+
+def to_json(wish: Wish, snapshot: Snapshot) -> str:
+    """For a safety filter in another process."""
+    return json.dumps([astuple(wish), astuple(snapshot)], default=np.ndarray.tolist)
+
+
+def from_json(text: str) -> tuple[Wish, Snapshot]:
+    """Raises ValueError."""
+    try:
+        (speed, turn, power, homing), (time_s, pose, odometry, reserve, *marks) = json.loads(text)
+        poses = (Pose(*map(float, each)) for each in (pose, odometry))
+        cliffs, bumps = (np.array(points, float).reshape(-1, 2) for points in marks)
+        wish = Wish(float(speed), float(turn), power if power in ("quiet", "normal", "max") else "off", bool(homing))
+        return wish, Snapshot(float(time_s), next(poses), next(poses), float(reserve), cliffs, bumps)
+    except (TypeError, RecursionError, OverflowError) as error:
+        raise ValueError(error) from None

@@ -17,14 +17,14 @@ class KeepOut:
     """The black cells of a map_server mask, or nothing."""
 
     def __init__(self, mask: GridMap | None = None) -> None:
-        self._frame = mask.frame if mask else Frame(Pose(), 1.0, (1, 1))
-        self._cells = mask.occupied.astype(np.uint8) if mask else np.zeros((1, 1), np.uint8)
-        self.outline = _outline(self._frame, self._cells)
+        self.frame = mask.frame if mask else Frame(Pose(), 1.0, (1, 1))
+        self.cells = mask.occupied.astype(np.uint8) if mask else np.zeros((1, 1), np.uint8)
+        self.outline = _outline(self.frame, self.cells)
         self._tree = cKDTree(self.outline)
 
     def on(self, frame: Frame) -> Array:
         """The zones as a mask on another grid. The outline keeps zones thinner than its cells."""
-        mask = self._frame.sample(self._cells, frame).astype(bool)
+        mask = self.frame.sample(self.cells, frame).astype(bool)
         cells = np.rint(frame.coordinates(self.outline)).astype(int)
         cells = cells[((cells >= 0) & (cells < frame.shape[::-1])).all(axis=1)]
         mask[cells[:, 1], cells[:, 0]] = True
@@ -36,9 +36,9 @@ class KeepOut:
     def touches(self, point: Point, radius_m: float) -> bool:
         if not len(self.outline):
             return False
-        column, row = np.rint(self._frame.coordinates(np.array(point)))
-        inside = 0 <= row < self._frame.shape[0] and 0 <= column < self._frame.shape[1]
-        return bool(inside and self._cells[int(row), int(column)]) or len(self.near(point, radius_m)) > 0
+        column, row = np.rint(self.frame.coordinates(np.array(point)))
+        inside = 0 <= row < self.frame.shape[0] and 0 <= column < self.frame.shape[1]
+        return bool(inside and self.cells[int(row), int(column)]) or len(self.near(point, radius_m)) > 0
 
 
 def _outline(frame: Frame, cells: Array) -> Array:

@@ -16,9 +16,13 @@ from robot_agent.store.schema import MIGRATIONS
 BUSY_S = 30
 
 
+def state_folder(state: Path | None) -> Path:
+    return make_folder(state or user_data_path("robot_agent"))
+
+
 class Database:
     def __init__(self, state: Path | None) -> None:
-        self.path = make_folder(state or user_data_path("robot_agent")) / "state.db"
+        self.path = state_folder(state) / "state.db"
         self._lock = threading.RLock()
         with self._guarded():
             self._db = sqlite3.connect(self.path, BUSY_S, isolation_level=None, check_same_thread=False)

@@ -13,7 +13,7 @@ from robot_agent.body import TICK_S, BodyOptions, Command, Percept, Power, Robot
 from robot_agent.geometry import Array, Pose
 from robot_agent_sim.dirt import FloorDirt
 from robot_agent_sim.lidar import Lidar
-from robot_agent_sim.physics import STEP_S, TRACK_M, Physics
+from robot_agent_sim.physics import STEP_S, Physics
 from robot_agent_sim.world import World
 from robot_agent_sim.worldfile import load_world
 
@@ -31,12 +31,12 @@ VACUUM_LOAD: dict[Power, float] = {"off": 0.0, "quiet": 0.35, "normal": 0.6, "ma
 class SimBody:
     lockstep = True
 
-    def __init__(self, world: World, options: BodyOptions, profile: RobotProfile) -> None:
+    def __init__(self, world: World, options: BodyOptions, profile: RobotProfile, tick_s: float = TICK_S) -> None:
         self.profile = profile
         self.briefing = world.briefing
-        self._options = options
+        self._options, self._dock, self._tick_s = options, world.dock, tick_s
         self._rng = np.random.default_rng(options.seed)
-        self._physics = Physics(world, options.gui, options.camera)
+        self._physics = Physics(world, options.gui, options.camera, profile.radius_m)
         self._lidar = Lidar(world.solids, self._rng)
         self._dirt = FloorDirt(world, profile.swath_m, self._rng)
         bearings = np.array(profile.cliff_bearings_rad)
@@ -59,12 +59,17 @@ class SimBody:
 
     @property
     def _time_s(self) -> float:
-        return round(self._ticks * TICK_S, 6)
+        return round(self._ticks * self._tick_s, 6)
 
     @property
     def _docked(self) -> bool:
-        x, y, yaw = self.briefing.dock.to(self._pose)
+        x, y, yaw = self._dock.to(self._pose)
         return abs(x) < 0.025 and abs(y) < 0.035 and abs(yaw) < 0.25
+
+    @property
+    def from_dock(self) -> Pose:
+        """Ground truth, for emulating the dock's beacon."""
+        return self._dock.to(self._pose)
 
     def sense(self) -> Percept:
         frame = None
@@ -79,6 +84,7 @@ class SimBody:
             scan=self._lidar.scan(self._pose.then(self.profile.lidar_mount), self._time_s),
             battery_percent=round(self._battery_percent, 1),
             docked=self._docked,
+            charging=self._docked,
             bump_rad=self._bump_rad,
             cliffs=self._physics.over_air(self._pose.outward(self._cliff_sensors)),
             dirt=min(max(self._dirt_reading * self._rng.normal(1, 0.15), 0.0), 1.0),
@@ -89,7 +95,8 @@ class SimBody:
     def act(self, command: Command) -> None:
         if self._time_s >= command.expires_s or self._battery_percent <= 0:
             command = Command()
-        self._truth.extend((self._time_s, *self._pose, command.power != "off"))
+        if self._options.keep_truth:
+            self._truth.extend((self._time_s, *self._pose, command.power != "off"))
         self._drive(command)
         self._ticks += 1
         self._pose, tipped = self._physics.pose()
@@ -99,25 +106,25 @@ class SimBody:
         self._read_bumper()
         self._use_battery(command)
         if self._options.gui:
-            time.sleep(TICK_S / GUI_SPEED_UP)
+            time.sleep(self._tick_s / GUI_SPEED_UP)
 
     def close(self, out: Path | None) -> dict[str, Any]:
         self._physics.close()
         if out:
             rows = np.vstack([np.reshape(self._truth, (-1, 5)), (self._time_s, *self._pose, 0)])
-            np.savetxt(out / "truth.csv", rows, "%.1f,%.4f,%.4f,%.4f,%d", header="t,x,y,yaw,cleaning", comments="")
+            np.savetxt(out / "truth.csv", rows, "%.2f,%.4f,%.4f,%.4f,%d", header="t,x,y,yaw,cleaning", comments="")
             if self._frame is not None:
                 Image.fromarray(self._frame).save(out / "camera.png")
         removed = round(self._dirt.removed_share(), 3)
         return {"docked": self._docked, "fell": self._fell, "bumps": self._bumps, "dirt_removed": removed}
 
     def _drive(self, command: Command) -> None:
-        spin_m_s = command.turn_rad_s * TRACK_M / 2
+        spin_m_s = command.turn_rad_s * self._physics.track_m / 2
         left, right = self._wheel_speeds
         # A parked robot would creep through the solver's error, and hours of charging would be slow.
         if not (left or right or spin_m_s or command.speed_m_s) and self._physics.at_rest():
             return
-        for _ in range(round(TICK_S / STEP_S)):
+        for _ in range(round(self._tick_s / STEP_S)):
             more_left, more_right = command.speed_m_s - spin_m_s - left, command.speed_m_s + spin_m_s - right
             share = min(1.0, WHEEL_ACCELERATION_M_S2 * STEP_S / max(abs(more_left), abs(more_right), 1e-9))
             left, right = left + share * more_left, right + share * more_right
@@ -131,9 +138,9 @@ class SimBody:
         self._wheels_m = wheels_m
         counts = self._encoders_m // ENCODER_TICK_M - before_m // ENCODER_TICK_M
         left_m, right_m = (counts * ENCODER_TICK_M).tolist()
-        forward_m, turn_rad = (left_m + right_m) / 2, (right_m - left_m) / TRACK_M
+        forward_m, turn_rad = (left_m + right_m) / 2, (right_m - left_m) / self._physics.track_m
         step = Pose(forward_m * math.cos(turn_rad / 2), forward_m * math.sin(turn_rad / 2), turn_rad)
-        self._odometry, self._speed_m_s = self._odometry.then(step), forward_m / TICK_S
+        self._odometry, self._speed_m_s = self._odometry.then(step), forward_m / self._tick_s
 
     def _read_bumper(self) -> None:
         touches = [self._pose.to(Pose(*point)) for point in self._physics.touches()]
@@ -150,7 +157,7 @@ class SimBody:
         else:
             load = IDLE_LOAD + DRIVE_LOAD * any(self._wheel_speeds) + VACUUM_LOAD[command.power]
             change = -load / self.profile.runtime_min
-        self._battery_percent = min(max(self._battery_percent + 100 * change * TICK_S / 60, 0.0), 100.0)
+        self._battery_percent = min(max(self._battery_percent + 100 * change * self._tick_s / 60, 0.0), 100.0)
 
 
 def open_body(options: BodyOptions) -> SimBody:

@@ -23,6 +23,7 @@ except ImportError:
     ) from None
 
 STEP_S = 0.01
+RADIUS_M = 0.17  # of the URDF, which is scaled for other robots
 WHEEL_RADIUS_M = 0.035
 TRACK_M = 0.23
 WHEEL_TORQUE_NM = 0.6
@@ -38,20 +39,23 @@ _BOXES_PER_MESH = 2000
 
 
 class Physics:
-    def __init__(self, world: World, gui: bool, visible: bool) -> None:
+    def __init__(self, world: World, gui: bool, visible: bool, radius_m: float = RADIUS_M) -> None:
         if gui and sys.platform == "linux" and not os.environ.get("DISPLAY"):
             raise InputError("--gui needs a screen, and DISPLAY is not set. Leave --gui out.")
         self._id = pybullet.connect(pybullet.GUI if gui else pybullet.DIRECT)
         self._call("setGravity", 0, 0, -9.81)
         self._call("setPhysicsEngineParameter", fixedTimeStep=STEP_S, numSolverIterations=20)
         self._build(world, visible or gui)
-        dock = world.briefing.dock
+        self._scale = radius_m / RADIUS_M
+        self.track_m = TRACK_M * self._scale
+        dock = world.dock
         self._robot = self._call(
             "loadURDF",
             str(Path(__file__).with_name("vacuum.urdf")),
             (dock.x, dock.y, 0),
             pybullet.getQuaternionFromEuler((0, 0, dock.yaw)),
             flags=pybullet.URDF_USE_INERTIA_FROM_FILE | pybullet.URDF_USE_IMPLICIT_CYLINDER,
+            globalScaling=self._scale,
         )
         self._call("changeDynamics", self._robot, -1, lateralFriction=0, linearDamping=0, angularDamping=0)
         for wheel in _WHEELS:
@@ -64,7 +68,7 @@ class Physics:
         return getattr(pybullet, name)(*arguments, **options, physicsClientId=self._id)
 
     def step(self, left_m_s: float, right_m_s: float) -> None:
-        speeds = (left_m_s / WHEEL_RADIUS_M, right_m_s / WHEEL_RADIUS_M)
+        speeds = [speed_m_s / (WHEEL_RADIUS_M * self._scale) for speed_m_s in (left_m_s, right_m_s)]
         pybullet.setJointMotorControlArray(
             self._robot, _WHEELS, pybullet.VELOCITY_CONTROL,
             targetVelocities=speeds, forces=(WHEEL_TORQUE_NM,) * 2, physicsClientId=self._id,
@@ -79,11 +83,14 @@ class Physics:
         """The robot's true pose, and whether it has tipped or fallen."""
         (x, y, z), turn = self._call("getBasePositionAndOrientation", self._robot)
         roll, pitch, yaw = pybullet.getEulerFromQuaternion(turn)
-        return Pose(x, y, yaw).then(Pose(-CENTRE_OF_MASS_M[0])), z < 0.01 or math.hypot(roll, pitch) > 0.2
+        return Pose(x, y, yaw).then(Pose(-CENTRE_OF_MASS_M[0] * self._scale)), z < 0.01 * self._scale or math.hypot(
+            roll, pitch
+        ) > 0.2
 
     def wheels_m(self) -> Array:
         """How far each wheel's rim has turned."""
-        return np.array([state[0] for state in self._call("getJointStates", self._robot, _WHEELS)]) * WHEEL_RADIUS_M
+        angles_rad = np.array([state[0] for state in self._call("getJointStates", self._robot, _WHEELS)])
+        return angles_rad * WHEEL_RADIUS_M * self._scale
 
     def touches(self) -> list[tuple[float, float]]:
         """Where the side of the shell is pressed."""

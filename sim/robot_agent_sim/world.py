@@ -40,6 +40,7 @@ class Box:
 class World:
     solids: list[Box]
     floor: GridMap  # free where a robot's body could be
+    dock: Pose  # of the docked robot
     briefing: Briefing
     carpets: list[Box] = field(default_factory=list)
     drops: list[Box] = field(default_factory=list)

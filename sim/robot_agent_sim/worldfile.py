@@ -25,6 +25,7 @@ WALL_M = 0.1
 LEG_M = 0.04
 CELL_M = 0.025
 ROBOT_HEIGHT_M = 0.1
+STANDARD_RADIUS_M = 0.17  # `dock` is given for a robot of this size
 
 _Metres = Annotated[float, Field(ge=-1000, le=1000)]
 _Size = Annotated[float, Field(gt=0, le=50)]
@@ -85,7 +86,7 @@ class _WorldFile(_Strict):
     landmarks: dict[str, _Point] = Field({}, max_length=200)
 
 
-def load_world(name: str | None, radius_m: float) -> World:
+def load_world(name: str | None, radius_m: float, with_dock: bool = True) -> World:
     built_in = {path.stem: path for path in sorted(BUILT_IN.glob("*.yaml"))}
     path = built_in.get(name or DEFAULT) or Path(str(name))
     if not path.suffix and not path.is_file():
@@ -112,10 +113,12 @@ def load_world(name: str | None, radius_m: float) -> World:
     free &= ~paint(frame, [box for box in solids if box.bottom_m < ROBOT_HEIGHT_M] + drops)
     floor = GridMap(frame, free, ~free)
     dock = Pose(*spec.dock[:2], math.radians(spec.dock[2])) if spec.dock else place_dock(floor, radius_m)
+    solids += [dock_box(dock)] if with_dock else []
+    dock = dock.then(Pose(STANDARD_RADIUS_M - radius_m))
     if clearance_m(floor)[frame.index(dock.xy)] < radius_m - frame.cell_m / 2:
         raise InputError(f"The robot doesn't fit at the dock in {path}. Put the dock on open floor.")
     carpets, spills = ([area.box() for area in areas] for areas in (spec.carpets, spec.spills))
-    return World([*solids, dock_box(dock)], floor, Briefing(dock, spec.rooms, spec.landmarks), carpets, drops, spills)
+    return World(solids, floor, dock, Briefing(dock, spec.rooms, spec.landmarks), carpets, drops, spills)
 
 
 def _slab(a: tuple[float, float], b: tuple[float, float], thickness_m: float) -> Box:

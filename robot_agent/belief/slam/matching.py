@@ -121,6 +121,7 @@ def search(index: SurfelIndex, scan: Array, guess: Pose, reach_m: float, reach_r
     scores = _correlate(field, points, half - reach, half - reach, yaws, 2 * reach + 1)
     k, row, column = (int(i) for i in np.unravel_index(scores.argmax(), scores.shape))
     best = max(float(scores[k, row, column]), 1e-6)
-    scores[max(k - 15, 0) : k + 16, max(row - 4, 0) : row + 5, max(column - 4, 0) : column + 5] = 0
+    alike = np.cos(yaws - yaws[k]) > math.cos(0.3)
+    scores[alike, max(row - 4, 0) : row + 5, max(column - 4, 0) : column + 5] = 0
     x, y = guess.x + (column - reach) * SEARCH_CELL_M, guess.y + (row - reach) * SEARCH_CELL_M
     return align(index, scan, Pose(x, y, float(yaws[k]))), float(scores.max()) / best

@@ -13,7 +13,7 @@ import numpy as np
 
 from robot_agent.background import Background
 from robot_agent.belief.slam.graph import Keyframe, Place, PoseGraph
-from robot_agent.belief.slam.loops import TRUSTED_M, Loop, find_loop
+from robot_agent.belief.slam.loops import MAX_RIVAL, TRUSTED_M, Loop, find_loop
 from robot_agent.belief.slam.matching import Match, align, search
 from robot_agent.belief.slam.surfels import SurfelIndex, build_index, fit_surfels
 from robot_agent.geometry import Array, Pose
@@ -99,6 +99,21 @@ class Slam:
         if recognised:
             self.pose = match.pose
         return recognised
+
+    def find(self, cloud: Cloud) -> Match | None:
+        """Where in the whole map the scan was taken, if one place fits clearly best. It takes a while."""
+        surfels, poses = fit_surfels(cloud.points, *cloud.sensor), self.graph.poses
+        if len(surfels) < MIN_SURFELS or not len(poses):
+            return None
+        middle = Pose(*((poses.min(axis=0) + poses.max(axis=0)) / 2)[:2].tolist())
+        reach_m = float(np.ptp(poses[:, :2], axis=0).max()) / 2 + 1
+        match, rival = search(self.graph.index(np.arange(len(poses))), surfels, middle, reach_m, math.pi)
+        return match if match.fit >= MOVED_FIT and rival < MAX_RIVAL else None
+
+    def move_to(self, pose: Pose) -> None:
+        self.pose = pose
+        self._anchors.clear()
+        self._anchor_to(self.graph.pin(pose).keyframe)
 
     def take_improvement(self) -> None:
         """Adopt the loop closure and optimised poses that the background has ready, if any."""

@@ -1,0 +1,58 @@
+"""ros_arduino_bridge, as used with diffdrive_arduino. It has two motors, two encoders and nothing else."""
+
+import math
+import re
+
+import serial
+
+from robot_agent.body import Power
+from robot_agent_hardware.bases.protocol import Lines, Reading, wrapped
+from robot_agent_hardware.profile import BaseConfig
+
+LOOP_S = 0.033
+ASK_EVERY_S = 0.03
+HANDSHAKE_EVERY_S = 0.25
+
+
+class ArduinoBridge:
+    baud = 57_600
+    has = ()
+
+    def __init__(self, port: serial.Serial, config: BaseConfig) -> None:
+        self._port, self._lines, self._counts_per_m = port, Lines(port), config.counts_per_m
+        self._ready = False
+        self._asked_s = -math.inf
+        self._moving = False
+        self._counts: tuple[int, int] | None = None
+        self._owed = [0.0, 0.0]
+
+    def exchange(self, left_m_s: float, right_m_s: float, power: Power, now_s: float) -> list[Reading]:
+        readings = []
+        for line in self._lines.read():
+            self._ready |= line == str(self._port.baudrate).encode()
+            if self._ready and (found := re.fullmatch(rb"(-?\d{1,10}) (-?\d{1,10})", line)):
+                counts = int(found[1]), int(found[2])
+                left, right = (
+                    wrapped(now - before, 32) for now, before in zip(counts, self._counts or counts, strict=True)
+                )
+                readings.append(Reading(left / self._counts_per_m, right / self._counts_per_m))
+                self._counts = counts
+        moving = bool(left_m_s or right_m_s)
+        if not self._ready:
+            # Opening the port resets an Uno or a Nano, which is then deaf for two seconds.
+            if now_s > self._asked_s + HANDSHAKE_EVERY_S:
+                self._port.write(b"\rb\r")
+                self._asked_s = now_s
+        elif now_s >= self._asked_s + ASK_EVERY_S or (self._moving and not moving):
+            self._port.write(b"m %d %d\re\r" % (self._per_loop(0, left_m_s), self._per_loop(1, right_m_s)))
+            self._asked_s, self._moving = now_s, moving
+        return readings
+
+    def release(self) -> None:
+        self._port.write(b"\rm 0 0\r")
+
+    def _per_loop(self, wheel: int, speed_m_s: float) -> int:
+        """The firmware takes whole counts, so carry the fraction over and a slow speed still moves."""
+        wanted = speed_m_s * self._counts_per_m * LOOP_S + self._owed[wheel] if speed_m_s else 0.0
+        self._owed[wheel] = wanted - round(wanted)
+        return round(wanted)

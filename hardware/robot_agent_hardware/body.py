@@ -1,0 +1,66 @@
+"""A robot made of serial devices."""
+
+import time
+from contextlib import ExitStack, closing
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from robot_agent_drivers.cameras import Camera
+from robot_agent_drivers.lidar import Lidar
+
+from robot_agent.body import TICK_S, BodyOptions, Briefing, Command, Percept
+from robot_agent.errors import InputError
+from robot_agent_hardware.link import BaseLink
+from robot_agent_hardware.profile import ROS, CameraConfig, Profile, load_profile
+
+
+def open_camera(config: CameraConfig) -> Camera:
+    return Camera(config.driver, config.device, config.width, config.height, config.upside_down)
+
+
+class SerialBody:
+    lockstep = False
+
+    def __init__(self, profile: Profile, camera: bool) -> None:
+        if ROS in (profile.base.driver, profile.lidar.driver):
+            raise InputError("This robot's devices are ROS topics. Use `ros2 launch robot_agent vacuum.launch.py`.")
+        self.profile, self.briefing = profile.for_agent(), Briefing()
+        self._mount = profile.mount()
+        self._due_s = 0.0
+        with ExitStack() as stack:
+            self._lidar = stack.enter_context(
+                closing(Lidar(profile.lidar.driver, profile.lidar.port, profile.lidar.baud))
+            )
+            self._camera = (
+                stack.enter_context(closing(open_camera(profile.camera))) if camera and profile.camera else None
+            )
+            self._base = stack.enter_context(closing(BaseLink(profile.base)))
+            self._base.first_reading()
+            self._lidar.first_beams()
+            self._devices = stack.pop_all()
+
+    def sense(self) -> Percept:
+        beams, percept = self._lidar.beams(), self._base.read()
+        scan = beams and self._mount.scan(
+            self._base.odometry.place(beams, self._mount), percept.odometry, float(beams.times_s[-1])
+        )
+        return replace(percept, scan=scan, frame=self._camera.take() if self._camera else None)
+
+    def act(self, command: Command) -> None:
+        self._base.send(command)
+        self._due_s = max(self._due_s + TICK_S, time.monotonic() + TICK_S / 4)
+        time.sleep(max(self._due_s - time.monotonic(), 0))
+
+    def close(self, out: Path | None) -> dict[str, Any]:
+        self._devices.close()
+        return {}
+
+
+def open_body(options: BodyOptions) -> SerialBody:
+    profile = load_profile(options.robot)
+    if options.world or options.gui:
+        raise InputError(
+            "--world and --gui are for the simulator. To simulate this profile, use `robot-agent emulate`."
+        )
+    return SerialBody(profile, options.camera)

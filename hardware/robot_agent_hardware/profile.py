@@ -1,0 +1,132 @@
+"""A robot profile: its devices, geometry and limits. docs/robots.md has the format."""
+
+import math
+from pathlib import Path
+from typing import Annotated, Literal
+
+import yaml
+from pydantic import BaseModel, ConfigDict, Field
+
+from robot_agent.body import Pose, RobotProfile
+from robot_agent.errors import InputError
+from robot_agent.files import read_mapping, validate
+from robot_agent.perception.sync import Mount
+from robot_agent.plugins import plugin
+
+READY = Path(__file__).parent / "profiles"
+ROS = "ros"  # in place of a driver: someone else's node provides the device
+_Offset = Annotated[float, Field(ge=-0.5, le=0.5)]
+_Degrees = Annotated[float, Field(ge=-360, le=360)]
+_Baud = Annotated[int, Field(ge=300, le=4_000_000)]
+
+
+class _Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False, coerce_numbers_to_str=True)
+
+
+class Geometry(_Section):
+    radius_m: float = Field(ge=0.05, le=0.5)
+    height_m: float = Field(0.15, ge=0.03, le=2)
+    swath_m: float = Field(0.25, ge=0.1, le=1)
+
+
+class Limits(_Section):
+    speed_m_s: float = Field(0.25, ge=0.05, le=0.5)
+    turn_rad_s: float = Field(1.5, ge=0.3, le=3)
+    braking_m_s2: float = Field(0.8, ge=0.5, le=5)
+    runtime_min: float = Field(90, ge=5)
+    charge_min: float = Field(180, ge=5)
+
+
+class BaseConfig(_Section):
+    driver: str
+    port: str = ""
+    baud: _Baud | None = None
+    track_m: float = Field(0.235, ge=0.05, le=1)
+    wheel_scale: float = Field(1.0, ge=0.2, le=5)  # true distance over reported distance
+    swap_wheels: bool = False
+    reverse_wheels: bool = False
+    vacuum: bool = True  # these two switch off what the base would otherwise have
+    dock: bool = True
+    counts_per_m: float = Field(10_000, gt=0)  # ros_arduino_bridge
+    full_speed_m_s: float | None = Field(None, gt=0)  # an open-loop Waveshare, at full power
+    battery_volts: tuple[float, float] = (9.9, 12.6)  # Waveshare: empty and full
+
+
+class LidarConfig(_Section):
+    driver: str
+    port: str = ""
+    baud: _Baud | None = None
+    x_m: _Offset = 0
+    y_m: _Offset = 0
+    yaw_deg: _Degrees = 0
+    upside_down: bool = False
+    blind_deg: list[tuple[_Degrees, _Degrees]] = Field([], max_length=12)
+
+
+class CameraConfig(_Section):
+    driver: str
+    device: str = "0"
+    width: int = Field(320, ge=64, le=1920, multiple_of=4)
+    height: int = Field(240, ge=48, le=1080)
+    x_m: _Offset = 0.1
+    height_m: float = Field(0.1, gt=0.01, le=2)
+    pitch_deg: float = Field(10, ge=-30, le=80)  # downwards
+    fov_deg: float = Field(62, ge=20, le=150)  # from side to side
+    upside_down: bool = False
+
+
+class Profile(_Section):
+    version: Literal[1]
+    geometry: Geometry
+    limits: Limits = Field(default_factory=Limits)
+    base: BaseConfig
+    lidar: LidarConfig
+    camera: CameraConfig | None = None
+
+    def mount(self) -> Mount:
+        lidar = self.lidar
+        blind = tuple((math.radians(first), math.radians(last)) for first, last in lidar.blind_deg)
+        pose = Pose(lidar.x_m, lidar.y_m, math.radians(lidar.yaw_deg))
+        return Mount(pose, lidar.upside_down, blind, 0.85 * self.geometry.radius_m)
+
+    def for_agent(self) -> RobotProfile:
+        has = {"battery gauge"} if self.base.driver == ROS else set(plugin("bases", self.base.driver).has)
+        has -= {name for name in ("vacuum", "dock") if not getattr(self.base, name)}
+        return RobotProfile(
+            radius_m=self.geometry.radius_m,
+            swath_m=min(self.geometry.swath_m, 2 * self.geometry.radius_m),
+            height_m=self.geometry.height_m,
+            max_speed_m_s=self.limits.speed_m_s,
+            max_turn_rad_s=self.limits.turn_rad_s,
+            braking_m_s2=self.limits.braking_m_s2,
+            runtime_min=self.limits.runtime_min,
+            charge_min=self.limits.charge_min,
+            lidar_mount=self.mount().position,
+            cliff_bearings_rad=RobotProfile.cliff_bearings_rad if "cliff sensors" in has else (),
+            lacks=tuple(
+                name for name in ("cliff sensors", "bumper", "dock", "vacuum", "battery gauge") if name not in has
+            ),
+        )
+
+
+def load_profile(name: str) -> Profile:
+    """By a ready profile's name, or from a file."""
+    ready = {path.stem: path for path in sorted(READY.glob("*.yaml"))}
+    path = ready.get(name) or Path(name).expanduser()
+    if not path.suffix and not path.is_file():
+        raise InputError(f"There is no robot {name[:60]!r}. Name a profile file, or one of: sim, {', '.join(ready)}.")
+    profile = validate(Profile, read_mapping(path), path)
+    for kind, device in (("bases", profile.base), ("lidars", profile.lidar)):
+        if device.driver != ROS:
+            plugin(kind, device.driver)
+            if not device.port:
+                raise InputError(f"Correct {path}: the {device.driver} needs a port, such as /dev/ttyUSB0.")
+    if profile.base.battery_volts[0] >= profile.base.battery_volts[1]:
+        raise InputError(f"Correct {path}: battery_volts is the voltage when empty, then when full.")
+    return profile
+
+
+def save_profile(profile: Profile, path: Path) -> None:
+    content = profile.model_dump(mode="json", exclude_unset=True, exclude_none=True)
+    path.write_text(yaml.safe_dump(content, sort_keys=False, default_flow_style=None))

@@ -1,0 +1,67 @@
+"""Starts the agent, its safety filter and a robot: by default the simulator."""
+
+import sys
+from pathlib import Path
+
+from launch.actions import DeclareLaunchArgument, OpaqueFunction, Shutdown
+from launch_ros.actions import Node
+from launch_ros.parameter_descriptions import ParameterValue
+from robot_agent_hardware.profile import ROS, load_profile
+
+from launch import LaunchContext, LaunchDescription
+
+ARGUMENTS = {
+    "robot": ("sim", "a robot profile, by name or file"),
+    "world": ("", "for the simulator: a built-in world, a world file or a map_server file"),
+    "goal": ("", "a goal to start on at once"),
+    "rviz": ("false", "also start RViz"),
+    "speed": ("1.0", "of the simulator, against real time"),
+    "stamped": ("auto", "whether /cmd_vel is a TwistStamped; auto follows the base"),
+    "use_sim_time": ("auto", "auto is true only with our own simulator"),
+    "keep_out": ("", "a map_server mask whose black cells are never touched"),
+    "state": ("", "the folder for maps and skills"),
+    "out": ("", "a folder for each job's report and picture"),
+    "llm_url": ("", "an OpenAI-compatible endpoint"),
+    "model": ("", "the model at that endpoint"),
+}
+
+
+def nodes(context: LaunchContext) -> list[Node]:
+    given = {name: context.launch_configurations[name] for name in ARGUMENTS}
+    names = ["safety", "perception", "agent"]
+    if given["robot"] == "sim":
+        names.append("sim")
+    else:
+        profile = load_profile(given["robot"])
+        names += [name for name, device in (("base", profile.base), ("sensors", profile.lidar)) if device.driver != ROS]
+    switches = {name: given.pop(name).lower() for name in ("rviz", "stamped", "use_sim_time")}
+    sim_time = "sim" in names if switches["use_sim_time"] == "auto" else switches["use_sim_time"] == "true"
+    # Text stays text: without the type, a goal such as "yes" or "1: kitchen" would be read as YAML.
+    parameters: dict[str, object] = {name: ParameterValue(text, value_type=str) for name, text in given.items() if text}
+    parameters["speed"] = float(given["speed"])
+    if switches["stamped"] != "auto":
+        parameters["stamped"] = switches["stamped"] == "true"
+    actions = [
+        Node(
+            executable=sys.executable,
+            arguments=["-m", "robot_agent.ros", name],
+            exec_name=name,
+            parameters=[parameters | {"use_sim_time": sim_time and name != "sim"}],
+            output="screen",
+            on_exit=Shutdown(),
+        )
+        for name in names
+    ]
+    if switches["rviz"] == "true":
+        view = ["-d", str(Path(__file__).with_name("vacuum.rviz"))]
+        actions.append(
+            Node(package="rviz2", executable="rviz2", arguments=view, parameters=[{"use_sim_time": sim_time}])
+        )
+    return actions
+
+
+def generate_launch_description() -> LaunchDescription:
+    declared = [
+        DeclareLaunchArgument(name, default_value=value, description=text) for name, (value, text) in ARGUMENTS.items()
+    ]
+    return LaunchDescription([*declared, OpaqueFunction(function=nodes)])

@@ -1,0 +1,119 @@
+"""Runs the agent again on a recording's percepts, and says whether it gives the same commands."""
+
+import io
+import json
+import math
+import tempfile
+from collections.abc import Collection, Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from mcap.reader import make_reader
+
+from robot_agent.background import Background
+from robot_agent.body import Briefing, Command, Percept, Pose, RobotProfile, Scan
+from robot_agent.commands.desk import Owner, Report, Settings, open_desk
+from robot_agent.commands.job import Job
+from robot_agent.commands.recording import BEAMS_TOPIC, FORMAT, TICK_TOPIC, TYPES
+from robot_agent.commands.robot import Robot
+from robot_agent.commands.run import work
+from robot_agent.errors import InputError
+from robot_agent.gridmap import Frame, GridMap
+from robot_agent.library.sandbox import Program
+from robot_agent.library.skill import parse_skill
+from robot_agent.planner.budget import Budget
+from robot_agent.safety.zones import KeepOut
+
+TOLERANCE = 1e-6
+
+
+def replay(path: Path) -> Report:
+    with path.open("rb") as file, tempfile.TemporaryDirectory() as state:
+        try:
+            reader = make_reader(file)
+            attached = {attachment.name: attachment.data for attachment in reader.iter_attachments()}
+            start = json.loads(attached["start.json"])
+            if start["format"] > FORMAT:
+                raise InputError(f"{path} was recorded by a newer robot_agent. Upgrade this one.")
+            program = Program(tuple(map(parse_skill, start["skills"])), start["arguments"])
+            cells = np.load(io.BytesIO(attached["keep_out.npz"]))["cells"] > 0
+            frame = Frame(Pose(*start["keep_out_frame"]["origin"]), start["keep_out_frame"]["cell_m"], cells.shape)
+            Path(state, "state.db").write_bytes(attached["state.db"])
+            tape = _Tape(start, _ticks(reader))
+        except InputError:
+            raise
+        except Exception:  # a damaged file fails in many ways, deep in the reader
+            raise InputError(f"{path} is not a whole recording from `robot-agent run --record`.") from None
+        with open_desk(Settings(Path(state))) as desk:
+            keep_out = KeepOut(GridMap(frame, ~cells, cells))
+            robot = Robot(
+                tape, desk.library.database, keep_out, start["remap"], background=tape, epoch_s=start["epoch_s"]
+            )
+            robot.start_job()
+            job = Job(start["goal"], program, desk, Budget(**start["budget"]), robot.agent.pilot, tape.owner.tell)
+            work(robot, job, tape.owner)
+    same = tape.differs_at is None
+    message = (
+        f"The same commands on all {tape.count:,} ticks."
+        if same
+        else f"Tick {tape.differs_at:,} gives another command."
+    )
+    return {"status": "done" if same else "failed", "message": message, "ticks": tape.count, "events": job.events}
+
+
+def _ticks(reader: Any) -> Iterator[tuple[Percept, dict[str, Any]]]:
+    beams = np.empty(0)
+    for schema, channel, message in reader.iter_messages([BEAMS_TOPIC, TICK_TOPIC], log_time_order=False):
+        content: Any = TYPES.deserialize_cdr(message.data, schema.name)
+        if channel.topic == BEAMS_TOPIC:
+            beams = content.data
+            continue
+        tick = json.loads(content.data)
+        percept = Percept(**tick["percept"])
+        scan = None if tick["scan_time_s"] is None else Scan(tick["scan_time_s"], *np.split(beams.copy(), 2))
+        yield replace(percept, scan=scan, odometry=Pose(*percept.odometry), cliffs=tuple(percept.cliffs)), tick
+
+
+class _Tape(Background):
+    """Both the body, and the background whose work arrives on the ticks that it first did."""
+
+    lockstep = True
+
+    def __init__(self, start: dict[str, Any], ticks: Iterator[tuple[Percept, dict[str, Any]]]) -> None:
+        super().__init__(lockstep=True)
+        profile, briefing = RobotProfile(**start["profile"]), Briefing(**start["briefing"])
+        self.profile = replace(profile, lidar_mount=Pose(*profile.lidar_mount), lacks=tuple(profile.lacks))
+        self.briefing = replace(briefing, dock=briefing.dock and Pose(*briefing.dock))
+        self.owner = Owner()
+        self.count = 0
+        self.differs_at: int | None = None
+        self._ticks = ticks
+        self._percept, self._tick = next(ticks)
+        self._arrived: list[int] = []
+
+    def sense(self) -> Percept:
+        return self._percept
+
+    def act(self, command: Command) -> None:
+        self.count += 1
+        recorded, self._arrived = Command(**self._tick["command"]), self._tick["arrived"]
+        if (
+            command.power != recorded.power
+            or not math.dist((command.speed_m_s, command.turn_rad_s), (recorded.speed_m_s, recorded.turn_rad_s))
+            <= TOLERANCE
+        ):
+            self.differs_at = self.count
+        following = next(self._ticks, None)
+        if following is None or self.differs_at:
+            self.owner.cancelled.set()
+        else:
+            self._percept, self._tick = following
+
+    def between_ticks(self, only: Collection[int] | None = None) -> list[int]:
+        return super().between_ticks(self._arrived)
+
+    def close(self, out: Path | None = None) -> Any:
+        super().close()
+        return {}

@@ -1,0 +1,136 @@
+"""To and from standard ROS messages, for live nodes and bags alike. It imports no ROS.
+
+Messages are read by attribute, and written as nested dicts of the fields that are not zero.
+"""
+
+import math
+from typing import Any
+
+import numpy as np
+from scipy.spatial.transform import Rotation
+
+from robot_agent.body import Command, Percept
+from robot_agent.geometry import Array, Pose
+from robot_agent.gridmap import GridMap
+from robot_agent.perception.sync import Beams, Mount
+
+BINS = 360  # slam_toolbox drops scans whose length changes
+MAX_RANGE_M = 12.0
+Fields = dict[str, Any]
+
+
+def seconds(stamp: Any) -> float:
+    return stamp.sec + stamp.nanosec * 1e-9
+
+
+def pose_of(position: Any, turn: Any) -> Pose:
+    yaw = math.atan2(2 * (turn.w * turn.z + turn.x * turn.y), 1 - 2 * (turn.y**2 + turn.z**2))
+    return Pose(position.x, position.y, yaw)
+
+
+def stamped_pose(odometry: Any) -> tuple[float, Pose]:
+    return seconds(odometry.header.stamp), pose_of(odometry.pose.pose.position, odometry.pose.pose.orientation)
+
+
+def beams_of(scan: Any) -> Beams:
+    ranges_m = np.array(scan.ranges, float)
+    ranges_m[~((ranges_m >= scan.range_min) & (ranges_m < (scan.range_max or np.inf)))] = np.inf
+    k = np.arange(len(ranges_m))
+    # Some drivers put the time of a whole turn here.
+    step_s = scan.time_increment if abs(scan.time_increment) * len(k) < 0.5 else 0.0
+    return Beams(scan.angle_min + k * scan.angle_increment, ranges_m, seconds(scan.header.stamp) + k * step_s)
+
+
+class FrameTree:
+    """Enough of tf to find where a sensor is mounted."""
+
+    def __init__(self) -> None:
+        self._parents: dict[str, tuple[str, Any]] = {}
+
+    def add(self, link: Any) -> None:
+        self._parents[link.child_frame_id.lstrip("/")] = link.header.frame_id.lstrip("/"), link.transform
+
+    def mount(self, base: str, sensor: str) -> Mount | None:
+        (base_root, to_base), (root, to_sensor) = self._from_root(base), self._from_root(sensor)
+        if base_root != root:
+            return None
+        m = np.linalg.inv(to_base) @ to_sensor
+        return Mount(Pose(float(m[0, 3]), float(m[1, 3]), math.atan2(m[1, 0], m[0, 0])), upside_down=bool(m[2, 2] < 0))
+
+    def _from_root(self, frame: str) -> tuple[str, Array]:
+        frame, matrix = frame.lstrip("/"), np.eye(4)
+        for _ in range(len(self._parents)):
+            if frame not in self._parents:
+                break
+            frame, link = self._parents[frame]
+            step, q, t = np.eye(4), link.rotation, link.translation
+            step[:3, :3], step[:3, 3] = Rotation.from_quat([q.x, q.y, q.z, q.w]).as_matrix(), (t.x, t.y, t.z)
+            matrix = step @ matrix
+        return frame, matrix
+
+
+def stamp(time_s: float) -> Fields:
+    sec, nanosec = divmod(max(round(time_s * 1e9), 0), 10**9)
+    return {"sec": sec, "nanosec": nanosec}
+
+
+def header(time_s: float, frame: str) -> Fields:
+    return {"stamp": stamp(time_s), "frame_id": frame}
+
+
+def pose(of: Pose) -> Fields:
+    turn = {"z": math.sin(of.yaw / 2), "w": math.cos(of.yaw / 2)}
+    return {"position": {"x": float(of.x), "y": float(of.y)}, "orientation": turn}
+
+
+def twist(command: Command) -> Fields:
+    return {"linear": {"x": float(command.speed_m_s)}, "angular": {"z": float(command.turn_rad_s)}}
+
+
+def transform(
+    time_s: float, parent: str, child: str, at: Pose, z_m: float = 0.0, roll_pitch: tuple[float, float] = (0, 0)
+) -> Fields:
+    rotation = dict(zip("xyzw", Rotation.from_euler("xyz", (*roll_pitch, at.yaw)).as_quat().tolist(), strict=True))
+    link = {"translation": {"x": float(at.x), "y": float(at.y), "z": float(z_m)}, "rotation": rotation}
+    return {"header": header(time_s, parent), "child_frame_id": child, "transform": link}
+
+
+def odometry(time_s: float, at: Pose, speed_m_s: float, turn_rad_s: float) -> Fields:
+    moving = {"twist": twist(Command(speed_m_s, turn_rad_s))}
+    return {
+        "header": header(time_s, "odom"),
+        "child_frame_id": "base_link",
+        "pose": {"pose": pose(at)},
+        "twist": moving,
+    }
+
+
+def laser_scan(beams: Beams) -> Fields:
+    """The beams as one instant's scan, at the time of the newest, in fixed bins over the whole circle."""
+    step_rad = math.tau / BINS
+    bins = np.rint(beams.angles_rad / step_rad).astype(int) % BINS
+    # Each bin takes the return nearest to its middle.
+    order = np.argsort(-np.abs(np.sin(beams.angles_rad - bins * step_rad)) - np.isinf(beams.ranges_m))
+    ranges_m = np.full(BINS, np.inf, np.float32)
+    ranges_m[bins[order]] = beams.ranges_m[order]
+    limits = {
+        "angle_max": math.tau - step_rad,
+        "angle_increment": step_rad,
+        "range_min": 0.02,
+        "range_max": MAX_RANGE_M,
+    }
+    return {"header": header(float(beams.times_s.max(initial=0)), "laser"), **limits, "ranges": ranges_m}
+
+
+def battery_state(percept: Percept) -> Fields:
+    unknown = dict.fromkeys(("voltage", "temperature", "current", "charge", "capacity", "design_capacity"), math.nan)
+    status = 1 if percept.charging else 3 if percept.docked else 2  # charging, not charging, discharging
+    known = {"percentage": percept.battery_percent / 100, "power_supply_status": status, "present": True}
+    return {"header": header(percept.time_s, "base_link"), **unknown, **known}
+
+
+def occupancy_grid(grid: GridMap, time_s: float) -> Fields:
+    rows, columns = grid.frame.shape
+    info = {"resolution": grid.frame.cell_m, "width": columns, "height": rows, "origin": pose(grid.frame.origin)}
+    cells = grid.occupied * np.int8(101) + grid.free - np.int8(1)
+    return {"header": header(time_s, "map"), "info": info, "data": cells.astype(np.int8).ravel()}

@@ -1,0 +1,188 @@
+"""The agent node: goals and percepts in; wishes, the map and status out."""
+
+import json
+import math
+import threading
+import time
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from nav_msgs.msg import OccupancyGrid
+from sensor_msgs.msg import PointCloud2
+from std_msgs.msg import Bool, Empty, String
+from std_srvs.srv import Trigger
+from tf2_msgs.msg import TFMessage
+from visualization_msgs.msg import Marker, MarkerArray
+
+from robot_agent import messages
+from robot_agent.body import TICK_S, Briefing, Command, Percept, Pose
+from robot_agent.commands.desk import Settings, open_desk
+from robot_agent.commands.robot import Robot, Tick
+from robot_agent.commands.service import Service
+from robot_agent.errors import InputError
+from robot_agent.planner.client import Endpoint
+from robot_agent.ros.node import LATCHED, SENSOR, Node
+from robot_agent.ros.senses import Senses
+from robot_agent.safety.filter import sensor_fault
+from robot_agent.safety.records import Snapshot, Verdict, Wish, to_json
+
+STATUS_EVERY_S, MAP_EVERY_S = 0.5, 3.0
+
+
+class TopicBody:
+    """The robot as the agent sees it. The wheels get their commands from the safety node, so `act` only waits."""
+
+    lockstep = False
+
+    def __init__(self, node: Node, closing: threading.Event) -> None:
+        self.profile, self.briefing, self.senses = node.profile, Briefing(), Senses(node)
+        self._node, self._closing, self._due_s = node, closing, 0.0
+        node.create_subscription(PointCloud2, "robot_agent/points", self._on_points, SENSOR)
+        node.create_subscription(String, "robot_agent/briefing", self._on_briefing, LATCHED)
+
+    def sense(self) -> Percept:
+        return self.senses.percept()
+
+    def act(self, command: Command) -> None:
+        self._due_s = min(max(self._due_s + TICK_S, self._node.now_s + TICK_S / 4), self._node.now_s + TICK_S)
+        while 0 < self._due_s - self._node.now_s <= TICK_S + 1e-6 and not self._closing.is_set():
+            time.sleep(0.004)
+
+    def close(self, out: Path | None) -> dict[str, Any]:
+        return {}
+
+    def _on_points(self, cloud: Any) -> None:
+        self.senses.take_points(np.frombuffer(cloud.data, "<f4").reshape(-1, 3)[:, :2].astype(float))
+
+    def _on_briefing(self, message: Any) -> None:
+        briefing = Briefing(**json.loads(message.data))
+        self.briefing = replace(briefing, dock=briefing.dock and Pose(*briefing.dock))
+
+
+class RemoteSafety:
+    def __init__(self, node: Node) -> None:
+        self.state: dict[str, Any] = {}
+        self._wish = node.publisher(String, "robot_agent/wish")
+        self._stop = node.publisher(Bool, "robot_agent/emergency_stop")
+        node.create_subscription(
+            String, "robot_agent/verdict", lambda m: self.state.update(json.loads(m.data)), LATCHED
+        )
+
+    @property
+    def emergency_stop(self) -> bool:
+        return self.state.get("emergency_stop", False)
+
+    @emergency_stop.setter
+    def emergency_stop(self, on: bool) -> None:
+        self._stop({"data": on})
+
+    def check(self, wish: Wish, percept: Percept, snapshot: Snapshot) -> Verdict:
+        """The verdict is the one on the wish before."""
+        self._wish({"data": to_json(wish, snapshot)})
+        return Verdict(Command(power=self.state.get("power", "off")), self.state.get("reason"))
+
+
+class Outlet:
+    """The topics by which people steer and watch the agent."""
+
+    def __init__(self, node: Node, service: Service, body: TopicBody) -> None:
+        self._node, self._service, self._body = node, service, body
+        self._status = node.publisher(String, "robot_agent/status", LATCHED)
+        self._tf = node.publisher(TFMessage, "/tf")
+        self._map = node.publisher(OccupancyGrid, "map", LATCHED)
+        self._markers = node.publisher(MarkerArray, "robot_agent/markers", LATCHED)
+        self._status_s = self._map_s = -math.inf
+        self._refused = ""
+        node.create_subscription(String, "robot_agent/goal", lambda message: self.submit(message.data), 10)
+        node.create_subscription(Empty, "robot_agent/cancel", lambda _: service.cancel(), 10)
+        node.create_service(Trigger, "robot_agent/cancel", self._on_cancel)
+
+    def submit(self, goal: str) -> None:
+        out = self._node.option("out", None)
+        try:
+            self._service.submit(goal, out=out and Path(out))
+            self._refused = ""
+        except InputError as error:
+            self._refused = str(error)
+            self._node.get_logger().warning(self._refused)
+
+    def publish(self, tick: Tick) -> None:
+        now_s, belief = tick.percept.time_s, self._service.robot.agent.belief
+        correction = belief.pose.then(tick.percept.odometry.to(Pose()))
+        # Dated ahead, as localisers do, so that it holds until the next tick.
+        self._tf(
+            {
+                "transforms": [
+                    messages.transform(now_s + 2 * TICK_S, "map", self._body.senses.odometry_frame, correction)
+                ]
+            }
+        )
+        if abs(now_s - self._status_s) >= STATUS_EVERY_S:
+            self._status_s = now_s
+            self._status({"data": json.dumps(self._service.status() | {"refused": self._refused})})
+        if abs(now_s - self._map_s) >= MAP_EVERY_S and belief.known.graph.keyframes:
+            self._map_s = now_s
+            self._map(messages.occupancy_grid(belief.known.occupancy.grid(), now_s))
+            self._markers({"markers": self._marks(now_s)})
+
+    def _marks(self, now_s: float) -> list[messages.Fields]:
+        belief = self._service.robot.agent.belief
+        known, rows = belief.known, belief.trail.rows()
+        path = known.graph.locate_all(rows[:: max(3, len(rows) // 1000)])[:, :2].tolist()
+        labels = [("dock", known.dock.xy), *((room.name, known.locate(room.anchor)) for room in known.rooms.all)]
+        marks: list[messages.Fields] = [
+            {"type": Marker.TEXT_VIEW_FACING, "text": text, "pose": messages.pose(Pose(*point)), "scale": {"z": 0.25}}
+            for text, point in labels
+        ]
+        if len(path) > 1:
+            marks.append(
+                {"type": Marker.LINE_STRIP, "points": [{"x": x, "y": y} for x, y in path], "scale": {"x": 0.02}}
+            )
+        common = {"header": messages.header(now_s, "map"), "color": {"r": 0.1, "g": 0.3, "b": 0.8, "a": 1.0}}
+        return [{"action": Marker.DELETEALL, "id": -1}, *(common | mark | {"id": k} for k, mark in enumerate(marks))]
+
+    def _on_cancel(self, _: Any, response: Any) -> Any:
+        self._service.cancel()
+        response.success = True
+        return response
+
+
+def main(closing: threading.Event) -> None:
+    node, ended = Node("agent"), threading.Event()
+    body, guard = TopicBody(node, closing), RemoteSafety(node)
+    spinner = threading.Thread(target=node.spin_until, args=(ended,))
+    spinner.start()
+    state = node.option("state", None)
+    try:
+        endpoint = Endpoint.named(node.option("llm_url", None), node.option("model", None))
+        while reason := _not_ready(node, body, guard):
+            node.get_logger().info(f"Waiting, as {reason}.", throttle_duration_sec=5)
+            if closing.wait(0.1):
+                return
+        with open_desk(Settings(state and Path(state), endpoint)) as desk:
+            robot = Robot(body, desk.library.database, node.keep_out(), guard=guard)
+            service = Service(robot, desk, node.get_logger().info)
+            outlet = Outlet(node, service, body)
+            robot.listeners += [outlet.publish, lambda _: service.close() if closing.is_set() else None]
+            node.get_logger().info("Ready for goals on robot_agent/goal.")
+            if goal := node.option("goal", None):
+                outlet.submit(goal)
+            service.serve()
+            robot.background.close()
+    finally:
+        ended.set()
+        spinner.join()
+
+
+def _not_ready(node: Node, body: TopicBody, guard: RemoteSafety) -> str | None:
+    if not guard.state:
+        return "the safety node is silent"
+    if node.hardware is None and body.briefing.dock is None:
+        return "the simulator is silent"
+    percept = body.sense()
+    # Until the base has said whether it is on its dock, a new map would start without one.
+    if len(percept.cliffs) != len(node.profile.cliff_bearings_rad):
+        return "the base is silent"
+    return sensor_fault(percept)

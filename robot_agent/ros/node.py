@@ -1,0 +1,67 @@
+"""What all the nodes share."""
+
+import array
+import importlib
+import threading
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import rclpy.node
+from rclpy.executors import SingleThreadedExecutor
+from rclpy.qos import DurabilityPolicy, QoSProfile, qos_profile_sensor_data
+from robot_agent_hardware.profile import Profile, load_profile
+
+from robot_agent.body import RobotProfile
+from robot_agent.gridmap import read_map
+from robot_agent.messages import Fields
+from robot_agent.safety.zones import KeepOut
+
+SENSOR = qos_profile_sensor_data
+LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+
+
+def fill(message: Any, fields: Fields) -> Any:
+    for name, value in fields.items():
+        if isinstance(value, dict):
+            fill(getattr(message, name), value)
+        elif isinstance(value, np.ndarray):
+            setattr(message, name, array.array(value.dtype.char, value.tobytes()))
+        elif isinstance(value, list) and value and isinstance(value[0], dict):
+            package, kind = message.get_fields_and_field_types()[name].removeprefix("sequence<").rstrip(">").split("/")
+            item = getattr(importlib.import_module(f"{package}.msg"), kind)
+            setattr(message, name, [fill(item(), each) for each in value])
+        else:
+            setattr(message, name, value)
+    return message
+
+
+class Node(rclpy.node.Node):
+    def __init__(self, name: str) -> None:
+        super().__init__(name, automatically_declare_parameters_from_overrides=True)
+        robot = self.option("robot", "sim")
+        self.hardware: Profile | None = None if robot == "sim" else load_profile(robot)
+        self.profile = self.hardware.for_agent() if self.hardware else RobotProfile()
+
+    def option(self, name: str, default: Any) -> Any:
+        value = self.get_parameter(name).value if self.has_parameter(name) else None
+        return default if value in (None, "") else value
+
+    def keep_out(self) -> KeepOut:
+        mask = self.option("keep_out", None)
+        return KeepOut(read_map(Path(mask)) if mask else None)
+
+    @property
+    def now_s(self) -> float:
+        return self.get_clock().now().nanoseconds * 1e-9
+
+    def publisher(self, kind: Any, topic: str, qos: Any = 10) -> Callable[[Fields], None]:
+        publisher = self.create_publisher(kind, topic, qos)
+        return lambda fields: publisher.publish(fill(kind(), fields))
+
+    def spin_until(self, closing: threading.Event) -> None:
+        executor = SingleThreadedExecutor()
+        executor.add_node(self)
+        while not closing.is_set():
+            executor.spin_once(0.05)

@@ -1,0 +1,122 @@
+"""The safety node, and the only publisher of /cmd_vel. It reads the raw topics, so it goes on if the agent hangs."""
+
+import json
+import math
+import threading
+import time
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
+from geometry_msgs.msg import Twist, TwistStamped
+from std_msgs.msg import Bool, String
+from std_srvs.srv import SetBool
+
+from robot_agent import messages
+from robot_agent.body import Command, Pose
+from robot_agent.ros.node import LATCHED, Node
+from robot_agent.ros.senses import Senses
+from robot_agent.safety.filter import STALE_S, SafetyFilter, sensor_fault
+from robot_agent.safety.records import Snapshot, Wish, from_json
+
+PERIOD_S = 0.03
+REFRESH_S = 0.07  # an unchanged command is sent again this often
+
+
+class Safety:
+    def __init__(self, node: Node) -> None:
+        self._node, self._senses = node, Senses(node)
+        self._senses.watch_scans()
+        self._filter = SafetyFilter(node.profile, node.keep_out())
+        self._wish, self._snapshot = Wish(), Snapshot(-math.inf, Pose(), Pose())
+        self._sent_s = self._diagnosed_s = -math.inf
+        self._twist: Callable[[Command], None] | None = None
+        self._vacuum = node.publisher(String, "vacuum")
+        self._verdict = node.publisher(String, "robot_agent/verdict", LATCHED)
+        self._diagnostics = node.publisher(DiagnosticArray, "/diagnostics")
+        node.create_subscription(String, "robot_agent/wish", self._on_wish, 1)
+        node.create_subscription(Bool, "robot_agent/emergency_stop", lambda m: self._set_stop(m.data), 10)
+        node.create_service(SetBool, "robot_agent/emergency_stop", self._on_service)
+        node.create_timer(PERIOD_S, self._watch)
+
+    def last_stop(self) -> None:
+        self._send(Command())
+        time.sleep(0.1)  # for it to leave this process
+
+    def _on_wish(self, message: Any) -> None:
+        try:
+            self._wish, snapshot = from_json(message.data)
+        except ValueError:
+            self._wish = Wish()
+        else:
+            self._snapshot = replace(snapshot, time_s=min(snapshot.time_s, self._node.now_s))
+        self._decide()
+
+    def _set_stop(self, on: bool) -> None:
+        self._filter.emergency_stop = on
+        self._decide()
+
+    def _on_service(self, request: Any, response: Any) -> Any:
+        self._set_stop(request.data)
+        response.success = True
+        return response
+
+    def _watch(self) -> None:
+        now_s = self._node.now_s
+        if not self._sent_s <= now_s < min(self._sent_s + REFRESH_S, self._stale_s):
+            self._decide()
+
+    @property
+    def _stale_s(self) -> float:
+        return min(self._snapshot.time_s, self._senses.scanned_s) + STALE_S
+
+    def _decide(self) -> None:
+        percept = self._senses.percept()
+        verdict = self._filter.check(self._wish, percept, self._snapshot)
+        self._send(verdict.command)
+        self._sent_s = percept.time_s
+        state = {
+            "reason": verdict.reason,
+            "power": verdict.command.power,
+            "emergency_stop": self._filter.emergency_stop,
+        }
+        self._verdict({"data": json.dumps(state)})
+        if not self._diagnosed_s <= percept.time_s < self._diagnosed_s + 1:
+            self._diagnosed_s = percept.time_s
+            broken = sensor_fault(percept) or self._filter.emergency_stop
+            level = (
+                DiagnosticStatus.ERROR if broken else DiagnosticStatus.WARN if verdict.reason else DiagnosticStatus.OK
+            )
+            status = {"level": level, "name": "robot_agent: safety", "message": verdict.reason or "OK"}
+            self._diagnostics({"header": messages.header(percept.time_s, ""), "status": [status]})
+
+    def _send(self, command: Command) -> None:
+        self._twist = self._twist or self._advertise()
+        if self._twist:
+            self._twist(command)
+        self._vacuum({"data": command.power})
+
+    def _advertise(self) -> Callable[[Command], None] | None:
+        """One topic has one type. Unless told which, wait for the base to subscribe and follow it."""
+        node = self._node
+        stamped = node.option("stamped", "auto")
+        if stamped == "auto":
+            if not (listeners := node.get_subscriptions_info_by_topic(node.resolve_topic_name("cmd_vel"))):
+                return None
+            stamped = any(listener.topic_type.endswith("Stamped") for listener in listeners)
+        publish = node.publisher(TwistStamped if stamped else Twist, "cmd_vel")
+        if stamped:
+            return lambda command: publish(
+                {"header": messages.header(node.now_s, "base_link"), "twist": messages.twist(command)}
+            )
+        return lambda command: publish(messages.twist(command))
+
+
+def main(closing: threading.Event) -> None:
+    node = Node("safety")
+    safety = Safety(node)
+    try:
+        node.spin_until(closing)
+    finally:
+        safety.last_stop()

@@ -1,0 +1,290 @@
+"""Drivers against real captures and garbage; emulators against captures and other people's clients."""
+
+import json
+import math
+import struct
+import sys
+import types
+from contextlib import closing
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from helpers import SHARED, needs_shared, write_world
+from hypothesis import given
+from hypothesis import strategies as st
+from rigs import changed, emulated, until
+from robot_agent_drivers import cameras, ld19, rplidar
+from robot_agent_drivers.port import DeviceError
+from robot_agent_hardware.bases import arduino, create2, waveshare
+from robot_agent_hardware.bases.protocol import Reading
+from robot_agent_hardware.keeper import Odometer
+from robot_agent_hardware.profile import BaseConfig
+from robot_agent_sim.emulators import boards, lidars, roomba
+from robot_agent_sim.emulators.wheels import Wheels
+
+from robot_agent.body import Pose
+
+CONFIG = BaseConfig(driver="any")
+
+
+def captured(name):
+    return [bytes.fromhex(line) for line in (SHARED / "data/captures" / name).read_text().splitlines()]
+
+
+class Wire:
+    """A port in memory, with a clock of its own."""
+
+    port, baudrate = "wire", 57_600
+
+    def __init__(self, device=None):
+        self.device, self.now_s, self.to_host, self.to_device, self.pulses = device, 0.0, b"", b"", 0
+
+    def write(self, data):
+        self.to_device += data
+
+    def read(self, _):
+        data, self.to_host = self.to_host, b""
+        return data
+
+    def _pulse(self, level):
+        self.pulses += level
+
+    rts = property(fset=_pulse)
+
+    def run(self, driver, seconds, left=0.0, right=0.0, power="off", step_s=0.02):
+        readings = []
+        for _ in range(round(seconds / step_s)):
+            self.now_s += step_s
+            sent, self.to_device = self.to_device, b""
+            self.to_host += self.device.step(sent, self.now_s)
+            wheels = self.device._wheels
+            wheels.left_m += wheels.left_m_s * step_s
+            wheels.right_m += wheels.right_m_s * step_s
+            readings += driver.exchange(left, right, power, self.now_s)
+        return readings
+
+
+@pytest.fixture
+def oi():
+    wheels = Wheels()
+    wire = Wire(roomba.Roomba(wheels))
+    driver = create2.Create2(wire, CONFIG)
+    wire.run(driver, 1)
+    return wheels, wire.device, wire, driver
+
+
+@needs_shared
+def test_drivers_read_the_captures():
+    samples = ld19.Ld19().feed(captured("ld06/ld19_manual_packet.hex")[0])
+    assert (samples[0], samples[1][1], samples[11]) == (
+        pytest.approx((324.27, 0.224)),
+        0.22,
+        pytest.approx((334.7, 0.192)),
+    )
+    nodes = [rplidar.decode_node(node) for node in captured("rplidar/a1_nodes.hex")]
+    assert nodes[0] == (162.421875, 0.3845) and nodes[3] == (352.046875, 0.88025)
+    assert not any(rplidar.decode_node(node)[1] for node in captured("rplidar/a1_no_return_nodes.hex"))
+    assert rplidar.request(rplidar.MOTOR, struct.pack("<H", 660)) == captured("rplidar/motor_pwm_660_request.hex")[0]
+    text = (SHARED / "data/captures/create2/roomba770_charging_text.txt").read_bytes()
+    frames = create2.Stream().feed(
+        text.join([*captured("create2/spec_stream_frame.hex"), *captured("create2/roomba770_stream.hex")])
+    )
+    assert (len(frames), frames[0], frames[-1]) == (9, {29: 537, 13: 0}, {7: 0, 35: 2, 22: 16810})
+    wire, folder = Wire(), SHARED / "data/captures/waveshare"
+    wire.to_host = (folder / "ros_driver_two_readers.txt").read_bytes() + (
+        folder / "ros_driver_moving.jsonl"
+    ).read_bytes()
+    _, *moves = waveshare.WaveshareRos(wire, CONFIG).exchange(0, 0, "off", 0)
+    assert [sum(r.left_m for r in moves), sum(r.right_m for r in moves)] == pytest.approx([0.09, 0.08])
+
+
+@needs_shared
+def test_emulators_reproduce_the_captures():
+    robot = roomba.Roomba(Wheels())
+    assert robot.step(bytes((128, 131, 149, 3, 7, 35, 22)), 0) == captured("create2/roomba770_query_list.hex")[0]
+    groups = captured("create2/roomba770_groups.hex")
+    assert [len(robot.step(bytes((142, k)), 0)) for k in (0, 3, 6, 100, 101)] == list(map(len, groups))
+    assert robot.step(bytes((148, 3, 7, 35, 22)), 0) == captured("create2/roomba770_stream.hex")[-1]
+    robot.step(captured("create2/spec_commands.hex")[0], 0)
+    assert (robot._wheels.left_m_s + robot._wheels.right_m_s) / 2 == pytest.approx(-0.2)
+    packet = captured("ld06/ld19_manual_packet.hex")[0]
+    assert lidars._remainder(packet[:-1]) == packet[-1]
+    replies = captured("rplidar/a1_session_replies.hex")
+    assert (
+        lidars.Rplidar(np.ones_like, "a1").step(b"\xa5\x52\xa5\x20", 0)
+        == replies[2] + replies[3] + captured("rplidar/scan_descriptor.hex")[0]
+    )
+    real = json.loads((SHARED / "data/captures/waveshare/ros_driver_at_rest.jsonl").read_text())
+    assert list(json.loads(boards.Waveshare(Wheels(), True).step(b"", 1))) == list(real)
+
+
+@pytest.mark.parametrize(
+    ("driver", "model"), [("ld19", "LD19"), ("rplidar-a1", "RPLIDAR-A1"), ("rplidar-c1", "RPLIDAR-C1")]
+)
+def test_lds2d_reads_the_emulated_lidars(tmp_path, driver, model):
+    from lds2d import Lidar
+
+    world = write_world(tmp_path, dock=[0.255, 0.6, 180])
+    with emulated(changed("create2-ld19", lidar={"driver": driver}), world, tmp_path) as rig:
+        with Lidar.open(model, str(rig.lidar.link)) as lidar:
+            points = [point for _, point in zip(range(1500), lidar.points(), strict=False)]
+    for clockwise_deg, mm in ((90, 1750), (180, 2690), (270, 550)):
+        near = [p.dist_mm for p in points if abs(p.angle_deg - clockwise_deg) < 4 and p.dist_mm]
+        assert np.median(near) == pytest.approx(mm, abs=30)
+
+
+def test_pyroombaadapter_drives_the_emulated_roomba(tmp_path):
+    from pyroombaadapter import PyRoombaAdapter
+
+    with emulated("create2-ld19", write_world(tmp_path), tmp_path) as rig:
+        client = PyRoombaAdapter(str(rig.base.link))
+        before = client.request_encoder_counts()
+        client.send_drive_direct(right_mm_sec=-100, left_mm_sec=-50)
+        until(lambda: rig.wheels.right_m < -0.1)
+        client.send_drive_direct(0, 0)
+        left, right = (
+            (a - b + 32768) % 65536 - 32768 for a, b in zip(client.request_encoder_counts(), before, strict=True)
+        )
+        assert right < 1.5 * left < 0 and client.request_capacity() == 2696 and client.request_oi_mode() == 2
+        del client
+
+
+@given(st.binary(max_size=200), st.integers(0, 900), st.integers(0, 9), st.integers(1, 300), st.booleans())
+def test_lidars_recover_from_garbage_and_lost_bytes(noise, at, lost, chunk, is_ld19):
+    device = lidars.Ld19(np.ones_like) if is_ld19 else lidars.Rplidar(np.ones_like, "a1")
+    device.step(b"\xa5\x20", 0)
+    stream = b"".join(device.step(b"", k / 20) for k in range(1, 6))
+    damaged, parser = stream[:at] + noise + stream[at + lost :], ld19.Ld19() if is_ld19 else rplidar.RplidarA1()
+    samples = [s for k in range(0, len(damaged), chunk) for s in parser.feed(damaged[k : k + chunk])]
+    wrong = sum(range_m != 1 for _, range_m in samples)
+    assert len(samples) > 470 and wrong <= (0 if is_ld19 else 2)
+
+
+@given(
+    st.lists(
+        st.binary(max_size=80)
+        | st.sampled_from([b"\n", b"57600", b"9 ", b'{"T":1001,"odl":NaN,"v":"x"}', b"\x13\x22\x07"])
+    )
+)
+def test_bases_take_any_bytes(chunks):
+    for kind in (create2.Create2, arduino.ArduinoBridge, waveshare.WaveshareGeneral):
+        wire = Wire()
+        driver = kind(wire, CONFIG)
+        for k, wire.to_host in enumerate(chunks):
+            assert all(math.isfinite(r.left_m + r.right_m) for r in driver.exchange(0, 0, "off", k * 0.02))
+
+
+def test_the_roomba_drives_in_safe_across_an_encoder_wrap(oi):
+    wheels, robot, wire, driver = oi
+    readings = wire.run(driver, 5, 0.2, 0.3, "max")
+    assert (robot.mode, wheels.power, wheels.left_m_s, wheels.right_m_s) == (roomba.SAFE, "max", 0.2, 0.3)
+    assert sum(r.right_m for r in readings) == pytest.approx(wheels.right_m, abs=0.01) and wheels.right_m > 1
+    driver.release()
+    robot.step(wire.to_device, wire.now_s)
+    assert (robot.mode, wheels.right_m_s, wheels.power, robot.ever_full) == (roomba.PASSIVE, 0, "off", False)
+
+
+@pytest.mark.parametrize("offset", [0, 1])
+def test_the_roomba_backs_away_after_a_cliff_drops_it_to_passive(oi, offset):
+    wheels, robot, wire, driver = oi
+    robot.mode_offset = offset
+    wire.run(driver, 1, 0.2, 0.2)
+    wheels.percept = replace(wheels.percept, cliffs=(False, True, False, False))
+    assert wire.run(driver, 0.06, 0.2, 0.2)[-1].extras["cliffs"] == [False, True, False, False]
+    wire.run(driver, 0.4, -0.1, -0.1)
+    assert wheels.left_m_s == -0.1
+
+
+@pytest.mark.parametrize(
+    ("packets", "key", "value"),
+    [
+        ({7: 1}, "bump_rad", -0.9),
+        ({13: 1}, "bump_rad", 0.0),
+        ({17: 162}, "bump_rad", 0.0),
+        ({17: 164}, "dock_beam", 1),
+        ({17: 250}, "dock_beam", -1),
+    ],
+)
+def test_the_roombas_senses(oi, packets, key, value):
+    _, robot, wire, driver = oi
+    robot.forced = packets
+    assert wire.run(driver, 0.1)[-1].extras[key] == value
+
+
+@pytest.mark.parametrize(("packets", "fault"), [({14: 4}, "main brush"), ({14: 1}, "side brush"), ({7: 4}, "wheel")])
+def test_the_roomba_stops_on_a_fault(oi, packets, fault):
+    wheels, robot, wire, driver = oi
+    wire.run(driver, 1, 0.2, 0.2, "normal")
+    robot.forced = packets
+    assert fault in wire.run(driver, 0.1, 0.2, 0.2, "normal")[-1].extras["fault"]
+    assert (wheels.left_m_s, wheels.power) == (0, "off")
+
+
+def test_after_twelve_hours_docked_the_roomba_is_charged_and_starts(oi):
+    wheels, _robot, wire, driver = oi
+    wheels.percept = replace(wheels.percept, docked=True)
+    charging = [r.extras["charging"] for r in wire.run(driver, 12 * 3600, step_s=0.45)]
+    assert np.mean(charging) > 0.99 and wire.pulses > 700
+    wire.run(driver, 0.3, -0.1, -0.1)
+    assert wheels.left_m_s == -0.1
+    neglected = roomba.Roomba(Wheels())
+    neglected.step(b"\x80", 0)
+    assert neglected.step(b"\x8e\x23", 301) == b""
+
+
+def test_the_arduino_creeps_and_wraps():
+    wheels = Wheels(left_m=2**31 / 300 - 0.02)
+    wire = Wire(boards.Arduino(wheels, 300))
+    readings = wire.run(arduino.ArduinoBridge(wire, BaseConfig(driver="a", counts_per_m=300)), 3, 0.03, 0.03)
+    assert sum(r.left_m for r in readings) == pytest.approx(0.09, abs=0.02)
+
+
+def test_waveshare_stops_by_itself_and_names_the_other_firmware():
+    wheels = Wheels()
+    wire = Wire(boards.Waveshare(wheels, ros_firmware=True))
+    wire.run(waveshare.WaveshareRos(wire, CONFIG), 1, 0.2, 0.2)
+    assert wheels.left_m_s == 0.2
+    wire.device.step(b"", wire.now_s + 0.31)
+    assert wheels.left_m_s == 0
+    with pytest.raises(DeviceError, match="waveshare-ros"):
+        wire.run(waveshare.WaveshareGeneral(wire, CONFIG), 2)
+
+
+def test_an_impossible_jump_leaves_the_pose_alone():
+    odometer = Odometer(CONFIG)
+    for k, metres in enumerate([0, 0.004, 7.0, -7.0, 0.004]):
+        odometer.add(Reading(metres, metres), k * 0.02)
+    assert odometer.pose == pytest.approx(Pose(0.008))
+
+
+def first_pixel(driver):
+    with closing(cameras.Camera(driver, "0", 64, 48)) as camera:
+        frame = camera.first_frame()
+    assert frame.shape == (48, 64, 3)
+    return frame[0, 0].tolist()
+
+
+def test_cameras_give_rgb_from_stand_ins(monkeypatch, tmp_path):
+    bgr = np.full((48, 64, 3), (1, 2, 3), np.uint8)
+
+    class StandIn:
+        def __init__(self, *_):
+            pass
+
+        def __getattr__(self, name):
+            return lambda *_, **__: {"read": (True, bgr), "capture_array": bgr}.get(name, True)
+
+    monkeypatch.setattr(cameras.cv2, "VideoCapture", StandIn)
+    monkeypatch.setitem(sys.modules, "picamera2", types.SimpleNamespace(Picamera2=StandIn))
+    program = tmp_path / "gst-launch-1.0"
+    program.write_text(
+        f"#!{sys.executable}\nimport os, sys\nprint('GST_ARGUS: noise')\n"
+        "while True: os.write(int(sys.argv[-1][3:]), bytes((1, 2, 3, 0)) * 999)"
+    )
+    program.chmod(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path))
+    assert [first_pixel(driver) for driver in ("v4l2", "picamera2", "jetson")] == [[3, 2, 1]] * 3
+    program.unlink()
+    with pytest.raises(DeviceError, match="gstreamer"):
+        first_pixel("jetson")

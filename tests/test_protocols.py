@@ -139,6 +139,7 @@ def test_pyroombaadapter_drives_the_emulated_roomba(tmp_path):
 
     with emulated("create2-ld19", write_world(tmp_path), tmp_path) as rig:
         client = PyRoombaAdapter(str(rig.base.link))
+        client.serial_con.reset_input_buffer()  # what the robot printed while it was charging
         before = client.request_encoder_counts()
         client.send_drive_direct(right_mm_sec=-100, left_mm_sec=-50)
         until(lambda: rig.wheels.right_m < -0.1)

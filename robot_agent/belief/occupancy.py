@@ -42,8 +42,8 @@ class Occupancy:
         self._range_m = range_m
 
     @classmethod
-    def of_keyframes(cls, graph: PoseGraph, cell_m: float = CELL_M, range_m: float = RANGE_M) -> "Occupancy":
-        occupancy = cls(cell_m, range_m)
+    def of_keyframes(cls, graph: PoseGraph) -> "Occupancy":
+        occupancy = cls()
         for k, keyframe in enumerate(graph.keyframes):
             occupancy.add(keyframe.cloud, graph.pose(k))
         return occupancy

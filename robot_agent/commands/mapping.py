@@ -13,14 +13,15 @@ from robot_agent.belief.occupancy import Occupancy
 from robot_agent.belief.slam.tracker import Slam
 from robot_agent.errors import InputError
 from robot_agent.files import make_folder
-from robot_agent.geometry import Pose
+from robot_agent.geometry import Pose, wrap
 from robot_agent.gridmap import MAX_SIDE_M, write_map
-from robot_agent.perception.scan import to_cloud
+from robot_agent.perception.scan import Cloud, to_cloud
 from robot_agent.plugins import plugin
 
 BAG_SUFFIXES = (".bag", ".db3", ".mcap", ".yaml")
 MAP_CELL_M = 0.05
 MAP_RANGE_M = 20.0
+DRAW_EVERY = 0.08  # metres plus radians between the scans that are drawn
 
 
 def map_log(log: Path, out: Path, progress: Callable[[str], None]) -> dict[str, Any]:
@@ -31,14 +32,19 @@ def map_log(log: Path, out: Path, progress: Callable[[str], None]) -> dict[str, 
     slam = Slam(Pose(), background)
     stamps: list[float] = []
     places = []
+    drawn: dict[int, Cloud] = {}
+    last = Pose()
     for scan, odometry, mount in read_log(log):
         slam.predict(odometry)
         if not slam.pose.distance_m(Pose()) < MAX_SIDE_M:
             raise InputError(f"Scan {len(stamps) + 1} of {log} is more than {MAX_SIDE_M:g} m from the first.")
-        slam.correct(to_cloud(scan, mount))
+        cloud = to_cloud(scan, mount)
+        slam.correct(cloud)
         background.between_ticks()
         # Scans before the first usable one are tied to the keyframe that it will become.
         keyframe, offset = slam.place if slam.graph.keyframes else (0, Pose())
+        if not drawn or slam.pose.distance_m(last) + abs(wrap(slam.pose.yaw - last.yaw)) > DRAW_EVERY:
+            drawn[len(stamps)], last = cloud, slam.pose
         stamps.append(scan.time_s)
         places.append((keyframe, *offset))
         if len(stamps) % 200 == 0:
@@ -48,10 +54,13 @@ def map_log(log: Path, out: Path, progress: Callable[[str], None]) -> dict[str, 
     slam.take_improvement()
     if len(slam.graph.links):
         slam.adopt(slam.graph.optimised())
+    poses, occupancy = slam.graph.locate_all(np.array(places)), Occupancy(MAP_CELL_M, MAP_RANGE_M)
+    for k, cloud in drawn.items():
+        occupancy.add(cloud, Pose(*poses[k]))
     with (out / "trajectory.tum").open("w") as file:
-        for stamp, (x, y, yaw) in zip(stamps, slam.graph.locate_all(np.array(places)), strict=True):
+        for stamp, (x, y, yaw) in zip(stamps, poses, strict=True):
             file.write(f"{stamp:.6f} {x:.5f} {y:.5f} 0 0 0 {math.sin(yaw / 2):.7f} {math.cos(yaw / 2):.7f}\n")
-    path = write_map(Occupancy.of_keyframes(slam.graph, MAP_CELL_M, MAP_RANGE_M).grid(), out)
+    path = write_map(occupancy.grid(), out)
     return {
         "status": "done",
         "scans": len(stamps),

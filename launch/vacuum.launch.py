@@ -15,6 +15,8 @@ ARGUMENTS = {
     "world": ("", "for the simulator: a built-in world, a world file or a map_server file"),
     "goal": ("", "a goal to start on at once"),
     "rviz": ("false", "also start RViz"),
+    "camera": ("true", "use the camera, if the robot has one"),
+    "detector": ("", "your own YOLO-format ONNX detector"),
     "speed": ("1.0", "of the simulator, against real time"),
     "stamped": ("auto", "whether /cmd_vel is a TwistStamped; auto follows the base"),
     "use_sim_time": ("auto", "auto is true only with our own simulator"),
@@ -34,11 +36,11 @@ def nodes(context: LaunchContext) -> list[Node]:
     else:
         profile = load_profile(given["robot"])
         names += [name for name, device in (("base", profile.base), ("sensors", profile.lidar)) if device.driver != ROS]
-    switches = {name: given.pop(name).lower() for name in ("rviz", "stamped", "use_sim_time")}
+    switches = {name: given.pop(name).lower() for name in ("rviz", "camera", "stamped", "use_sim_time")}
     sim_time = "sim" in names if switches["use_sim_time"] == "auto" else switches["use_sim_time"] == "true"
     # Text stays text: without the type, a goal such as "yes" or "1: kitchen" would be read as YAML.
     parameters: dict[str, object] = {name: ParameterValue(text, value_type=str) for name, text in given.items() if text}
-    parameters["speed"] = float(given["speed"])
+    parameters |= {"speed": float(given["speed"]), "camera": switches["camera"] == "true"}
     if switches["stamped"] != "auto":
         parameters["stamped"] = switches["stamped"] == "true"
     actions = [

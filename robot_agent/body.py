@@ -1,5 +1,6 @@
 """What passes between the agent and a robot. A new robot implements `Body`."""
 
+import math
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal, Protocol
@@ -7,11 +8,25 @@ from typing import Any, Literal, Protocol
 from robot_agent.geometry import Array, Point, Pose
 
 __all__ = [
-    "Body", "BodyOptions", "Briefing", "Command", "Percept", "Pose", "Power", "RobotProfile", "Scan",
+    "Body", "BodyOptions", "Briefing", "CameraMount", "Command", "Percept", "Pose", "Power", "RobotProfile", "Scan",
 ]  # fmt: skip
 
 Power = Literal["off", "quiet", "normal", "max"]
 TICK_S = 0.1
+
+
+@dataclass(frozen=True)
+class CameraMount:
+    """A pinhole camera on the robot's centre line, facing forward."""
+
+    x_m: float
+    height_m: float
+    pitch_rad: float  # downwards
+    fov_rad: float  # from side to side
+
+    @staticmethod
+    def simulated() -> "CameraMount":
+        return CameraMount(0.172, 0.075, math.radians(15), math.radians(100))
 
 
 @dataclass(frozen=True)
@@ -28,6 +43,7 @@ class RobotProfile:
     runtime_min: float = 150.0  # a full battery, cleaning at normal power
     charge_min: float = 180.0
     height_m: float = 0.10
+    camera: CameraMount | None = None
     lacks: tuple[str, ...] = ()  # of "cliff sensors", "bumper", "dock", "vacuum" and "battery gauge"
 
 
@@ -59,6 +75,7 @@ class Percept:
     dirt: float = 0.0  # how dirty the floor is that is being vacuumed, 0 to 1
     on_carpet: bool = False
     frame: Array | None = None  # a new camera image, RGB
+    sight: bytes | None = None  # in its place, what a perception process has made of one
 
 
 @dataclass(frozen=True)

@@ -26,6 +26,7 @@ class SerialBody:
         if ROS in (profile.base.driver, profile.lidar.driver):
             raise InputError("This robot's devices are ROS topics. Use `ros2 launch robot_agent vacuum.launch.py`.")
         self.profile, self.briefing = profile.for_agent(), Briefing()
+        self.profile = self.profile if camera else replace(self.profile, camera=None)
         self._mount = profile.mount()
         self._due_s = 0.0
         with ExitStack() as stack:

@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 import yaml
 from pydantic import BaseModel, ConfigDict, Field
 
-from robot_agent.body import Pose, RobotProfile
+from robot_agent.body import CameraMount, Pose, RobotProfile
 from robot_agent.errors import InputError
 from robot_agent.files import read_mapping, validate
 from robot_agent.perception.sync import Mount
@@ -75,6 +75,9 @@ class CameraConfig(_Section):
     fov_deg: float = Field(62, ge=20, le=150)  # from side to side
     upside_down: bool = False
 
+    def mount(self) -> CameraMount:
+        return CameraMount(self.x_m, self.height_m, math.radians(self.pitch_deg), math.radians(self.fov_deg))
+
 
 class Profile(_Section):
     version: Literal[1]
@@ -102,6 +105,7 @@ class Profile(_Section):
             braking_m_s2=self.limits.braking_m_s2,
             runtime_min=self.limits.runtime_min,
             charge_min=self.limits.charge_min,
+            camera=self.camera.mount() if self.camera else None,
             lidar_mount=self.mount().position,
             cliff_bearings_rad=RobotProfile.cliff_bearings_rad if "cliff sensors" in has else (),
             lacks=tuple(

@@ -9,6 +9,7 @@ DAY_S = 86_400.0
 GATHER_DAYS = 7.0  # a clean floor is two thirds dirty after this long
 UNKNOWN_VARIANCE = 0.09
 READING_VARIANCE_M = 0.05  # of the mean over one metre of readings
+SPILL_SHARE = 0.4
 NEVER_CLEANED_DAYS = 99.0
 LEFT_BY_PASS: dict[Power, float] = {"off": 1.0, "quiet": 0.35, "normal": 0.15, "max": 0.05}
 
@@ -49,6 +50,10 @@ class RoomDirt:
             carpet_m=self.carpet_m + over_m * on_carpet,
             hard_m=self.hard_m + over_m * (not on_carpet),
         )
+
+    def spilled(self) -> "RoomDirt":
+        """The sensor model for a spill that the camera has seen."""
+        return replace(self, level=self.level + SPILL_SHARE * (1 - self.level))
 
     def cleaned(self, power: Power, share: float, now_s: float) -> "RoomDirt":
         level = vacuumed(self.at(now_s).level, power, share)

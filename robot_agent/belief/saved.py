@@ -15,7 +15,7 @@ from robot_agent.belief.occupancy import Occupancy
 from robot_agent.belief.rooms import Room, Rooms
 from robot_agent.belief.situation import RoomState, Situation
 from robot_agent.belief.slam.graph import Keyframe, Place, PoseGraph
-from robot_agent.belief.things import Hazards, Thing
+from robot_agent.belief.things import BELIEVED_CHANCE, Hazards, Thing
 from robot_agent.body import Briefing
 from robot_agent.errors import InputError
 from robot_agent.geometry import Point, Pose
@@ -40,6 +40,8 @@ class Known:
     dirt: dict[int, RoomDirt] = field(default_factory=dict)
     things: dict[str, Thing] = field(default_factory=dict)
     hazards: Hazards = field(default_factory=Hazards)
+    avoided: set[str] = field(default_factory=set)  # things by name, and rooms as "room 3" whatever their names
+    newly_avoided: set[str] = field(default_factory=set)  # since the last save
 
     @staticmethod
     def from_briefing(briefing: Briefing, now_s: float) -> "Known":
@@ -64,8 +66,11 @@ class Known:
     def without_map(self, here: Pose) -> "Known":
         """For mapping afresh. Named rooms, things and cliffs stay where they are."""
         blank = Known(self.dock, self.map_id, has_dock=self.has_dock, origin=here)
-        named = [room for room in self.rooms.all if room.given_name]
-        blank.rooms = Rooms(tuple(replace(room, anchor=blank.pin(self.locate(room.anchor))) for room in named))
+        named = [room for room in self.rooms.all if room.given_name or f"room {room.number}" in self.avoided]
+        pinned = tuple(replace(room, anchor=blank.pin(self.locate(room.anchor))) for room in named)
+        # The old labels keep the robot out of forbidden rooms while it maps.
+        labels = self.rooms.labels * np.isin(self.rooms.labels, [room.number for room in named])
+        blank.rooms, blank.avoided = Rooms(pinned, self.rooms.frame, labels), self.avoided
         blank.dirt = {room.number: self.dirt[room.number] for room in named if room.number in self.dirt}
         blank.things = {name: replace(t, place=blank.pin(self.locate(t.place))) for name, t in self.things.items()}
         cliffs = [(0, *here.to(Pose(*pose))) for pose in self.graph.locate_all(self.hazards.cliffs)]
@@ -81,8 +86,10 @@ class Known:
                 floor="carpet" if dirt.carpet_m > dirt.hard_m else "hard",
                 dirt=round(dirt.level, 3),
                 days_since_clean=round(dirt.days_since_clean(now_s), 2),
+                closed=f"room {room.number}" in self.avoided,
             )
-        objects = {name: where for name, thing in self.things.items() if (where := self._room_of(thing))}
+        believed = [thing for thing in self.things.values() if thing.chance_at(now_s) >= BELIEVED_CHANCE]
+        objects = {thing.name: where for thing in believed if (where := self._room_of(thing))}
         return Situation(clock=clock, battery=min(max(battery_percent, 0), 100), rooms=rooms, objects=objects)
 
     def _room_of(self, thing: Thing) -> str | None:
@@ -97,6 +104,7 @@ def save(database: Database, known: Known, now_s: float) -> None:
     facts = {
         "dock": known.dock,
         "explored": known.explored,
+        "avoided": sorted(known.avoided),
         "has_dock": known.has_dock,
         "map_frame": asdict(known.occupancy.frame),
         "rooms_frame": asdict(known.rooms.frame),
@@ -118,7 +126,7 @@ def save(database: Database, known: Known, now_s: float) -> None:
     with database.writing() as db:
         row = (known.map_id, FORMAT, now_s, json.dumps(facts), arrays.getvalue())
         known.map_id = db.execute("INSERT OR REPLACE INTO maps VALUES (?, ?, ?, ?, ?)", row).lastrowid
-        known.origin = None
+        known.origin, known.newly_avoided = None, set()
         # A name that the owner changed during the run is newer than ours.
         names = [(known.map_id, room.number, room.given_name) for room in known.rooms.all if room.given_name]
         db.executemany("INSERT OR IGNORE INTO room_names VALUES (?, ?, ?)", names)
@@ -131,7 +139,11 @@ def take_owners_changes(database: Database, known: Known) -> None:
     for (facts,) in database.read("SELECT facts FROM maps WHERE id = ?", known.map_id):
         names = dict(database.read("SELECT number, name FROM room_names WHERE map_id = ?", known.map_id))
         rooms = tuple(replace(room, given_name=names.get(room.number, room.given_name)) for room in known.rooms.all)
-        known.rooms, known.things = replace(known.rooms, all=rooms), _things(json.loads(facts))
+        stored = json.loads(facts)
+        placed = {name: thing for name, thing in _things(stored).items() if thing.kind == "placed"}
+        known.rooms = replace(known.rooms, all=rooms)
+        known.things = {name: thing for name, thing in known.things.items() if thing.kind != "placed"} | placed
+        known.avoided = set(stored.get("avoided", ())) | known.newly_avoided
 
 
 def map_ids(database: Database) -> list[int]:
@@ -156,7 +168,7 @@ def _place(stored: list[Any]) -> Place:
 
 
 def _things(facts: dict[str, Any]) -> dict[str, Thing]:
-    return {t["name"]: Thing(t["name"], _place(t["place"]), t["seen_s"]) for t in facts["things"]}
+    return {t["name"]: Thing(**t | {"place": _place(t["place"])}) for t in facts["things"]}
 
 
 def _decode(map_id: int, facts: dict[str, Any], arrays: dict[str, Any], names: dict[int, str]) -> Known:
@@ -176,6 +188,7 @@ def _decode(map_id: int, facts: dict[str, Any], arrays: dict[str, Any], names: d
         map_id=map_id,
         explored=facts["explored"],
         has_dock=facts["has_dock"],
+        avoided=set(facts.get("avoided", ())),
         graph=PoseGraph(keyframes, arrays["poses"], arrays["links"]),
         occupancy=occupancy,
         rooms=Rooms(rooms, frame(facts["rooms_frame"]), arrays["labels"]),

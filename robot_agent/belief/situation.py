@@ -27,6 +27,7 @@ class Situation(BaseModel):
     battery: float = Field(100.0, ge=0, le=100)
     rooms: dict[Name, RoomState] = Field(max_length=500)
     objects: dict[Name, Name] = Field({}, max_length=500)
+    shown: list[Name] = Field([], max_length=500)  # things that the robot would know by sight
 
     @model_validator(mode="after")
     def _things_are_in_rooms(self) -> "Situation":

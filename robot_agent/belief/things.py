@@ -1,7 +1,8 @@
-"""Named things in the home, and obstacles that the robot found by touch."""
+"""Named things in the home, each with a chance of being there, and obstacles that the robot found by touch."""
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from typing import Literal
 
 import numpy as np
 
@@ -10,16 +11,29 @@ from robot_agent.body import Percept, RobotProfile
 from robot_agent.geometry import Array, Pose
 
 SAME_SPOT_M = 0.03
+WANDER_S = 900.0
+SEEN_IF_THERE, SEEN_IF_NOT = 0.6, 0.1
+UNSEEN_CHANCE, BELIEVED_CHANCE = 0.1, 0.5
 CLIFF_SENSOR_INSET_M = 0.015
 
 
 @dataclass(frozen=True)
 class Thing:
-    """A thing that the owner named. It is taken to stay where it was put."""
-
     name: str
     place: Place
     seen_s: float
+    chance: float = 1.0  # that it is there, as of `seen_s`
+    kind: Literal["placed", "seen", "living"] = "placed"  # what the owner placed is taken to stay
+
+    def chance_at(self, now_s: float) -> float:
+        """The transition model: pets wander off, and other things stay put."""
+        return self.chance * (math.exp(-max(now_s - self.seen_s, 0) / WANDER_S) if self.kind == "living" else 1)
+
+    def sighted(self, seen: bool) -> "Thing":
+        """The sensor model, for a frame in which its place is in plain view."""
+        if_there, if_not = (SEEN_IF_THERE, SEEN_IF_NOT) if seen else (1 - SEEN_IF_THERE, 1 - SEEN_IF_NOT)
+        chance = self.chance * if_there / (self.chance * if_there + (1 - self.chance) * if_not)
+        return replace(self, chance=min(chance, 0.99))
 
 
 @dataclass

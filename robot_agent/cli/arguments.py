@@ -76,6 +76,7 @@ def parse(argv: list[str]) -> argparse.Namespace:
     _add_skills(commands)
     _add_places(commands)
     _add_robots(commands)
+    _add_seeing(commands)
     return parser.parse_args(argv, argparse.Namespace(json=False, state=None, llm_url=None, model=None))
 
 
@@ -91,6 +92,7 @@ def _add_body(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--robot", help="a robot profile, by name or file; by default the simulator")
     parser.add_argument("--keep-out", type=_path, metavar="MASK.yaml", help="never touch this mask's black cells")
     parser.add_argument("--no-camera", action="store_true", help="leave the camera off")
+    parser.add_argument("--detector", type=_path, metavar="YOLO.onnx", help="your own detector, in place of DETR")
     parser.add_argument("--remap", action="store_true", help="map the home afresh, keeping names and cliffs")
 
 
@@ -193,3 +195,25 @@ def _add_places(commands: Any) -> None:
     for axis in "xy":
         add.add_argument(axis, type=_number(float, -(10**7), 10**7), help="metres")
     _command(things, "remove", "forget a thing", "remove_thing").add_argument("name")
+    _command(things, "allow", "lift a keep-out from a thing", "allow").add_argument("name")
+    _command(rooms, "allow", "lift a keep-out from a room", "allow").add_argument("name")
+
+
+def _add_seeing(commands: Any) -> None:
+    see = _command(commands, "see", "find people, pets and things in a photo")
+    see.add_argument("image", type=_path)
+    see.add_argument("--detector", type=_path, metavar="YOLO.onnx", help="your own detector, in place of DETR")
+    see.add_argument("--out", type=_path, metavar="PICTURE", help="draw the result")
+    show = _command(commands, "show", "name a thing from a few views of it")
+    show.add_argument("name")
+    show.add_argument(
+        "photos", type=_path, nargs="*", help="with the thing in the middle; by default, use the robot's camera"
+    )
+    show.add_argument("--robot", help="a robot profile, by name or file")
+    show.add_argument("--dirt", action="store_true", help="it is a kind of dirt, to be vacuumed and not avoided")
+    limits = _command(commands, "limits", "show or set speed, quiet hours and the utility's weights")
+    limits.add_argument("--speed", type=_number(float, 0.05, 1), metavar="M_S")
+    limits.add_argument("--quiet-hours", metavar="22-7", help="only quiet suction then; or none")
+    limits.add_argument(
+        "--weight", action="append", default=[], metavar="NAME=VALUE", help="progress, time, energy, noise or risk"
+    )

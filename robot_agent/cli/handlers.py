@@ -86,7 +86,7 @@ def run(args: Namespace, terminal: Terminal) -> Report:
 
         confirm = sys.stdin.isatty() and not (args.yes or args.json)
         options = RunOptions(
-            args.out, _body_options(args, bool(args.out)), args.keep_out, args.remap, confirm, args.mcap
+            args.out, _body_options(args, bool(args.out)), args.keep_out, args.remap, confirm, args.mcap, args.detector
         )
         with _desk(args) as desk:
             return run_goal(args.goal, options, desk, _owner(terminal, cancelled))
@@ -99,7 +99,7 @@ def serve(args: Namespace, terminal: Terminal) -> Report:
         from robot_agent.commands.run import RunOptions, open_robot
         from robot_agent.commands.service import Service
 
-        options = RunOptions(None, _body_options(args, False), args.keep_out, args.remap)
+        options = RunOptions(None, _body_options(args, False), args.keep_out, args.remap, detector=args.detector)
         with closing(Server(args.state, args.port)) as server, open_robot(options, desk, {}) as robot:
             service = Service(robot, desk, terminal.tell)
             server.start(service)
@@ -114,6 +114,10 @@ def remote(args: Namespace, _: Terminal) -> Report:
     from robot_agent.cli.server import Remote
 
     if not (served := Remote.find(args.state)):
+        if args.order in ("stop", "resume"):
+            from robot_agent.commands.limits import set_emergency_stop
+
+            return set_emergency_stop(args.state, args.order == "stop")
         raise InputError("Nothing is serving this state folder. Start `robot-agent serve`, or stop a run with Ctrl-C.")
     return served.order(args.order)
 
@@ -237,3 +241,42 @@ def remove_thing(args: Namespace, _: Terminal) -> Report:
     from robot_agent.commands import places
 
     return places.place_thing(args.state, args.name, None)
+
+
+def allow(args: Namespace, _: Terminal) -> Report:
+    from robot_agent.commands import places
+
+    return places.allow(args.state, args.name)
+
+
+def see(args: Namespace, _: Terminal) -> Report:
+    from robot_agent.commands import seeing
+
+    return seeing.see(args.image, args.detector, args.out, args.state)
+
+
+def show(args: Namespace, terminal: Terminal) -> Report:
+    from robot_agent.commands import seeing
+    from robot_agent.perception.images import read_photo
+
+    if args.photos:
+        photos = [read_photo(path) for path in args.photos[: seeing.MAX_PHOTOS + 1]]
+    elif args.robot:
+        from robot_agent.body import BodyOptions
+        from robot_agent.commands.robot import open_body
+
+        body = open_body(BodyOptions(robot=args.robot))
+        terminal.tell("Put it on the floor 30 cm in front of the camera, and turn it about for five seconds.")
+        try:
+            photos = seeing.frames_from(body)
+        finally:
+            body.close(None)
+    else:
+        raise InputError("Name some photos of the thing, or add --robot to use the robot's camera.")
+    return seeing.show(args.name, photos, args.dirt, args.state)
+
+
+def limits(args: Namespace, _: Terminal) -> Report:
+    from robot_agent.commands.limits import set_limits
+
+    return set_limits(args.state, args.speed, args.quiet_hours, args.weight)

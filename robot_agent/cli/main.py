@@ -25,6 +25,7 @@ def main() -> int:
         # These threads cost more than they save on arrays this small.
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
         logging.basicConfig(format="%(message)s")
+        logging.getLogger("robot_agent").setLevel(logging.INFO)
         try:
             report = _handle(args)
         except InputError as error:

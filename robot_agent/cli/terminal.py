@@ -73,7 +73,7 @@ def show(report: dict[str, Any], file: IO[str]) -> None:
     console = Console(file=file)
     if "code" in report and "cleaned_m2" not in report:
         console.print(as_text(report["code"].expandtabs(4)), soft_wrap=True)
-    for key in ("rooms", "things", "nearest", "skills", "versions", "evidence", "checks"):
+    for key in ("rooms", "things", "nearest", "skills", "versions", "evidence", "checks", "obstacles", "detections"):
         if rows := report.get(key):
             table = Table(box=None, header_style="bold", pad_edge=False)
             for column, value in rows[0].items():
@@ -105,6 +105,7 @@ def _sentences(report: dict[str, Any]) -> list[str]:
         costs += [f"{report['money']:.4f} in money"] if report["money"] else []
         costs += [f"{report['battery_used_percent']:g}% battery"] if "battery_used_percent" in report else []
         lines.append(f"Cost: {', '.join(costs)}.")
+    lines += [f"During the job, {notice}." for notice in report.get("notices", ())]
     if lacks := report.get("lacks"):
         stairs = " Keep it away from stairs." if "cliff sensors" in lacks else ""
         lines.append(f"This robot has no {', no '.join(lacks)}.{stairs}")

@@ -76,7 +76,8 @@ class Desk:
         known = self.latest_map()
         if known is None:
             return Stage(stand_in(), self.sandbox, Experience(), stand_in=True)
-        return self.stage_in(known, known.situation(datetime.now(), 100))
+        shown = [name for (name,) in self.library.database.read("SELECT DISTINCT name FROM shown WHERE NOT is_dirt")]
+        return self.stage_in(known, known.situation(datetime.now(), 100).model_copy(update={"shown": shown}))
 
     def stage_in(self, known: "Known", today: Situation) -> Stage:
         if not known.explored:

@@ -22,7 +22,7 @@ from robot_agent.library.calls import (
 )
 from robot_agent.library.sandbox import Program, advance
 from robot_agent.library.skill import SkillError
-from robot_agent.motion.actions import Actions, Result
+from robot_agent.motion.actions import KEPT_OUT, Actions, Result
 from robot_agent.motion.pilot import Behaviour, Pilot, StuckError
 from robot_agent.planner.budget import Budget
 from robot_agent.planner.experience import Experience, Tool, recall, remember
@@ -47,7 +47,7 @@ class Job:
         self._missed: list[str] = []
         self._outcomes: list[bool] = []
         self._timings: list[tuple[Tool, bool, float]] = []
-        self._skill_failed = self._over_budget = self._own_limit_reached = False
+        self._listed_rooms = self._skill_failed = self._over_budget = self._own_limit_reached = False
         self._drained_before = pilot.belief.battery.drained_percent
         self._budget_end_min = self._now_min + budget.minutes
         self._own_end_min = math.inf  # the limit that the skill set itself
@@ -93,14 +93,15 @@ class Job:
             if self._over_budget:
                 break
             if call.name in QUESTIONS:
+                self._listed_rooms |= call.name == "rooms"
                 result = answer(call, self._pilot.belief.situation())
             elif call.name == "within":
                 result = yield from self._within(call.arguments["minutes"])
             else:
                 result = yield from self._step(call)
-        moves = [event for event in self.events if event["do"] != "say"]
+        moves = [event for event in self.events if event["do"] not in ("say", "slow")]
         # The owner who calls the robot over wants it to stay.
-        if not (moves and moves[-1]["do"] == "go" and moves[-1]["ok"]):
+        if not (moves and moves[-1]["do"] in ("go", "find") and moves[-1]["ok"]):
             yield from self.actions.dock()
         if self._over_budget:
             self.end("over_budget", " ".join(["Stopped at the budget's limit.", *self._missed]))
@@ -114,6 +115,8 @@ class Job:
         self.events.append(event)
         if call.name == "say":
             self._tell(call.arguments["text"])
+        elif call.name == "slow":
+            self._pilot.speed_limit_m_s = min(self._pilot.speed_limit_m_s, call.arguments["speed_m_s"])
         elif call.name == "dock":
             yield from self.actions.dock()
         elif call.name not in TARGETED:
@@ -124,8 +127,10 @@ class Job:
                 (yield from self._work(call.name, target, options)) if target else Result(False, "nowhere to be seen")
             )
             event["ok"] = result.ok
-            # Running into a limit that the skill set itself is the plan, and no failure.
-            if not (result is OUT_OF_BUDGET and self._own_limit_reached):
+            # Running into the skill's own time limit is no failure, nor is "every room" less a forbidden one.
+            if not (result is OUT_OF_BUDGET and self._own_limit_reached) and not (
+                result.why == KEPT_OUT and self._listed_rooms
+            ):
                 self._outcomes.append(result.ok)
             if not result.ok:
                 self._missed.append(f"{event['target']}: {result.why}.")
@@ -134,7 +139,7 @@ class Job:
 
     def _work(self, action: str, target: str, options: dict[str, Any]) -> Behaviour[Result]:
         tool, passes = (action, target), options.get("passes", 1)
-        if action != "go" and math.isfinite(min(self._budget_end_min, self._battery_budget)):
+        if "power" in options and math.isfinite(min(self._budget_end_min, self._battery_budget)):
             quotas = yield from self._plan_quotas()
             if not (passes := min(passes, quotas[tool])):
                 return OUT_OF_BUDGET

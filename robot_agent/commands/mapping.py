@@ -29,7 +29,7 @@ def map_log(log: Path, out: Path, progress: Callable[[str], None]) -> dict[str, 
     make_folder(out)
     read_log = plugin("logs", "bag" if log.is_dir() or log.suffix.lower() in BAG_SUFFIXES else "carmen")
     background = Background(lockstep=True)
-    slam = Slam(Pose(), background)
+    slam = Slam(Pose(), background, may_be_carried=False)
     stamps: list[float] = []
     places = []
     drawn: dict[int, Cloud] = {}

@@ -1,7 +1,7 @@
 """Draws run.png."""
 
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
@@ -19,7 +19,8 @@ ROOMS = np.array([
     (160, 205, 245), (170, 225, 185), (215, 195, 240), (150, 220, 220),
     (215, 225, 150), (245, 200, 215), (185, 195, 245), (225, 210, 180),
 ])  # fmt: skip
-SIDE_PX, MIN_WIDTH_PX, HEADER_PX, FOOTER_PX = 1100, 860, 50, 44
+SIDE_PX, MIN_WIDTH_PX, HEADER_PX, FOOTER_PX = 1100, 900, 50, 44
+OBSTACLE, PHOTO_PX = (255, 150, 40), 84
 SMOOTHING = 2  # drawn this much larger, then shrunk
 
 
@@ -29,7 +30,9 @@ class Layers(NamedTuple):
     shut_off: Array
 
 
-def draw(floor: Floor, known: Known, layers: Layers, title: str, path: Path) -> None:
+def draw(
+    floor: Floor, known: Known, layers: Layers, title: str, path: Path, obstacles: list[tuple[dict[str, Any], Array]]
+) -> None:
     grid = floor.grid
     tint = ROOMS[floor.labels % len(ROOMS)]
     cells = np.full((*grid.free.shape, 3), PAPER, np.uint8)
@@ -42,7 +45,8 @@ def draw(floor: Floor, known: Known, layers: Layers, title: str, path: Path) -> 
 
     left, bottom, width, height = cv2.boundingRect((grid.free | grid.occupied).astype(np.uint8))
     zoom = SIDE_PX / max(width, height)
-    page_px = (max(round(width * zoom) + 40, MIN_WIDTH_PX), round(height * zoom) + HEADER_PX + FOOTER_PX)
+    strip_px = PHOTO_PX + 30 if obstacles else 0
+    page_px = (max(round(width * zoom) + 40, MIN_WIDTH_PX), round(height * zoom) + HEADER_PX + strip_px + FOOTER_PX)
     corner_px = np.array([(page_px[0] - width * zoom) / 2, HEADER_PX])
     page = Image.new("RGB", (page_px[0] * SMOOTHING, page_px[1] * SMOOTHING), PAPER)
     plan = Image.fromarray(cells[bottom : bottom + height, left : left + width][::-1])
@@ -67,13 +71,22 @@ def draw(floor: Floor, known: Known, layers: Layers, title: str, path: Path) -> 
             pen.line(pixels(stretch[:, :2]), PATH if stretch[0, 2] else TRANSIT, SMOOTHING + 1, "curve")
     for at in pixels(known.graph.locate_all(known.hazards.cliffs)[:, :2]):
         dot(at, 4, CLIFF)
+    for number, (row, photo) in enumerate(obstacles, 1):
+        [at] = pixels((row["x"], row["y"]))
+        dot(at, 13, OBSTACLE)
+        write(at, str(number), 14, "mm")
+        x_px, y_px = 20 + (number - 1) * (PHOTO_PX + 10), page_px[1] - FOOTER_PX - strip_px + 6
+        if x_px + PHOTO_PX < page_px[0]:
+            enlarged = Image.fromarray(photo).resize((PHOTO_PX * SMOOTHING,) * 2, Image.Resampling.BICUBIC)
+            page.paste(enlarged, (x_px * SMOOTHING, y_px * SMOOTHING))
+            write((x_px * SMOOTHING, (y_px + PHOTO_PX + 11) * SMOOTHING), f"{number} {row['name'][:10]}", 13, "lm")
     dot(pixels(known.dock.xy)[0], 9, DOCK)
     for room in known.rooms.all:
         if room.area_m2:
             write(pixels(known.locate(room.anchor))[0], room.name, 19, "mm")
     write((20 * SMOOTHING, HEADER_PX * SMOOTHING / 2), title, 20, "lm")
     legend = {"cleaned": tuple(ROOMS[0].tolist()), "missed": MISSED, "out of reach": SHUT_OFF, "path": PATH}
-    legend |= {"vacuum off": TRANSIT, "dock": DOCK, "cliff": CLIFF, "keep out": KEEP_OUT}
+    legend |= {"vacuum off": TRANSIT, "dock": DOCK, "cliff": CLIFF, "keep out": KEEP_OUT, "obstacle": OBSTACLE}
     x, y = 26.0 * SMOOTHING, (page_px[1] - FOOTER_PX / 2) * SMOOTHING
     for name, colour in legend.items():
         dot((x, y), 7, colour)

@@ -33,12 +33,18 @@ def split_map(map_file: Path, out: Path) -> dict[str, Any]:
 
 def list_places(state: Path | None) -> dict[str, Any]:
     with closing(Database(state)) as database:
-        situation = _latest(database).situation(datetime.now(), 100)
+        known = _latest(database)
+    situation, avoided = known.situation(datetime.now(), 100), list(_avoided(known))
     rooms = [
         {"name": name, "area_m2": room.area, **room.model_dump(exclude={"area", "closed"})}
         for name, room in situation.rooms.items()
     ]
-    return {"status": "done", "rooms": rooms, "things": [{"name": n, "room": r} for n, r in situation.objects.items()]}
+    things = [
+        {"name": name, "room": room, "chance": round(known.things[name].chance_at(time.time()), 2)}
+        for name, room in situation.objects.items()
+    ]
+    message = f"Keeps away from: {', '.join(avoided)}." if avoided else ""
+    return {"status": "done", "rooms": rooms, "things": things, "avoided": avoided, "message": message}
 
 
 def name_room(state: Path | None, old: str, new: str) -> dict[str, Any]:
@@ -57,10 +63,14 @@ def name_room(state: Path | None, old: str, new: str) -> dict[str, Any]:
 def place_thing(state: Path | None, name: str, point: Point | None) -> dict[str, Any]:
     """With no point, forget the thing."""
     name = check_name(name)
-    with closing(Database(state)) as database, database.writing():
+    with closing(Database(state)) as database, database.writing() as db:
         known = _latest(database)
         same = next((other for other in known.things if key(other) == key(name)), "")
-        if not (known.things.pop(same, None) or point):
+        shown = [
+            other for (other,) in db.execute("SELECT DISTINCT name FROM shown") if key(other) == key(name) and not point
+        ]
+        db.executemany("DELETE FROM shown WHERE name = ?", [(other,) for other in shown])
+        if not (known.things.pop(same, None) or point or shown):
             raise InputError(f"There is no thing called {name!r}.")
         if point:
             _check_unused(name, [room.name for room in known.rooms.all])
@@ -69,6 +79,26 @@ def place_thing(state: Path | None, name: str, point: Point | None) -> dict[str,
             known.things[name] = Thing(name, known.pin(point), time.time())
         saved.save(database, known, time.time())
     return {"status": "done", "message": f"{name} is {'placed' if point else 'forgotten'}."}
+
+
+def allow(state: Path | None, name: str) -> dict[str, Any]:
+    """Lift a keep-out."""
+    with closing(Database(state)) as database, database.writing():
+        known = _latest(database)
+        avoided = _avoided(known)
+        if not (found := resolve(name, avoided)):
+            raise InputError(
+                f"The robot doesn't keep away from {name!r}. It does from: {', '.join(avoided) or 'nothing'}."
+            )
+        known.avoided.remove(avoided[found])
+        saved.save(database, known, time.time())
+    return {"status": "done", "message": f"The robot may go to {found} again."}
+
+
+def _avoided(known: saved.Known) -> dict[str, str]:
+    """By the names that the owner uses."""
+    rooms = {f"room {room.number}": room.name for room in known.rooms.all}
+    return {rooms.get(entry, entry): entry for entry in sorted(known.avoided)}
 
 
 def _check_unused(name: str, taken: list[str], own_number: str = "") -> None:

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import asdict, replace
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, TYPE_CHECKING, Any
 
 import numpy as np
 from mcap.writer import Writer
@@ -21,16 +21,21 @@ from robot_agent.commands.robot import Robot, Tick
 from robot_agent.files import make_folder
 from robot_agent.geometry import Pose
 from robot_agent.library.sandbox import Program
+from robot_agent.perception import images
 from robot_agent.perception.sync import Beams
 
+if TYPE_CHECKING:
+    from robot_agent.commands.run import RunOptions
+
 FORMAT = 1
+FRAME_TOPIC = "/camera/image_raw/compressed"
 TICK_TOPIC, BEAMS_TOPIC = "/robot_agent/tick", "/robot_agent/beams"
 MAP_EVERY_S = 20.0
 TYPES = get_typestore(Stores.ROS2_HUMBLE)
 
 
 @contextmanager
-def record(path: Path, robot: Robot, desk: Desk, goal: str, program: Program, remap: bool) -> Iterator[None]:
+def record(path: Path, robot: Robot, desk: Desk, goal: str, program: Program, options: "RunOptions") -> Iterator[None]:
     """It must start before the robot's first tick."""
     make_folder(path.parent)
     with path.open("wb") as file:
@@ -44,7 +49,9 @@ def record(path: Path, robot: Robot, desk: Desk, goal: str, program: Program, re
             "profile": asdict(robot.body.profile),
             "briefing": asdict(robot.body.briefing),
             "epoch_s": robot.agent.belief.now_s,
-            "remap": remap,
+            "remap": options.remap,
+            "detector": options.detector and str(options.detector.resolve()),
+            "lockstep": robot.body.lockstep,
             "keep_out_frame": asdict(robot.keep_out.frame),
         }
         mask = io.BytesIO()
@@ -94,6 +101,15 @@ class _Recorder:
             self._write(BEAMS_TOPIC, "std_msgs/msg/Float64MultiArray", now_s, {"data": beams})
             binned = messages.laser_scan(Beams(scan.angles_rad, scan.ranges_m, np.array([now_s])))
             self._write("/scan", "sensor_msgs/msg/LaserScan", now_s, binned)
+        lookout = robot.agent.belief.lookout
+        if lookout and lookout.took_frame and percept.frame is not None:
+            png = {"format": "png", "data": np.frombuffer(images.encode(percept.frame, "PNG"), np.uint8)}
+            self._write(
+                FRAME_TOPIC,
+                "sensor_msgs/msg/CompressedImage",
+                now_s,
+                {"header": messages.header(now_s, "camera"), **png},
+            )
         self._write(TICK_TOPIC, "std_msgs/msg/String", now_s, {"data": json.dumps(exact)})
         links = [
             messages.transform(now_s, "map", "odom", robot.agent.belief.pose.then(percept.odometry.to(Pose()))),

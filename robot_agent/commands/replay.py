@@ -13,16 +13,17 @@ import numpy as np
 from mcap.reader import make_reader
 
 from robot_agent.background import Background
-from robot_agent.body import Briefing, Command, Percept, Pose, RobotProfile, Scan
+from robot_agent.body import Briefing, CameraMount, Command, Percept, Pose, RobotProfile, Scan
 from robot_agent.commands.desk import Owner, Report, Settings, open_desk
 from robot_agent.commands.job import Job
-from robot_agent.commands.recording import BEAMS_TOPIC, FORMAT, TICK_TOPIC, TYPES
+from robot_agent.commands.recording import BEAMS_TOPIC, FORMAT, FRAME_TOPIC, TICK_TOPIC, TYPES
 from robot_agent.commands.robot import Robot
 from robot_agent.commands.run import work
 from robot_agent.errors import InputError
 from robot_agent.gridmap import Frame, GridMap
 from robot_agent.library.sandbox import Program
 from robot_agent.library.skill import parse_skill
+from robot_agent.perception import images
 from robot_agent.planner.budget import Budget
 from robot_agent.safety.zones import KeepOut
 
@@ -49,7 +50,13 @@ def replay(path: Path) -> Report:
         with open_desk(Settings(Path(state))) as desk:
             keep_out = KeepOut(GridMap(frame, ~cells, cells))
             robot = Robot(
-                tape, desk.library.database, keep_out, start["remap"], background=tape, epoch_s=start["epoch_s"]
+                tape,
+                desk.library.database,
+                keep_out,
+                start["remap"],
+                background=tape,
+                epoch_s=start["epoch_s"],
+                detector=start["detector"] and Path(start["detector"]),
             )
             robot.start_job()
             job = Job(start["goal"], program, desk, Budget(**start["budget"]), robot.agent.pilot, tape.owner.tell)
@@ -64,14 +71,17 @@ def replay(path: Path) -> Report:
 
 
 def _ticks(reader: Any) -> Iterator[tuple[Percept, dict[str, Any]]]:
-    beams = np.empty(0)
-    for schema, channel, message in reader.iter_messages([BEAMS_TOPIC, TICK_TOPIC], log_time_order=False):
+    beams, frame = np.empty(0), None
+    for schema, channel, message in reader.iter_messages([BEAMS_TOPIC, FRAME_TOPIC, TICK_TOPIC], log_time_order=False):
         content: Any = TYPES.deserialize_cdr(message.data, schema.name)
         if channel.topic == BEAMS_TOPIC:
             beams = content.data
             continue
+        if channel.topic == FRAME_TOPIC:
+            frame = images.decode(content.data.tobytes())
+            continue
         tick = json.loads(content.data)
-        percept = Percept(**tick["percept"])
+        percept, frame = Percept(**tick["percept"] | {"frame": frame}), None
         scan = None if tick["scan_time_s"] is None else Scan(tick["scan_time_s"], *np.split(beams.copy(), 2))
         yield replace(percept, scan=scan, odometry=Pose(*percept.odometry), cliffs=tuple(percept.cliffs)), tick
 
@@ -79,12 +89,14 @@ def _ticks(reader: Any) -> Iterator[tuple[Percept, dict[str, Any]]]:
 class _Tape(Background):
     """Both the body, and the background whose work arrives on the ticks that it first did."""
 
-    lockstep = True
-
     def __init__(self, start: dict[str, Any], ticks: Iterator[tuple[Percept, dict[str, Any]]]) -> None:
         super().__init__(lockstep=True)
         profile, briefing = RobotProfile(**start["profile"]), Briefing(**start["briefing"])
-        self.profile = replace(profile, lidar_mount=Pose(*profile.lidar_mount), lacks=tuple(profile.lacks))
+        camera = start["profile"]["camera"] and CameraMount(**start["profile"]["camera"])
+        self.profile = replace(
+            profile, lidar_mount=Pose(*profile.lidar_mount), lacks=tuple(profile.lacks), camera=camera
+        )
+        self.lockstep = start["lockstep"]
         self.briefing = replace(briefing, dock=briefing.dock and Pose(*briefing.dock))
         self.owner = Owner()
         self.count = 0

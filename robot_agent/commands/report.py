@@ -1,18 +1,26 @@
 """What a run cleaned and missed, by the robot's own belief."""
 
+import math
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import cv2
 import numpy as np
 
+from robot_agent.belief.home import Belief
+from robot_agent.belief.lookout import Sighting, groups
+from robot_agent.belief.sights import SAME_THING_M
+from robot_agent.belief.things import BELIEVED_CHANCE
 from robot_agent.belief.trail import erase
 from robot_agent.commands.picture import Layers, draw
 from robot_agent.commands.robot import Robot
+from robot_agent.files import make_folder
 from robot_agent.geometry import Array
 from robot_agent.gridmap import write_map
 from robot_agent.motion.floor import Floor, distance_m
 from robot_agent.motion.strokes import without_slivers
+from robot_agent.perception import images
 
 OUT_OF_REACH_M = 0.25  # from the floor that the nozzle can sweep; the strip along walls is nearer
 
@@ -39,12 +47,45 @@ def floor_report(robot: Robot, report: dict[str, Any], out: Path | None) -> dict
         areas = {key: round(float((mask & inside).sum()) * cell_m2, 1) for key, mask in row.items()}
         rooms.append({"name": room.name, "area_m2": room.area_m2, **areas})
     facts = {"cleaned_m2": round(float(cleaned.sum()) * cell_m2, 1), "driven_m": round(belief.driven_m, 1)}
+    obstacles = _obstacles(belief, out)
     if out:
         write_map(floor.grid, out)
         minutes = report["sim_seconds"] / 60
         title = f"{report['goal'][:60]}: {report['status']}, {facts['cleaned_m2']} square metres in {minutes:.0f} min"
-        draw(floor, known, Layers(cleaned, left & asked, shut_off & asked), title, out / "run.png")
-    return {**facts, "rooms": rooms}
+        draw(floor, known, Layers(cleaned, left & asked, shut_off & asked), title, out / "run.png", obstacles)
+    spills = [[round(metres, 2) for metres in point] for point in belief.sights.spills]
+    return {**facts, "rooms": rooms, "obstacles": [row for row, _ in obstacles], "spills": spills}
+
+
+def _obstacles(belief: Belief, out: Path | None) -> list[tuple[dict[str, Any], Array]]:
+    """Each with its photo. The surest come first."""
+    known, sights, lookout = belief.known, belief.sights, belief.lookout
+    if not (lookout and sights.photos):
+        return []
+    names = {room.number: room.name for room in known.rooms.all}
+    bunches = [(lookout.chances[members], lookout.marks[members].mean(axis=0)) for members in groups(lookout.marks)]
+    rows: list[tuple[dict[str, Any], Array]] = []
+    for chances, centre in sorted(bunches, key=lambda bunch: -bunch[0].sum()):
+        if any(math.dist(centre, spill) < SAME_THING_M for spill in sights.spills):
+            continue
+        near = (
+            t.name
+            for t in known.things.values()
+            if t.chance >= BELIEVED_CHANCE and math.dist(known.locate(t.place), centre) < SAME_THING_M
+        )
+        photo = min(sights.photos, key=partial(_apart_m, centre)).photo
+        row: dict[str, Any] = {"name": next(near, "unknown"), "room": names.get(known.rooms.number_at(centre), "")}
+        row |= {"x": round(centre[0], 2), "y": round(centre[1], 2), "chance": round(float(chances.max()), 2)}
+        if out:
+            path = make_folder(out / "obstacles") / f"{len(rows) + 1}.jpg"
+            path.write_bytes(images.encode(cv2.resize(photo, (128, 128), interpolation=cv2.INTER_CUBIC)))
+            row["photo"] = str(path)
+        rows.append((row, photo))
+    return rows
+
+
+def _apart_m(point: Array, sighting: Sighting) -> float:
+    return math.dist(point, sighting.point)
 
 
 def _shut_off(floor: Floor) -> Array:

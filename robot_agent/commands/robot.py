@@ -1,19 +1,26 @@
 """A body, the agent and the safety filter, ticking together."""
 
+import logging
 import time
 from collections import Counter, deque
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Protocol
+from pathlib import Path
+from typing import Any, Protocol
 
 from robot_agent.agent import Agent
 from robot_agent.background import Background
 from robot_agent.belief import saved
 from robot_agent.belief.home import Belief
+from robot_agent.belief.lookout import Lookout
 from robot_agent.belief.slam.tracker import Slam
 from robot_agent.body import TICK_S, Body, BodyOptions, Command, Percept, Pose
+from robot_agent.commands.limits import load_limits
+from robot_agent.commands.seeing import shown_things
 from robot_agent.errors import InputError
+from robot_agent.perception.models.sessions import NoModelError
 from robot_agent.perception.scan import to_cloud
+from robot_agent.perception.vision import Eyes
 from robot_agent.plugins import plugin, plugin_names
 from robot_agent.safety.filter import SafetyFilter, sensor_fault
 from robot_agent.safety.records import Snapshot, Verdict, Wish
@@ -22,6 +29,8 @@ from robot_agent.store.database import Database
 
 FIRST_SCAN_S = 10.0
 TICKS_TIMED = 100_000
+INTERVENTIONS_LOGGED = 5000
+log = logging.getLogger(__name__)
 
 
 class Guard(Protocol):
@@ -48,6 +57,7 @@ class Robot:
     def __init__(
         self, body: Body, database: Database, keep_out: KeepOut, remap: bool = False, *,
         guard: Guard | None = None, background: Background | None = None, epoch_s: float | None = None,
+        detector: Path | None = None, own_eyes: bool = True,
     ) -> None:  # fmt: skip
         self.body, self.keep_out = body, keep_out
         self.background = background or Background(body.lockstep)
@@ -55,6 +65,8 @@ class Robot:
         self.sound_s = self.percept.time_s  # when all sensors last worked
         self.tick_ms: deque[float] = deque(maxlen=TICKS_TIMED)
         self.interventions: Counter[str] = Counter()
+        self.intervention_log: deque[dict[str, Any]] = deque(maxlen=INTERVENTIONS_LOGGED)
+        self.notices: list[str] = []
         self.verdict = Verdict(Command())
         self.listeners: list[Callable[[Tick], None]] = []
         self._database = database
@@ -67,6 +79,24 @@ class Robot:
         self.guard = guard or SafetyFilter(profile, keep_out)
         belief = Belief(known, slam, profile, self.background, time.time() if epoch_s is None else epoch_s)
         self.agent = Agent(belief, self.percept, profile, keep_out, self.background)
+        self._started_s = self.percept.time_s
+        if profile.camera:
+            try:
+                eyes = Eyes(profile.camera, detector) if own_eyes else None
+                belief.lookout = Lookout(profile.camera, eyes, self.background, by_distance=body.lockstep)
+            except NoModelError as error:
+                log.warning("%s Going on without the camera.", error)
+                self.profile = replace(profile, lacks=(*profile.lacks, "vision models"))
+
+    @property
+    def fault(self) -> str | None:
+        return self.agent.fault(self.percept)
+
+    def take_limits(self) -> None:
+        """The owner may change them, or stop the robot, from another process."""
+        before, self.agent.limits = self.agent.limits, load_limits(self._database)
+        if self.agent.limits.emergency_stop != before.emergency_stop:
+            self.guard.emergency_stop = self.agent.limits.emergency_stop
 
     def tick(self) -> None:
         started = time.perf_counter()
@@ -75,20 +105,34 @@ class Robot:
         self.tick_ms.append(1000 * (time.perf_counter() - started))
         if verdict.reason and verdict.reason != self.verdict.reason:
             self.interventions[verdict.reason] += 1
+            when_where = {
+                "t": round(self.percept.time_s - self._started_s, 1),
+                "at": [round(m, 2) for m in snapshot.pose.xy],
+            }
+            self.intervention_log.append({"reason": verdict.reason, **when_where})
+        for notice in (snapshot.camera_fault, "the robot lost its place" if snapshot.lost else None):
+            self.notices += [notice] if notice and notice not in self.notices else []
         self.verdict = verdict
         self.body.act(verdict.command)
         tick = Tick(self.percept, verdict, self.background.between_ticks())
         for listener in self.listeners:
             listener(tick)
         self.percept = self.body.sense()
-        if not sensor_fault(self.percept):
+        if not self.fault:
             self.sound_s = self.percept.time_s
 
     def start_job(self) -> None:
         """Forget the last job, and take up the names that the owner has given since."""
         self.tick_ms.clear()
         self.interventions.clear()
-        self.sound_s = self.percept.time_s
+        self.intervention_log.clear()
+        self.notices = []
+        self.sound_s = self._started_s = self.percept.time_s
+        self.take_limits()
+        belief = self.agent.belief
+        namer, belief.sights.shown = shown_things(self._database)
+        if belief.lookout:
+            belief.lookout.namer = namer
         self.agent.pilot.start_job()
         saved.take_owners_changes(self._database, self.agent.belief.known)
 
@@ -114,10 +158,8 @@ class Robot:
         for map_id in saved.map_ids(self._database):
             known = saved.load(self._database, map_id)
             slam = Slam(briefing.dock or known.dock, self.background, known.graph)
-            if not slam.recognise(cloud):
-                if briefing.dock or not (match := slam.find(cloud)):
-                    continue
-                slam.move_to(match.pose)
+            if not slam.recognise(cloud) and (briefing.dock or not slam.find(cloud)):
+                continue
             if self.percept.docked:  # the dock is wherever the robot finds itself charging
                 known.dock, known.has_dock = slam.pose, True
             if not remap:

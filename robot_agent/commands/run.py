@@ -20,7 +20,6 @@ from robot_agent.files import make_folder
 from robot_agent.gridmap import read_map
 from robot_agent.library.phrases import Vocabulary
 from robot_agent.library.sandbox import MAX_JOB_H, Program
-from robot_agent.safety.filter import sensor_fault
 from robot_agent.safety.zones import KeepOut
 
 SENSOR_PATIENCE_S = 60.0
@@ -35,6 +34,7 @@ class RunOptions:
     remap: bool = False
     confirm: bool = False  # show the owner a newly written skill before it runs
     record: Path | None = None
+    detector: Path | None = None
 
 
 @contextmanager
@@ -47,7 +47,7 @@ def open_robot(options: RunOptions, desk: Desk, facts: Report) -> Iterator[Robot
     out = options.out and make_folder(options.out)
     body = open_body(options.body)
     try:
-        robot = Robot(body, desk.library.database, keep_out, options.remap)
+        robot = Robot(body, desk.library.database, keep_out, options.remap, detector=options.detector)
         with closing(robot.background):
             yield robot
     finally:
@@ -75,7 +75,7 @@ def do_goal(
     robot.start_job()
     belief, started_s = robot.agent.belief, robot.percept.time_s
     report: Report = {"goal": goal, "llm_calls": 0, "tokens": 0, "money": 0.0, "on_saved_map": belief.known.explored}
-    home = Vocabulary([room.name for room in belief.known.rooms.all], list(belief.known.things))
+    home = Vocabulary([room.name for room in belief.known.rooms.all], belief.situation().shown)
     if not (program := program or desk.library.known_goal(goal, home)):
         teaching = TeachOptions(yes=not options.confirm, holds_to_budget=False)
         report |= teach(goal, teaching, desk, owner, desk.stage_in(belief.known, belief.situation()))
@@ -89,7 +89,7 @@ def do_goal(
             if options.record:
                 from robot_agent.commands.recording import record
 
-                stack.enter_context(record(options.record, robot, desk, goal, program, options.remap))
+                stack.enter_context(record(options.record, robot, desk, goal, program, options))
             work(robot, job, owner)
         report |= {"status": job.status, "message": job.message, "skill": program.name, "events": job.events}
         report |= {"recharges": job.actions.recharges, "battery_used_percent": round(job.battery_used_percent, 1)}
@@ -99,6 +99,8 @@ def do_goal(
         "docked": robot.percept.docked,
         "battery_percent": robot.percept.battery_percent,
         "safety_interventions": dict(robot.interventions),
+        "interventions": list(robot.intervention_log),
+        "notices": robot.notices,
         "lacks": list(robot.profile.lacks),
     }
     return report | (floor_report(robot, report, options.out) if program else {})
@@ -115,7 +117,7 @@ def work(robot: Robot, job: Job, owner: Owner) -> None:
         elif owner.cancelled.is_set():
             job.end("cancelled", "Stopped. The map is kept.")
         elif now_s > robot.sound_s + SENSOR_PATIENCE_S:
-            job.end("failed", f"Gave up after {SENSOR_PATIENCE_S:g} s: {sensor_fault(robot.percept)}.")
+            job.end("failed", f"Gave up after {SENSOR_PATIENCE_S:g} s: {robot.fault}.")
         elif robot.percept.battery_percent <= 0 and not robot.percept.docked:
             job.end("failed", "The battery is empty. Please carry the robot to its dock.")
         elif now_s > started_s + 3600 * MAX_JOB_H:
@@ -125,5 +127,6 @@ def work(robot: Robot, job: Job, owner: Owner) -> None:
         if time.monotonic() > shown + PROGRESS_EVERY_S:
             shown, minutes = time.monotonic(), (now_s - started_s) / 60
             facts = f"{minutes:.1f} min, {belief.driven_m:.0f} m driven, battery {belief.battery.percent:.0f}%"
-            fault = sensor_fault(robot.percept)
+            fault = robot.fault
+            robot.take_limits()
             owner.progress(f"{f'waiting, as {fault}' if fault else robot.agent.pilot.activity}: {facts}")

@@ -10,11 +10,11 @@ from pathlib import Path
 
 from robot_agent.body import TICK_S
 from robot_agent.commands.desk import Desk, Owner, Report, Settings, check_goal
+from robot_agent.commands.limits import change_limits
 from robot_agent.commands.robot import Robot
 from robot_agent.commands.run import RunOptions, do_goal, write_report
 from robot_agent.errors import InputError
 from robot_agent.files import make_folder
-from robot_agent.safety.filter import sensor_fault
 
 REPORTS_KEPT = 20
 MAX_SAID = 200
@@ -39,6 +39,7 @@ class Service:
     def __init__(self, robot: Robot, desk: Desk, announce: Callable[[str], object] = lambda _: None) -> None:
         self.robot = robot
         self._desk, self._announce = desk, announce
+        robot.take_limits()
         self._lock = threading.Lock()
         self._orders: deque[_Order] = deque(maxlen=REPORTS_KEPT)
         self._closing = threading.Event()
@@ -61,6 +62,7 @@ class Service:
 
     def emergency_stop(self, on: bool) -> None:
         self.robot.guard.emergency_stop = on
+        change_limits(self._desk.library.database, emergency_stop=on)  # so that it outlasts a restart
         if on:
             self.cancel()
 
@@ -75,7 +77,7 @@ class Service:
         job = order and {key: getattr(order, key) for key in ("number", "goal", "progress", "said", "report")}
         return {
             "state": "stopped" if robot.guard.emergency_stop else "working" if current else "idle",
-            "fault": sensor_fault(robot.percept),
+            "fault": robot.fault,
             "battery_percent": round(robot.percept.battery_percent, 1),
             "docked": robot.percept.docked,
             "pose": [round(value, 3) for value in robot.agent.belief.pose],

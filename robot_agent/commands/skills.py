@@ -50,7 +50,7 @@ def store_checked(desk: Desk, stage: Stage, skills: Sequence[Skill], goal: str, 
 
 def rehearse(desk: Desk, name: str, situation: Path | None) -> Report:
     stage = desk.stage(situation)
-    program = _program(desk, name, Vocabulary(list(stage.today.rooms), list(stage.today.objects)))
+    program = _program(desk, name, Vocabulary(list(stage.today.rooms), [*stage.today.objects, *stage.today.shown]))
     if needed := set(program.skills[0].required) - program.arguments.keys():
         raise InputError(f"{program.name} needs {', '.join(sorted(needed))}. Rehearse one of its phrases instead.")
     trace = stage.rehearse(program)

@@ -94,7 +94,9 @@ def _converse(
 
 def _from_library(lesson: Lesson, planner: Planner, desk: Desk, stage: Stage) -> Proposal | None:
     """A goal that is already known needs no model. What is stored is the call, with its arguments."""
-    known = desk.library.known_goal(lesson.goal, Vocabulary(list(stage.today.rooms), list(stage.today.objects)))
+    known = desk.library.known_goal(
+        lesson.goal, Vocabulary(list(stage.today.rooms), [*stage.today.objects, *stage.today.shown])
+    )
     if known is None:
         return None
     itself = not known.arguments and known.name not in built_in() and not lesson.aliases

@@ -14,9 +14,10 @@ from robot_agent.names import resolve
 
 MAX_PASSES = 10
 MAX_WAIT_MIN = 24 * 60
+MIN_SPEED_M_S = 0.05
 MAX_TEXT_CHARS = 2000
 QUESTIONS = {"rooms", "room", "where", "battery", "hour", "weekday", "weekend"}
-TARGETED = {"clean", "edges", "spot", "go"}
+TARGETED = {"clean", "edges", "spot", "go", "find", "keep_away"}
 NEED_ROOMS = {"rooms", "room", "within", "where", *TARGETED}
 ENDINGS = {"decline": "refused", "ask": "unclear"}
 
@@ -66,6 +67,10 @@ def check_call(name: str, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Call
             raise SkillError(f"{name}() takes at most {MAX_TEXT_CHARS:,} characters.")
     if not 1 <= arguments.get("passes", 1) <= MAX_PASSES:
         raise SkillError(f"clean() takes 1 to {MAX_PASSES} passes.")
+    if not arguments.get("speed_m_s", 1) >= MIN_SPEED_M_S:
+        raise SkillError(f"slow() takes {MIN_SPEED_M_S} m/s or more.")
+    if name == "find":
+        arguments = {"target": arguments["thing"]}
     if not 0 <= arguments.get("minutes", 0) <= MAX_WAIT_MIN:
         raise SkillError(f"{name}() takes 0 to {MAX_WAIT_MIN} minutes.")
     return Call(name, arguments)
@@ -83,7 +88,8 @@ def target_of(call: Call, situation: Situation) -> str | None:
     """The room or thing that a step is about. A thing may be nowhere to be seen; a room may not."""
     if "room" in call.arguments:
         return room_named(call.arguments["room"], situation)
-    return resolve(call.arguments["target"], [*situation.objects, *situation.rooms])
+    known = [*situation.objects, *(() if call.name == "find" else situation.rooms)]
+    return resolve(call.arguments["target"], [*known, *(situation.shown if call.name in ("find", "keep_away") else ())])
 
 
 def record(name: str, situation: Situation) -> api.Room:

@@ -11,6 +11,7 @@ import numpy as np
 
 from robot_agent.geometry import Array
 from robot_agent.names import words
+from robot_agent.perception.models.sessions import fetch, open_session
 
 MODEL = "Xenova/all-MiniLM-L6-v2"
 FILES = ("onnx/model_quantized.onnx", "tokenizer.json")
@@ -27,17 +28,12 @@ class Embedder(Protocol):
 
 class SentenceModel:
     def __init__(self, name: str) -> None:
-        os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
-        import onnxruntime
         from tokenizers import Tokenizer
 
         self.name = name
         model, tokenizer = (_fetch(name, file) for file in FILES)
-        onnxruntime.disable_telemetry_events()
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = 1
-        self._session = onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
-        loaded = Tokenizer.from_file(tokenizer)
+        self._session = open_session(model)
+        loaded = Tokenizer.from_file(str(tokenizer))
         # From 1.0, which needs Python 3.11, a tokenizer is compiled before use.
         self._tokenizer = loaded.compile() if hasattr(loaded, "compile") else loaded
 
@@ -73,10 +69,5 @@ def embedder() -> Embedder:
         return Spelling()
 
 
-def _fetch(name: str, file: str) -> str:
-    if Path(name).is_dir():
-        return str(Path(name, file))
-    from huggingface_hub import hf_hub_download, try_to_load_from_cache
-
-    cached = try_to_load_from_cache(name, file)
-    return cached if isinstance(cached, str) else hf_hub_download(name, file)
+def _fetch(name: str, file: str) -> Path:
+    return Path(name, file) if Path(name).is_dir() else fetch(name, file)

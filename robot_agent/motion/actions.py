@@ -1,5 +1,6 @@
 """The steps that a skill can ask for, done on the real floor."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
@@ -9,13 +10,14 @@ import numpy as np
 from robot_agent.belief.battery import RESUME_PERCENT
 from robot_agent.belief.dirt import RoomDirt
 from robot_agent.belief.rooms import Room, Rooms
+from robot_agent.belief.things import BELIEVED_CHANCE
 from robot_agent.body import Power
 from robot_agent.geometry import Array, Point
 from robot_agent.motion.cover import Stage, plan_cover
 from robot_agent.motion.dock import dock, undock
-from robot_agent.motion.explore import next_view
+from robot_agent.motion.explore import next_search, next_view
 from robot_agent.motion.floor import Floor, distance_m
-from robot_agent.motion.follow import Outcome, Path, follow
+from robot_agent.motion.follow import Outcome, Path, face, follow
 from robot_agent.motion.pilot import Behaviour, Pilot, StuckError
 from robot_agent.motion.tour import shortest_tour
 from robot_agent.motion.travel import travel
@@ -30,6 +32,9 @@ MAX_SETBACKS = 60  # in one region
 DONE_SHARE = 0.8
 SPOT_RADIUS_M = 0.75
 BESIDE_M = 1.5
+STAND_OFF_M = 0.5  # from a thing that the camera found, which keeps it in view
+DOCK_CLEAR_M = 0.8
+KEPT_OUT = "kept out, as you asked"
 
 
 @dataclass(frozen=True)
@@ -94,12 +99,59 @@ class Actions:
         pilot = self._pilot
         pilot.blocked.clear()
         if name not in self._known.things and not (yield from self._can_enter(self._known.rooms.named(name))):
-            return Result(False, "no way in")
+            return Result(False, self._why_shut(name))
         while True:
             yield from self._get_ready(f"going to {name}")
-            arrived = yield from travel(pilot, self._where(name), BESIDE_M, self._battery_low)
+            thing = self._known.things.get(name)
+            short_m = 0.0 if not thing or thing.kind == "placed" else STAND_OFF_M
+            arrived = yield from travel(pilot, self._where(name), BESIDE_M, self._battery_low, short_m)
             if arrived or not self._battery_low():
                 return Result(arrived, "" if arrived else "no way there")
+
+    def find(self, name: str) -> Behaviour[Result]:
+        """Look where it was last, and then everywhere."""
+        pilot, since = self._pilot, len(self._pilot.belief.trail)
+
+        def believed() -> bool:
+            thing = self._known.things.get(name)
+            return thing is not None and thing.chance_at(pilot.belief.now_s) >= BELIEVED_CHANCE
+
+        tried = np.empty((0, 2))
+        for _ in range(MAX_VIEWS):
+            if believed():
+                result = yield from self.go(name)
+                if result.ok:
+                    yield from self._look_at(name)
+                if believed():
+                    return result
+            if not pilot.belief.lookout or pilot.belief.lookout.fault:
+                return Result(False, "can't be looked for without a working camera")
+            yield from self._get_ready(f"looking for {name}")
+            way = yield from pilot.plan(partial(next_search, since=since, tried=tried))
+            if way is None:
+                break
+            tried = np.vstack([tried, way[-1]])
+            yield from follow(pilot, Path.through(way), lambda: believed() or self._battery_low())
+        return Result(False, "not found")
+
+    def _look_at(self, name: str) -> Behaviour[None]:
+        """From side to side, so that a thing that has gone is missed in several frames."""
+        (x, y), pose = self._where(name), self._pilot.belief.pose
+        for aside_rad in (0.0, 0.4, -0.4, 0.4, -0.4, 0.4, -0.4, 0.0):
+            yield from face(self._pilot, math.atan2(y - pose.y, x - pose.x) + aside_rad)
+
+    def keep_away(self, name: str) -> Behaviour[Result]:
+        known, entry = self._known, name
+        if room := next((room for room in known.rooms.all if room.name == name), None):
+            if known.rooms.number_at(known.dock.xy) == room.number:
+                return Result(False, "the dock is in that room")
+            entry = f"room {room.number}"
+        elif name in known.things and known.dock.distance_m(self._where(name)) < DOCK_CLEAR_M:
+            return Result(False, "it is next to the dock")
+        known.avoided.add(entry)
+        known.newly_avoided.add(entry)
+        yield Wish()
+        return Result(True)
 
     def dock(self) -> Behaviour[None]:
         if not (yield from dock(self._pilot)):
@@ -134,6 +186,9 @@ class Actions:
             self._pilot.activity = "waiting"
             yield Wish()
 
+    def _why_shut(self, name: str) -> str:
+        return KEPT_OUT if f"room {self._known.rooms.named(name).number}" in self._known.avoided else "no way in"
+
     def _battery_low(self) -> bool:
         return self._pilot.belief.battery.low
 
@@ -167,6 +222,8 @@ class Actions:
     def _can_enter(self, room: Room) -> Behaviour[bool]:
         """A door that the map shows shut may be open by now, so go and look before giving up."""
         pilot, graph = self._pilot, self._known.graph
+        if f"room {room.number}" in self._known.avoided:
+            return False
 
         def way_in(floor: Floor) -> bool | Point:
             if (floor.roomy & (floor.labels == room.number)).any():
@@ -191,7 +248,7 @@ class Actions:
         room, belief = self._known.rooms.named(name), self._pilot.belief
         self._pilot.blocked.clear()
         if not (yield from self._can_enter(room)):
-            return Result(False, "no way in")
+            return Result(False, self._why_shut(name))
         since = self._swept_until.get(room.number, 0)
         share = yield from self._sweep(lambda floor: floor.labels == room.number, since, stages, power, activity)
         self._swept_until[room.number] = len(belief.trail)
@@ -224,10 +281,12 @@ class Actions:
             planned = yield from self._pilot.plan(partial(plan, stage=left[0]))
             marks = len(self._known.hazards)
             outcome = (yield from self._vacuum_along(*planned, power)) if planned else "arrived"
-            # Feeling along a stairwell takes many stops, but each adds to the map.
-            setbacks += (outcome == "blocked") * (1.0 if len(self._known.hazards) == marks else 0.15)
+            # Feeling along a stairwell or round clutter takes many stops, but each adds to the map.
+            learned = outcome == "overtaken" or len(self._known.hazards) > marks
+            setbacks += (outcome in ("blocked", "overtaken")) * (0.15 if learned else 1.0)
             if outcome == "arrived":
                 left = [stage for stage in left if stage != left[0]] if planned is None else left[1:]
+        yield from self._pilot.pause(self._pilot.give_way_until_s - self._pilot.percept.time_s)
         return (yield from self._pilot.plan(share))
 
     def _vacuum_along(self, path: Path, inside: Callable[[Point], bool], power: Power) -> Behaviour[Outcome]:

@@ -11,6 +11,7 @@ from robot_agent.motion.route import route_to_nearest
 OPENING_M = 0.3  # unknown space narrower than this is a shadow or the inside of a wall
 MIN_FRONTIER_M = 0.3
 VIEW_M = 0.4
+SEARCH_SPACING_M = 0.5
 
 
 def next_view(floor: Floor, tried: Array) -> Array | None:
@@ -31,3 +32,10 @@ def next_view(floor: Floor, tried: Array) -> Array | None:
     for _ in range(round(VIEW_M / cell_m)):
         near = cv2.dilate(near, cross) & free
     return route_to_nearest(floor, (near > 0) & floor.roomy)
+
+
+def next_search(floor: Floor, since: int, tried: Array) -> Array | None:
+    """A route to the nearest floor that the camera has not passed near since that row of the trail."""
+    unseen = floor.roomy.copy()
+    erase(unseen, floor.frame, np.concatenate([floor.trail[since::3, :2], tried, [floor.start]]), SEARCH_SPACING_M)
+    return route_to_nearest(floor, unseen)

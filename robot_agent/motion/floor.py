@@ -13,10 +13,14 @@ from robot_agent.body import RobotProfile
 from robot_agent.geometry import Array, Point
 from robot_agent.gridmap import Frame, GridMap
 from robot_agent.safety import zones
+from robot_agent.safety.filter import LIVING_GAP_M
+from robot_agent.safety.records import NOWHERE
 
 EDGE_GAP_M = 0.024  # between the body and a wall that it follows
 SQUEEZE_GAP_M = 0.004  # the grid is too coarse to rule out a gap like this, so the scan decides
 CLIFF_MARGIN_M = 0.03
+CLUTTER_MARGIN_M = 0.04
+MARGINS_M = (CLIFF_MARGIN_M, 0.0, CLUTTER_MARGIN_M, zones.MARGIN_M + 0.01, LIVING_GAP_M + 0.02)  # as in Surroundings
 BLOCKED_RADIUS_M = 0.07
 
 
@@ -69,10 +73,13 @@ class Floor:
 class Survey:
     """Copies what it needs during the tick. `floor` does the slow part, and may run in a thread."""
 
-    def __init__(self, belief: Belief, profile: RobotProfile, keep_out: zones.KeepOut, blocked: list[Point]) -> None:
+    def __init__(
+        self, belief: Belief, profile: RobotProfile, keep_out: zones.KeepOut, blocked: list[Point], give_way: bool
+    ) -> None:
         self._profile, self._keep_out, self._blocked = profile, keep_out, np.reshape(blocked, (-1, 2))
         self._occupancy = belief.known.occupancy.copy()
-        self._hazards = copy.copy(belief.known.hazards)
+        # People and pets move on, so they count only once the robot has waited for one in vain.
+        self._around = belief.around if give_way else belief.around._replace(living=NOWHERE)
         self._trail, self._start = belief.trail.rows(), belief.pose.xy
         self.rooms = belief.known.rooms
         self.graph = copy.copy(belief.known.graph)
@@ -87,8 +94,9 @@ class Survey:
         erase(unseen, frame, np.array([self._start]), radius_m + 0.05)
         grid = GridMap(frame, ~unseen & ~raw.occupied, raw.occupied)
         passable = grid.free.copy()
-        erase(passable, frame, self.graph.locate_all(self._hazards.cliffs)[:, :2], CLIFF_MARGIN_M)
-        passable[frame.index(self.graph.locate_all(self._hazards.bumps)[:, :2])] = False
+        for points, margin_m in zip(self._around, MARGINS_M, strict=True):
+            erase(passable, frame, points, margin_m)
+            passable[frame.index(points)] = False
         clear_m = distance_m(frame, ~passable)
         forbidden = self._keep_out.on(frame)
         if forbidden.any():
@@ -101,8 +109,9 @@ class Survey:
         erase(undriven, frame, trail[:, :2], 1.2 * frame.cell_m)
         fits |= ~undriven & (clear_m >= radius_m - 1.5 * frame.cell_m)
         away = np.ones(frame.shape, bool)
-        erase(away, frame, np.array([self._start]), 0.1)
         start = frame.index(self._start)
+        # A margin may have closed in on the robot, which must still be able to leave.
+        erase(away, frame, np.array([self._start]), 0.1 + max(radius_m - float(clear_m[start]), 0))
         fits |= ~away & (clear_m >= min(clear_m[start], radius_m))
         _, parts = cv2.connectedComponents(fits.astype(np.uint8))
         reachable = parts == parts[start]

@@ -8,20 +8,24 @@ import numpy as np
 from numba import njit
 
 from robot_agent.body import TICK_S, RobotProfile
-from robot_agent.geometry import Array, wrap
+from robot_agent.geometry import Array, Pose, wrap
 from robot_agent.motion.floor import EDGE_GAP_M
 from robot_agent.motion.pilot import Behaviour, Pilot
 from robot_agent.motion.recover import recover
 from robot_agent.motion.route import STEP_M
+from robot_agent.safety.filter import LIVING_GAP_M
 from robot_agent.safety.records import Wish
 
 LOOK_AHEAD = 5  # path points
+WATCHED = 14
+ASTRAY_M = 0.4
+GIVE_WAY_S = 2.0
 SIDESTEP_M = 0.08
 ARRIVED_M = 0.035
 PATIENCE_S = 4.0
 SPIN_RAD = 0.9  # turn on the spot when the path lies further round than this
 SLOWING_M_S2 = 0.8
-Outcome = Literal["arrived", "blocked", "interrupted"]
+Outcome = Literal["arrived", "blocked", "overtaken", "interrupted"]  # overtaken: the plan no longer fits the facts
 
 
 class Path(NamedTuple):
@@ -51,6 +55,18 @@ def follow(pilot: Pilot, path: Path, interrupt: Callable[[], bool]) -> Behaviour
             window = points[index : min(index + 2 * LOOK_AHEAD, stop) + 1] - pose.xy
             if advance := int(np.hypot(window[:, 0], window[:, 1]).argmin()):
                 index, deadline_s = index + advance, pilot.percept.time_s + PATIENCE_S
+            around, radius_m = pilot.belief.around, pilot.profile.radius_m
+            coming = points[index + 3 : index + WATCHED]
+            if pose.distance_m(points[index]) > ASTRAY_M or any(
+                _crosses(coming, pose, p, radius_m) for p in (around.clutter, around.avoided)
+            ):
+                return "overtaken"
+            if _crosses(coming, pose, around.living, radius_m + LIVING_GAP_M):
+                if pilot.percept.time_s > deadline_s:
+                    pilot.give_way_until_s = pilot.percept.time_s + GIVE_WAY_S
+                    return "overtaken"
+                yield Wish()
+                continue
             ahead = min(index + LOOK_AHEAD, stop)
             obstacles = pilot.obstacles_near(points[ahead], pilot.profile.radius_m + 0.25)
             wanted_m = pilot.profile.radius_m + EDGE_GAP_M
@@ -75,6 +91,14 @@ def face(pilot: Pilot, yaw: float) -> Behaviour[None]:
         if abs(error) < 0.03:
             return
         yield _spin(pilot.profile, error)
+
+
+def _crosses(coming: Array, pose: Pose, points: Array, within_m: float) -> bool:
+    """Whether the path gets within that distance of the points, and nearer than the robot is."""
+    if not (len(points) and len(coming)):
+        return False
+    nearest_m = np.hypot(coming[:, :1] - points[:, 0], coming[:, 1:] - points[:, 1]).min()
+    return bool(nearest_m < min(within_m, np.hypot(*(points - pose.xy).T).min() - 0.02))
 
 
 def _spin(profile: RobotProfile, bearing_rad: float) -> Wish:

@@ -1,5 +1,6 @@
 """What every behaviour shares. A behaviour is a generator that yields one wish a tick."""
 
+import math
 from collections.abc import Callable, Generator
 from concurrent.futures import Future
 from typing import TypeVar
@@ -10,7 +11,7 @@ from robot_agent.background import Background
 from robot_agent.belief.home import Belief
 from robot_agent.body import Percept, RobotProfile
 from robot_agent.geometry import Array, Point, length_m
-from robot_agent.motion.floor import CLIFF_MARGIN_M, Floor, Survey
+from robot_agent.motion.floor import MARGINS_M, Floor, Survey
 from robot_agent.motion.route import route
 from robot_agent.safety import zones
 from robot_agent.safety.records import Wish
@@ -34,6 +35,8 @@ class Pilot:
         self.keep_out = keep_out
         self.has_dock = "dock" not in profile.lacks
         self.activity = "starting"
+        self.speed_limit_m_s = math.inf  # a skill's
+        self.give_way_until_s = -math.inf
         self.blocked: list[Point] = []  # places that the centre failed to reach in this step
         self.setbacks: list[Point] = []  # where the robot was at each failure
         self._background = background
@@ -41,13 +44,16 @@ class Pilot:
         self._measured_at_m = 0.0
 
     def start_job(self) -> None:
+        self.speed_limit_m_s = math.inf
         self.blocked.clear()
         self.setbacks.clear()
         self.belief.start_trail()
         self._way_home, self._measured_at_m = None, 0.0
 
     def survey(self) -> Survey:
-        return Survey(self.belief, self.profile, self.keep_out, self.blocked)
+        return Survey(
+            self.belief, self.profile, self.keep_out, self.blocked, self.percept.time_s < self.give_way_until_s
+        )
 
     def wait_for(self, work: Callable[[], Result]) -> Behaviour[Result]:
         """Stand still while slow work runs beside the tick."""
@@ -56,6 +62,11 @@ class Pilot:
         while not future.done():
             yield Wish()
         return future.result()
+
+    def pause(self, seconds: float) -> Behaviour[None]:
+        until_s = self.percept.time_s + seconds
+        while self.percept.time_s < until_s:
+            yield Wish()
 
     def plan(self, planner: Callable[[Floor], Result]) -> Behaviour[Result]:
         """Run a planner on the floor as now believed."""
@@ -76,11 +87,8 @@ class Pilot:
 
     def obstacles_near(self, point: Array, reach_m: float) -> Array:
         """Rows of x, y and the extra margin that each needs: the live scan, hazards and keep-outs."""
-        known = self.belief.known
         groups = [(self.belief.scan_points, 0.0), (self.keep_out.near((point[0], point[1]), reach_m), zones.MARGIN_M)]
-        for marks, margin_m in ((known.hazards.cliffs, CLIFF_MARGIN_M), (known.hazards.bumps, 0.0)):
-            if len(marks):
-                groups.append((known.graph.locate_all(marks)[:, :2], margin_m))
+        groups += [group for group in zip(self.belief.around[:4], MARGINS_M, strict=False) if len(group[0])]
         rows = np.concatenate([np.column_stack([p, np.full(len(p), margin_m)]) for p, margin_m in groups])
         return rows[np.hypot(rows[:, 0] - point[0], rows[:, 1] - point[1]) < reach_m]
 

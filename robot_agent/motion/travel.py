@@ -3,25 +3,31 @@
 from collections.abc import Callable
 from functools import partial
 
+import numpy as np
+
 from robot_agent.geometry import Array, Point, Pose
 from robot_agent.motion.floor import Floor
-from robot_agent.motion.follow import Path, follow
+from robot_agent.motion.follow import GIVE_WAY_S, Path, follow
 from robot_agent.motion.pilot import Behaviour, Pilot
 from robot_agent.motion.route import route
 
-MAX_PLANS = 25
+MAX_PLANS = 40
 
 
 def travel(
-    pilot: Pilot, goal: Point, within_m: float, interrupt: Callable[[], bool] = lambda: False
+    pilot: Pilot, goal: Point, within_m: float, interrupt: Callable[[], bool] = lambda: False, short_m: float = 0.0
 ) -> Behaviour[bool]:
     """Go as near to the goal as the floor allows. False if that is not within `within_m` of it."""
     for _ in range(MAX_PLANS):
         way = yield from pilot.plan(partial(_route_near, goal=goal, within_m=within_m))
+        if way is None and pilot.percept.time_s < pilot.give_way_until_s:
+            yield from pilot.pause(GIVE_WAY_S)
+            continue
         if way is None:
             return False
+        way = way[: max(int((np.hypot(*(way - goal).T) >= short_m).sum()), 1)]
         outcome = yield from follow(pilot, Path.through(way), interrupt)
-        if outcome != "blocked":
+        if outcome in ("arrived", "interrupted"):
             return outcome == "arrived"
     return False
 

@@ -70,7 +70,9 @@ def _about_rooms(masked: str, rooms: list[str], allowed: list[str], trial: Trial
     for room in today.rooms:
         if room in written and room not in allowed:
             yield f"The goal doesn't name the {room}, but the skill does. It must work out the room each time."
-    visits = [{event.get("target") for event in trace.events} for trace in trial.traces.values()]
+    visits = [
+        {event.get("target") for event in trace.events if event["do"] != "keep_away"} for trace in trial.traces.values()
+    ]
     for room, mention in zip(rooms, re.finditer("ROOM", masked), strict=True):
         if _RULED_OUT.search(masked[: mention.start()]):
             if all(room in visited for visited in visits):

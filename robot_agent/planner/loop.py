@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 
 from robot_agent.library.calls import UnknownRoomError
-from robot_agent.library.library import Library, built_in
+from robot_agent.library.library import Library
 from robot_agent.library.phrases import Vocabulary
 from robot_agent.library.skill import Skill, SkillError
 from robot_agent.names import key, words
@@ -19,7 +19,7 @@ from robot_agent.planner.trial import Stage, Trial, try_out
 
 ATTEMPTS = 4
 SKILLS_SHOWN = 3
-MIN_SIMILARITY = 0.3
+MIN_SIMILARITY = 0.4
 CODE_TOKENS = 400  # doubled after a reply that is cut off
 VERDICT_TOKENS = 120
 THINKING_TOKENS = 8000
@@ -59,8 +59,8 @@ class Planner:
 
     def propose(self, lesson: Lesson, model: Model, rejected: str = "") -> Proposal:
         """`rejected` is code that the owner has corrected."""
-        # The built-in skills are always in the prompt.
-        nearest = self._library.nearest(lesson.text, SKILLS_SHOWN, MIN_SIMILARITY, {*built_in(), lesson.name})
+        besides = {lesson.name, *(skill.name for skill in prompts.everyday_skills())}
+        nearest = self._library.nearest(lesson.text, SKILLS_SHOWN, MIN_SIMILARITY, besides)
         last = (rejected, "The owner has corrected it.") if rejected else None
         best, verdicts, tokens = Proposal("failed"), {}, CODE_TOKENS
         for attempt in range(ATTEMPTS):

@@ -8,7 +8,14 @@ from robot_agent.planner.whatifs import TODAY
 
 MAX_STEPS_TOLD = 20
 UNCHANGING = "The same whatever the battery, the dirt, the time, or who is where."
-_VERBS = {"clean": "clean", "edges": "do the edges of", "spot": "spot-clean at", "go": "go to"}
+_VERBS = {
+    "clean": "clean",
+    "edges": "do the edges of",
+    "spot": "spot-clean at",
+    "go": "go to",
+    "find": "find",
+    "keep_away": "keep away from",
+}
 _MANNERS = {"quiet": " quietly", "max": " on full power"}
 
 
@@ -17,6 +24,8 @@ def step_words(event: dict[str, Any]) -> str:
         return f"wait {event['minutes']:g} min"
     if event["do"] == "say":
         return f'say "{event["text"][:200]}"'
+    if event["do"] == "slow":
+        return f"slow to {event['speed_m_s']:g} m/s"
     if event["do"] not in _VERBS:
         return event["do"]
     passes = event.get("passes", 1)

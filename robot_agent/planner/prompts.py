@@ -98,10 +98,15 @@ VERDICT_SCHEMA = {
 
 @cache
 def _api() -> str:
-    """The API file, less its imports and blank lines."""
-    lines = api_source().split("\n")
+    """The common part of the API file, less its imports and blank lines."""
+    lines = api_source().partition("\n# The planner is shown")[0].split("\n")
     first = next(node for node in ast.parse(api_source()).body if isinstance(node, ast.Assign))
     return "\n".join(line for line in lines[first.lineno - 1 :] if line)
+
+
+def everyday_skills() -> list[Skill]:
+    """The built-in skills that are in every prompt. A small model does worse for each one more."""
+    return [skill for skill in built_in().values() if not skill.uses & {"find", "keep_away", "slow"}]
 
 
 def _summary(skill: Skill) -> str:
@@ -119,11 +124,14 @@ def writing(goal: str, today: Situation, skills: Sequence[Skill], last: tuple[st
         (f"{_EXAMPLE_HOME}\nGoal: {text}" if k == 0 else f"Goal: {text}", f"```python\n{code}\n```")
         for k, (text, code) in enumerate(_EXAMPLES)
     ]
-    lines = [f"Rooms: {', '.join(today.rooms)}", f"Things: {', '.join(today.objects) or 'none known'}"]
+    lines = [
+        f"Rooms: {', '.join(today.rooms)}",
+        f"Things: {', '.join(dict.fromkeys([*today.objects, *today.shown])) or 'none known'}",
+    ]
     lines += [f"Skill: {_summary(skill)}" for skill in skills]
     if last:
         lines.append(f"This program is wrong:\n```python\n{last[0][:3000]}\n```\n{last[1]}\nWrite a better one.")
-    system = _WRITER.format(api=_api(), skills="\n".join(map(_summary, built_in().values())))
+    system = _WRITER.format(api=_api(), skills="\n".join(map(_summary, everyday_skills())))
     return _chat(system, examples, "\n".join([*lines, f"Goal: {goal}"]))
 
 

@@ -73,7 +73,7 @@ class _ModelHome:
             return event["ok"]
         if call.name == "wait":
             self._idle(call.arguments["minutes"])
-        elif call.name != "say":
+        elif call.name in ("dock", "charge"):
             self.go_home()
             if call.name == "charge":
                 self._charge_to(100)
@@ -85,7 +85,13 @@ class _ModelHome:
             self._docked = True
 
     def _work(self, event: dict[str, Any]) -> bool:
-        room = self._now.rooms[self._now.objects.get(event["target"], event["target"])]
+        room = self._now.rooms.get(self._now.objects.get(event["target"], event["target"]))
+        if event["do"] == "keep_away":
+            if room and event["target"] in self._now.rooms:
+                room.closed = True
+            return True
+        if room is None:
+            return False
         left_min = self._deadline_min - self.trace.minutes - TRAVEL_MIN
         if left_min <= 0:
             return False

@@ -1,4 +1,5 @@
 import importlib
+import logging
 import signal
 import sys
 import threading
@@ -17,6 +18,8 @@ def main() -> int:
         return 2
     # rclpy's own handler shuts the context down at once, and a node could then not publish its last stop.
     rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
+    logging.basicConfig(format="%(message)s")
+    logging.getLogger("robot_agent").setLevel(logging.INFO)
     closing = threading.Event()
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: closing.set())

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from nav_msgs.msg import OccupancyGrid
 from sensor_msgs.msg import PointCloud2
-from std_msgs.msg import Bool, Empty, String
+from std_msgs.msg import Bool, Empty, String, UInt8MultiArray
 from std_srvs.srv import Trigger
 from tf2_msgs.msg import TFMessage
 from visualization_msgs.msg import Marker, MarkerArray
@@ -39,11 +39,16 @@ class TopicBody:
     def __init__(self, node: Node, closing: threading.Event) -> None:
         self.profile, self.briefing, self.senses = node.profile, Briefing(), Senses(node)
         self._node, self._closing, self._due_s = node, closing, 0.0
+        self._sight: bytes | None = None
+        node.create_subscription(
+            UInt8MultiArray, "robot_agent/sight", lambda m: setattr(self, "_sight", bytes(m.data)), 1
+        )
         node.create_subscription(PointCloud2, "robot_agent/points", self._on_points, SENSOR)
         node.create_subscription(String, "robot_agent/briefing", self._on_briefing, LATCHED)
 
     def sense(self) -> Percept:
-        return self.senses.percept()
+        sight, self._sight = self._sight, None
+        return replace(self.senses.percept(), sight=sight)
 
     def act(self, command: Command) -> None:
         self._due_s = min(max(self._due_s + TICK_S, self._node.now_s + TICK_S / 4), self._node.now_s + TICK_S)
@@ -54,7 +59,8 @@ class TopicBody:
         return {}
 
     def _on_points(self, cloud: Any) -> None:
-        self.senses.take_points(np.frombuffer(cloud.data, "<f4").reshape(-1, 3)[:, :2].astype(float))
+        points = np.frombuffer(cloud.data, "<f4").reshape(-1, 3)[:, :2].astype(float)
+        self.senses.take_points(points, messages.seconds(cloud.header.stamp))
 
     def _on_briefing(self, message: Any) -> None:
         briefing = Briefing(**json.loads(message.data))
@@ -162,7 +168,7 @@ def main(closing: threading.Event) -> None:
             if closing.wait(0.1):
                 return
         with open_desk(Settings(state and Path(state), endpoint)) as desk:
-            robot = Robot(body, desk.library.database, node.keep_out(), guard=guard)
+            robot = Robot(body, desk.library.database, node.keep_out(), guard=guard, own_eyes=False)
             service = Service(robot, desk, node.get_logger().info)
             outlet = Outlet(node, service, body)
             robot.listeners += [outlet.publish, lambda _: service.close() if closing.is_set() else None]

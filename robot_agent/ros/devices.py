@@ -10,7 +10,6 @@ import numpy as np
 from diagnostic_msgs.msg import DiagnosticStatus
 from geometry_msgs.msg import Twist, TwistStamped
 from nav_msgs.msg import Odometry
-from robot_agent_hardware.profile import CameraConfig
 from sensor_msgs.msg import BatteryState, CameraInfo, Image, LaserScan
 from std_msgs.msg import String
 from tf2_msgs.msg import TFMessage
@@ -18,6 +17,7 @@ from tf2_msgs.msg import TFMessage
 from robot_agent import messages
 from robot_agent.body import Command, Percept, Pose
 from robot_agent.geometry import Array
+from robot_agent.perception.floorview import focal_px
 from robot_agent.perception.sync import Beams, Mount
 from robot_agent.ros.node import LATCHED, SENSOR, Node
 
@@ -66,15 +66,15 @@ class BaseTopics:
 
 
 class SensorTopics:
-    def __init__(self, node: Node, mount: Mount, camera: CameraConfig | None) -> None:
-        self._camera = camera
+    def __init__(self, node: Node, mount: Mount) -> None:
+        self._camera = camera = node.profile.camera
         self._scan = node.publisher(LaserScan, "scan", SENSOR)
         roll_rad = math.pi * mount.upside_down
         links = [messages.transform(0, "base_link", "laser", mount.pose, node.profile.height_m, (roll_rad, 0))]
         if camera:
             self._image = node.publisher(Image, "camera/image_raw", SENSOR)
             self._info = node.publisher(CameraInfo, "camera/camera_info", SENSOR)
-            tilt, optical = (0, math.radians(camera.pitch_deg)), Pose(yaw=-math.pi / 2)
+            tilt, optical = (0, camera.pitch_rad), Pose(yaw=-math.pi / 2)
             links.append(messages.transform(0, "base_link", "camera_link", Pose(camera.x_m), camera.height_m, tilt))
             links.append(messages.transform(0, "camera_link", "camera_optical_frame", optical, 0, (-math.pi / 2, 0)))
         node.publisher(TFMessage, "/tf_static", LATCHED)({"transforms": links})
@@ -87,7 +87,7 @@ class SensorTopics:
         height, width, _ = frame.shape
         size = {"header": messages.header(time_s, "camera_optical_frame"), "height": height, "width": width}
         self._image(size | {"encoding": "rgb8", "step": 3 * width, "data": frame})
-        f, cx, cy = width / 2 / math.tan(math.radians(self._camera.fov_deg) / 2), width / 2, height / 2
+        f, cx, cy = focal_px(self._camera, width), width / 2, height / 2
         k, p = [f, 0.0, cx, 0.0, f, cy, 0.0, 0.0, 1.0], [f, 0.0, cx, 0.0, 0.0, f, cy, 0.0, 0.0, 0.0, 1.0, 0.0]
         self._info(
             size | {"distortion_model": "plumb_bob", "d": [0.0] * 5, "k": k, "r": np.eye(3).ravel().tolist(), "p": p}

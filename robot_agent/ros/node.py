@@ -4,6 +4,7 @@ import array
 import importlib
 import threading
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +14,7 @@ from rclpy.executors import SingleThreadedExecutor
 from rclpy.qos import DurabilityPolicy, QoSProfile, qos_profile_sensor_data
 from robot_agent_hardware.profile import Profile, load_profile
 
-from robot_agent.body import RobotProfile
+from robot_agent.body import CameraMount, RobotProfile
 from robot_agent.gridmap import read_map
 from robot_agent.messages import Fields
 from robot_agent.safety.zones import KeepOut
@@ -42,7 +43,9 @@ class Node(rclpy.node.Node):
         super().__init__(name, automatically_declare_parameters_from_overrides=True)
         robot = self.option("robot", "sim")
         self.hardware: Profile | None = None if robot == "sim" else load_profile(robot)
-        self.profile = self.hardware.for_agent() if self.hardware else RobotProfile()
+        self.profile = self.hardware.for_agent() if self.hardware else RobotProfile(camera=CameraMount.simulated())
+        if not self.option("camera", True):
+            self.profile = replace(self.profile, camera=None)
 
     def option(self, name: str, default: Any) -> Any:
         value = self.get_parameter(name).value if self.has_parameter(name) else None

@@ -1,15 +1,23 @@
-"""The perception node: /scan in; out come its returns in the odometry frame, straightened and less blind sectors."""
+"""The perception node. Scans become points in the odometry frame, and camera frames become sights, by ONNX."""
 
+import math
 import threading
+from concurrent.futures import Future, ThreadPoolExecutor
+from pathlib import Path
+from typing import Any
 
 import numpy as np
-from sensor_msgs.msg import PointCloud2, PointField
+from sensor_msgs.msg import Image, PointCloud2, PointField
+from std_msgs.msg import UInt8MultiArray
 
 from robot_agent import messages
-from robot_agent.geometry import Array
+from robot_agent.geometry import Array, Pose
+from robot_agent.perception.models.sessions import NoModelError
+from robot_agent.perception.vision import Eyes, Found
 from robot_agent.ros.node import SENSOR, Node
 from robot_agent.ros.senses import Senses
 
+DETECT_EVERY_S = 1.0
 FIELDS = [{"name": name, "offset": 4 * k, "datatype": PointField.FLOAT32, "count": 1} for k, name in enumerate("xyz")]
 
 
@@ -24,4 +32,44 @@ def main(closing: threading.Event) -> None:
         publish({"header": header, "fields": FIELDS, **size, "data": np.frombuffer(xyz.tobytes(), np.uint8)})
 
     senses.watch_scans(placed)
+    if node.profile.camera:
+        detector = node.option("detector", None)
+        try:
+            _Vision(node, senses, Eyes(node.profile.camera, detector and Path(detector)))
+        except NoModelError as error:
+            node.get_logger().error(f"{error} The robot will drive slowly; camera:=false runs it without.")
     node.spin_until(closing)
+
+
+class _Vision:
+    """Each network has a thread, so that neither delays a scan. Frames that find one busy are dropped."""
+
+    def __init__(self, node: Node, senses: Senses, eyes: Eyes) -> None:
+        self._senses, self._eyes = senses, eyes
+        self._publish = node.publisher(UInt8MultiArray, "robot_agent/sight")
+        self._threads = ThreadPoolExecutor(2)
+        self._looking: Future[None] | None = None
+        self._detecting: Future[tuple[Pose, tuple[Found, ...]]] | None = None
+        self._detected_s = -math.inf
+        node.create_subscription(Image, "camera/image_raw", self._on_image, SENSOR)
+
+    def _on_image(self, image: Any) -> None:
+        time_s = messages.seconds(image.header.stamp)
+        odometry = self._senses.odometry_at(time_s)
+        if odometry is None or image.encoding not in ("rgb8", "bgr8") or (self._looking and not self._looking.done()):
+            return
+        rows = np.frombuffer(image.data, np.uint8).reshape(image.height, image.step)[:, : 3 * image.width]
+        frame = rows.reshape(image.height, image.width, 3)[..., :: 1 if image.encoding == "rgb8" else -1].copy()
+        near, found = self._senses.points_from(odometry), []
+        if self._detecting and self._detecting.done():
+            (then, earlier), self._detecting = self._detecting.result(), None
+            found = [Found(each.label, *odometry.to(then.then(Pose(each.x_m, each.y_m))).xy) for each in earlier]
+        if not self._detecting and abs(time_s - self._detected_s) >= DETECT_EVERY_S:
+            self._detected_s = time_s
+            self._detecting = self._threads.submit(lambda: (odometry, self._eyes.detect(frame, near)))
+
+        def look() -> None:
+            sight = self._eyes.look(frame, near, odometry)._replace(found=tuple(found))
+            self._publish({"data": np.frombuffer(sight.to_bytes(), np.uint8)})
+
+        self._looking = self._threads.submit(look)

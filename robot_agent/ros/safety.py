@@ -16,11 +16,11 @@ from std_srvs.srv import SetBool
 from robot_agent import messages
 from robot_agent.body import Command, Pose
 from robot_agent.ros.node import LATCHED, Node
-from robot_agent.ros.senses import Senses
+from robot_agent.ros.senses import RELAY_S, Senses
 from robot_agent.safety.filter import STALE_S, SafetyFilter, sensor_fault
 from robot_agent.safety.records import Snapshot, Wish, from_json
 
-PERIOD_S = 0.03
+PERIOD_S = 0.02
 REFRESH_S = 0.07  # an unchanged command is sent again this often
 
 
@@ -50,7 +50,7 @@ class Safety:
         except ValueError:
             self._wish = Wish()
         else:
-            self._snapshot = replace(snapshot, time_s=min(snapshot.time_s, self._node.now_s))
+            self._snapshot = replace(snapshot, time_s=min(snapshot.time_s, self._node.now_s) - RELAY_S)
         self._decide()
 
     def _set_stop(self, on: bool) -> None:

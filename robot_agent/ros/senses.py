@@ -5,6 +5,7 @@ import math
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
 from diagnostic_msgs.msg import DiagnosticStatus
 from nav_msgs.msg import Odometry
 from rclpy.qos import DurabilityPolicy, QoSProfile
@@ -17,12 +18,14 @@ from robot_agent.geometry import Array
 from robot_agent.perception.sync import Mount, OdometryLog
 from robot_agent.ros.devices import CONTACTS
 from robot_agent.ros.node import SENSOR, Node
+from robot_agent_hardware.profile import ROS
 
+RELAY_S = 0.03  # a stop still has the base node to pass, so data is taken to be this much older
 BRIEF_S = 0.12  # a bump or a cliff is held this long, so that no tick misses it
 
 
 class Senses:
-    """Ages count from a message's arrival, so a robot whose clock is off still works."""
+    """The ages of other people's messages count from their arrival, so a robot whose clock is off still works."""
 
     def __init__(self, node: Node) -> None:
         self.odometry_frame = "odom"
@@ -43,7 +46,7 @@ class Senses:
         def on_scan(scan: Any) -> None:
             if len(self._log) and (mount := self._mount(scan.header.frame_id)):
                 points = self._log.place(messages.beams_of(scan), mount)
-                self.take_points(points)
+                self.take_points(points, messages.seconds(scan.header.stamp))
                 placed(points, messages.seconds(scan.header.stamp))
 
         static = QoSProfile(depth=100, durability=DurabilityPolicy.TRANSIENT_LOCAL)
@@ -52,12 +55,20 @@ class Senses:
         )
         self._node.create_subscription(LaserScan, "scan", on_scan, SENSOR)
 
-    def take_points(self, points: Array) -> None:
-        self._points = points, self._node.now_s
+    def take_points(self, points: Array, stamp_s: float) -> None:
+        # Our own sensors node shares this clock, and stamps a scan with its newest sample.
+        own = self._node.hardware and self._node.hardware.lidar.driver != ROS
+        self._points = points, min(stamp_s - RELAY_S, self._node.now_s) if own else self._node.now_s
 
     @property
     def scanned_s(self) -> float:
         return self._points[1] if self._points else -math.inf
+
+    def odometry_at(self, time_s: float) -> Pose | None:
+        return self._log.at(time_s) if len(self._log) else None
+
+    def points_from(self, odometry: Pose) -> Array:
+        return odometry.inward(self._points[0]) if self._points else np.empty((0, 2))
 
     def percept(self) -> Percept:
         now_s, latest, (brief, brief_s) = self._node.now_s, self._latest, self._startled

@@ -28,9 +28,11 @@ def main(closing: threading.Event) -> None:
     node.create_subscription(Odometry, "odom", lambda m: odometry.add(*messages.stamped_pose(m)), SENSOR)
     with ExitStack() as stack:
         lidar = stack.enter_context(closed(Lidar(robot.lidar.driver, robot.lidar.port, robot.lidar.baud)))
-        camera = stack.enter_context(closed(open_camera(robot.camera))) if robot.camera else None
+        camera = (
+            stack.enter_context(closed(open_camera(robot.camera))) if robot.camera and node.profile.camera else None
+        )
         lidar.first_beams()
-        topics = SensorTopics(node, mount, robot.camera)
+        topics = SensorTopics(node, mount)
 
         def publish() -> None:
             nonlocal scanned_s

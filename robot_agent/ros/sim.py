@@ -6,7 +6,6 @@ from dataclasses import asdict
 from pathlib import Path
 
 import numpy as np
-from robot_agent_hardware.profile import CameraConfig
 from robot_agent_sim.body import SimBody
 from robot_agent_sim.worldfile import load_world
 from rosgraph_msgs.msg import Clock
@@ -21,7 +20,6 @@ from robot_agent.ros.node import LATCHED, Node
 
 STEP_S = 0.05
 START_S = 1.0  # a time of zero means "no time yet" to ROS
-CAMERA = CameraConfig(driver="sim", x_m=0.172, height_m=0.07, pitch_deg=9.6, fov_deg=69.5)
 
 
 def main(closing: threading.Event) -> None:
@@ -32,7 +30,7 @@ def main(closing: threading.Event) -> None:
     )
     body = SimBody(load_world(options.world, node.profile.radius_m), options, node.profile, STEP_S)
     percept = body.sense()
-    base, sensors = BaseTopics(node, lambda: percept.time_s), SensorTopics(node, Mount(), CAMERA)
+    base, sensors = BaseTopics(node, lambda: percept.time_s), SensorTopics(node, Mount())
     clock = node.publisher(Clock, "/clock")
     node.publisher(String, "robot_agent/briefing", LATCHED)({"data": json.dumps(asdict(body.briefing))})
 

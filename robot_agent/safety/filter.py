@@ -13,7 +13,7 @@ from robot_agent.perception.scan import to_cloud
 from robot_agent.safety import zones
 from robot_agent.safety.arcs import closest_m, stopping_m
 from robot_agent.safety.records import Snapshot, Verdict, Wish
-from robot_agent.safety.utility import Weights, utility
+from robot_agent.safety.utility import utility
 
 STALE_S = 0.25
 COMMAND_LIFE_S = 0.2
@@ -22,7 +22,10 @@ MIN_RETURNS = 10
 LOOK_M = 0.3  # beyond the body
 OBSTACLE_GAP_M = 0.004
 CREEP_M_S = 0.05  # up to this speed the bumper is guard enough, so the gap may close
-NEAR_CLIFF_M_S = 0.12
+CAREFUL_M_S = 0.12  # near a cliff or a living thing, or with a camera that has failed
+CLUTTER_GAP_M = 0.015
+LIVING_GAP_M = 0.2
+LIVING_NEAR_M = 0.7
 REVERSE_M_S = 0.1
 RETRACE_M = 0.35
 RETRACE_SLACK_M = 0.03
@@ -44,10 +47,9 @@ def sensor_fault(percept: Percept) -> str | None:
 
 
 class SafetyFilter:
-    def __init__(self, profile: RobotProfile, keep_out: zones.KeepOut, weights: Weights | None = None) -> None:
+    def __init__(self, profile: RobotProfile, keep_out: zones.KeepOut) -> None:
         self._profile = profile
         self._keep_out = keep_out
-        self._weights = weights or Weights()
         self._firm_ground: deque[tuple[float, float]] = deque(maxlen=round(RETRACE_M / 0.01))
         self.emergency_stop = False  # holds until it is cleared
         self._drove_to_cliff = False
@@ -60,19 +62,20 @@ class SafetyFilter:
         assert percept.scan
         expires_s = min(expires_s, percept.scan.time_s + BLIND_S)
         self._remember(percept)
-        power = wish.power if percept.battery_percent > snapshot.reserve_percent else "off"
+        hushed = snapshot.quiet and wish.power in ("normal", "max")
+        power = "off" if not percept.battery_percent > snapshot.reserve_percent else "quiet" if hushed else wish.power
         if not (wish.speed_m_s or wish.turn_rad_s):
             return Verdict(Command(0.0, 0.0, power, expires_s))
 
-        pose = snapshot.pose.then(snapshot.odometry.to(percept.odometry))
-        cliffs = self._within_reach(pose.inward(snapshot.cliffs))
-        limited = self._limit_speed(wish, near_cliff=len(cliffs) > 0)
+        pose, radius_m = snapshot.pose.then(snapshot.odometry.to(percept.odometry)), self._profile.radius_m
+        cliffs, bumps, clutter, avoided = (self._within_reach(pose, points) for points in snapshot.around[:4])
+        living = self._within_reach(pose, snapshot.around.living, LIVING_NEAR_M)
+        limited, slowed = self._limit_speed(wish, snapshot, len(cliffs) > 0, len(living) > 0)
         speeds, turns = self._candidates(limited)
         lengths_m = stopping_m(speeds, percept.speed_m_s, self._profile)
-        seen = self._within_reach(to_cloud(percept.scan, self._profile.lidar_mount).points)
-        obstacles = np.concatenate([seen, self._within_reach(pose.inward(snapshot.bumps))])
-        radius_m = self._profile.radius_m
-        zone = pose.inward(self._keep_out.near(pose.xy, radius_m + LOOK_M))
+        seen = to_cloud(percept.scan, self._profile.lidar_mount).points
+        obstacles = np.concatenate([self._within_reach(Pose(), seen), bumps])
+        zone = np.concatenate([pose.inward(self._keep_out.near(pose.xy, radius_m + LOOK_M)), avoided])
 
         def too_close(points: Array, limit_m: float | Array) -> Array:
             """Inside the limit already, only moves that get no closer are left."""
@@ -87,13 +90,15 @@ class SafetyFilter:
             *self._reflexes(percept, speeds, turns, lengths_m),
             ("keep-out zone", too_close(zone, radius_m + zones.MARGIN_M)),
             ("remembered cliff", too_close(cliffs, radius_m)),
+            ("person or pet", too_close(living, radius_m + LIVING_GAP_M)),
+            ("thing on the floor", too_close(clutter, radius_m + CLUTTER_GAP_M)),
             ("braking distance", too_close(obstacles, radius_m + gap_m)),
         ]
-        reason = next((name for name, out in ruled_out if out[0]), "speed limit" if limited != wish else None)
+        reason = next((name for name, out in ruled_out if out[0]), slowed or ("quiet hours" if hushed else None))
         allowed = ~np.any([out for _, out in ruled_out], axis=0)
         allowed[-1] = True
         gaps_m = closest_m(speeds, turns, lengths_m, obstacles) - radius_m
-        scores = utility(speeds, turns, gaps_m, limited, self._profile, self._weights)
+        scores = utility(speeds, turns, gaps_m, limited, self._profile, snapshot.weights)
         best = np.where(allowed, scores, -np.inf).argmax()
         return Verdict(Command(float(speeds[best]), float(turns[best]), power, expires_s), reason)
 
@@ -106,6 +111,11 @@ class SafetyFilter:
             return "the agent is silent"
         if not all(map(math.isfinite, (wish.speed_m_s, wish.turn_rad_s, *snapshot.pose, *snapshot.odometry))):
             return "the agent's wish or pose is not a number"
+        if not all(np.isfinite(points).all() for points in snapshot.around if len(points)):
+            return "the agent's map is not numbers"
+        if snapshot.lost:
+            self._firm_ground.clear()
+            return "lost"
         if not (wish.homing or wish == Wish() or percept.battery_percent > snapshot.reserve_percent):
             return "battery needed to get home"
         if self._keep_out.touches(snapshot.pose.xy, 0.0):
@@ -126,14 +136,25 @@ class SafetyFilter:
             self._drove_to_cliff = abs(percept.speed_m_s) > 0.02
         self._over_cliff = any(percept.cliffs)
 
-    def _limit_speed(self, wish: Wish, near_cliff: bool) -> Wish:
-        """Slow the wish along its own curve."""
-        top_m_s = REVERSE_M_S if wish.speed_m_s < 0 else NEAR_CLIFF_M_S if near_cliff else math.inf
-        top_m_s = min(top_m_s, self._profile.max_speed_m_s)
-        excess = max(abs(wish.speed_m_s) / top_m_s, abs(wish.turn_rad_s) / self._profile.max_turn_rad_s)
-        if excess <= 1:
-            return wish
-        return replace(wish, speed_m_s=wish.speed_m_s / excess, turn_rad_s=wish.turn_rad_s / excess)
+    def _limit_speed(
+        self, wish: Wish, snapshot: Snapshot, near_cliff: bool, near_living: bool
+    ) -> tuple[Wish, str | None]:
+        """Slow the wish along its own curve, and say why."""
+        limits = [
+            (self._profile.max_speed_m_s, "speed limit", True),
+            (snapshot.speed_m_s if snapshot.speed_m_s > 0 else 1e-9, "speed limit", True),
+            (REVERSE_M_S, "speed limit", wish.speed_m_s < 0),
+            (CAREFUL_M_S, "slow near a cliff", near_cliff),
+            (CAREFUL_M_S, "slow near a person or pet", near_living),
+            (CAREFUL_M_S, str(snapshot.camera_fault), bool(snapshot.camera_fault)),
+        ]
+        top_m_s, reason, _ = min(limit for limit in limits if limit[2])
+        share = min(
+            top_m_s / max(abs(wish.speed_m_s), 1e-9), self._profile.max_turn_rad_s / max(abs(wish.turn_rad_s), 1e-9)
+        )
+        if share >= 1:
+            return wish, None
+        return replace(wish, speed_m_s=wish.speed_m_s * share, turn_rad_s=wish.turn_rad_s * share), reason
 
     def _candidates(self, wish: Wish) -> tuple[Array, Array]:
         """The wish first, then slower and steered variants, a turn on the spot, and last a stop."""
@@ -159,5 +180,9 @@ class SafetyFilter:
             off_m = np.linalg.norm(ends[:, None] - ground, axis=2).min(axis=1)
             yield "unchecked floor behind", (speeds < 0) & (off_m > RETRACE_SLACK_M)
 
-    def _within_reach(self, points: Array) -> Array:
-        return points[np.hypot(*points.T) < self._profile.radius_m + LOOK_M]
+    def _within_reach(self, pose: Pose, points: Array, beyond_m: float = LOOK_M) -> Array:
+        """In the robot's frame."""
+        if not len(points):
+            return points
+        local = pose.inward(points)
+        return local[np.hypot(*local.T) < self._profile.radius_m + beyond_m]

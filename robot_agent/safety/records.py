@@ -1,12 +1,15 @@
 """What goes into the safety filter, and what comes out."""
 
 import json
-from dataclasses import astuple, dataclass, field
+from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
+from pydantic import TypeAdapter
 
 from robot_agent.body import Command, Power
 from robot_agent.geometry import Array, Pose
+from robot_agent.safety.limits import Weights
 
 
 @dataclass(frozen=True)
@@ -19,16 +22,34 @@ class Wish:
     homing: bool = False
 
 
+NOWHERE = np.empty((0, 2))
+_WISH = TypeAdapter(Wish)
+
+
+class Surroundings(NamedTuple):
+    """What to keep off besides the scan, as points in the map's frame."""
+
+    cliffs: Array = NOWHERE
+    bumps: Array = NOWHERE
+    clutter: Array = NOWHERE
+    avoided: Array = NOWHERE  # the outlines of rooms and things
+    living: Array = NOWHERE
+
+
 @dataclass(frozen=True)
 class Snapshot:
-    """The little that safety takes from the belief. Points are in the map's frame."""
+    """The little that safety takes from the belief."""
 
     time_s: float
     pose: Pose
     odometry: Pose  # as it read at `pose`, so that safety can carry the pose forward itself
     reserve_percent: float = 0.0
-    cliffs: Array = field(default_factory=lambda: np.empty((0, 2)))
-    bumps: Array = field(default_factory=lambda: np.empty((0, 2)))
+    around: Surroundings = field(default_factory=Surroundings)
+    lost: bool = False
+    camera_fault: str | None = None
+    speed_m_s: float = 1.0  # the owner's limit, or a skill's if that is lower
+    quiet: bool = False
+    weights: Weights = field(default_factory=Weights)
 
 
 @dataclass(frozen=True)
@@ -39,16 +60,18 @@ class Verdict:
 
 def to_json(wish: Wish, snapshot: Snapshot) -> str:
     """For a safety filter in another process."""
-    return json.dumps([astuple(wish), astuple(snapshot)], default=np.ndarray.tolist)
+    near = [points[np.hypot(*(points - snapshot.pose.xy).T) < 2].round(4).tolist() for points in snapshot.around]
+    return json.dumps([vars(wish), vars(snapshot) | {"around": near, "weights": snapshot.weights.model_dump()}])
 
 
 def from_json(text: str) -> tuple[Wish, Snapshot]:
     """Raises ValueError."""
     try:
-        (speed, turn, power, homing), (time_s, pose, odometry, reserve, *marks) = json.loads(text)
-        poses = (Pose(*map(float, each)) for each in (pose, odometry))
-        cliffs, bumps = (np.array(points, float).reshape(-1, 2) for points in marks)
-        wish = Wish(float(speed), float(turn), power if power in ("quiet", "normal", "max") else "off", bool(homing))
-        return wish, Snapshot(float(time_s), next(poses), next(poses), float(reserve), cliffs, bumps)
-    except (TypeError, RecursionError, OverflowError) as error:
+        wish, fields = json.loads(text)
+        numbers = {name: float(fields[name]) for name in ("time_s", "reserve_percent", "speed_m_s")}
+        poses = {name: Pose(*map(float, fields[name])) for name in ("pose", "odometry")}
+        around = Surroundings(*(np.array(points, float).reshape(-1, 2) for points in fields["around"]))
+        snapshot = Snapshot(**fields | numbers | poses | {"around": around, "weights": Weights(**fields["weights"])})
+        return _WISH.validate_python(wish), snapshot
+    except (TypeError, LookupError, RecursionError, OverflowError) as error:
         raise ValueError(error) from None

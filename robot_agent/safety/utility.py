@@ -1,23 +1,13 @@
 """Chooses among the commands that the hard constraints leave."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from robot_agent.body import RobotProfile
 from robot_agent.geometry import Array
+from robot_agent.safety.limits import Weights
 from robot_agent.safety.records import Wish
 
 RISK_FADES_M = 0.01
-
-
-@dataclass(frozen=True)
-class Weights:
-    progress: float = 1.0  # keeping to the wished curve
-    time: float = 1.0  # keeping to the wished pace
-    energy: float = 0.05
-    noise: float = 0.05
-    risk: float = 0.6  # speed next to an obstacle
 
 
 def utility(speeds: Array, turns: Array, gaps_m: Array, wish: Wish, profile: RobotProfile, weights: Weights) -> Array:

@@ -24,4 +24,11 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
             id INTEGER PRIMARY KEY, map_id INTEGER NOT NULL, room INTEGER NOT NULL, action TEXT NOT NULL,
             goal TEXT NOT NULL, ok INTEGER NOT NULL, minutes REAL NOT NULL)""",
     ),
+    (
+        "CREATE TABLE settings (key TEXT PRIMARY KEY, value TEXT NOT NULL)",
+        # The photo is kept so that a later model can embed it again.
+        """CREATE TABLE shown (
+            id INTEGER PRIMARY KEY, name TEXT NOT NULL, is_dirt INTEGER NOT NULL, photo BLOB NOT NULL,
+            views BLOB NOT NULL, backgrounds BLOB NOT NULL)""",
+    ),
 )

@@ -10,10 +10,12 @@ import numpy as np
 from PIL import Image
 
 from robot_agent.body import TICK_S, BodyOptions, Command, Percept, Power, RobotProfile
-from robot_agent.geometry import Array, Pose
+from robot_agent.geometry import Array, Pose, wrap
 from robot_agent_sim.dirt import FloorDirt
-from robot_agent_sim.lidar import Lidar
-from robot_agent_sim.physics import STEP_S, Physics
+from robot_agent_sim.lidar import HEIGHT_M, Lidar
+from robot_agent_sim.movers import Walker, corners_of
+from robot_agent_sim.physics import STEP_S, Physics, floor_slabs
+from robot_agent_sim.scenery import CAMERA, Scenery
 from robot_agent_sim.world import World
 from robot_agent_sim.worldfile import load_world
 
@@ -21,7 +23,7 @@ WHEEL_ACCELERATION_M_S2 = 1.8
 ENCODER_TICK_M = 0.000445
 SLIP_SHARE = {False: 0.02, True: 0.05}  # by whether the floor is carpet
 CLIFF_SENSOR_INSET_M = 0.015
-FRAME_EVERY_M = 1.0
+FRAME_EVERY_M, FRAME_EVERY_RAD = 0.15, 0.7
 GUI_SPEED_UP = 4
 # Power drawn, as a share of cleaning on the move at normal power.
 IDLE_LOAD, DRIVE_LOAD = 0.2, 0.2
@@ -36,7 +38,21 @@ class SimBody:
         self.briefing = world.briefing
         self._options, self._dock, self._tick_s = options, world.dock, tick_s
         self._rng = np.random.default_rng(options.seed)
-        self._physics = Physics(world, options.gui, options.camera, profile.radius_m)
+        self._physics = Physics(world, options.gui, profile.radius_m)
+        self._ticks = 0
+        self._pose, self._fell = self._physics.pose()
+        self._lumps, self._touched, self._rammed = [k for k in world.lumps if k.kind != "spill"], set[int](), 0
+        self._movers = [(m, corners_of(m, HEIGHT_M), [self._physics.add_movable(m.parts)]) for m in world.movers]
+        self._in_contact = False
+        self._scenery = None
+        if profile.camera or options.gui:
+            # A generator of its own, so that a seed gives the same sensors with the camera and without.
+            self._scenery = Scenery(
+                self._physics.call, world, floor_slabs(world), np.random.default_rng([options.seed, 1])
+            )
+            for mover, _, bodies in self._movers:
+                bodies += [self._scenery.body(part.triangles(), part.colour) for part in mover.parts]
+        self._move_others(0.0)
         self._lidar = Lidar(world.solids, self._rng)
         self._dirt = FloorDirt(world, profile.swath_m, self._rng)
         bearings = np.array(profile.cliff_bearings_rad)
@@ -44,12 +60,10 @@ class SimBody:
         self._cliff_sensors = rim_m * np.column_stack([np.cos(bearings), np.sin(bearings)])
         shared_error = self._rng.choice([-1, 1]) * self._rng.uniform(0.015, 0.03)
         self._wheel_scale = 1 + shared_error + self._rng.uniform(-0.005, 0.005, 2)
-        self._ticks = 0
         self._wheel_speeds = (0.0, 0.0)
         self._wheels_m, self._encoders_m = self._physics.wheels_m(), np.zeros(2)
         self._odometry, self._speed_m_s = Pose(), 0.0
         self._battery_percent = options.battery_percent
-        self._pose, self._fell = self._physics.pose()
         self._dirt_reading, self._on_carpet = 0.0, False
         self._bump_rad: float | None = None
         self._bumps = 0
@@ -73,15 +87,18 @@ class SimBody:
 
     def sense(self) -> Percept:
         frame = None
-        if self._options.camera and self._pose.distance_m(self._frame_pose) > FRAME_EVERY_M:
+        turned_rad = abs(wrap(self._pose.yaw - self._frame_pose.yaw))
+        due = self._pose.distance_m(self._frame_pose) > FRAME_EVERY_M or turned_rad > FRAME_EVERY_RAD
+        if due and self._scenery and self.profile.camera:
             self._frame_pose = self._pose
-            frame = self._frame = self._physics.photograph(self._pose)
+            frame = self._frame = self._scenery.photograph(self._pose, self.profile.camera)
+        moving = [mover.pose.outward(corners) for mover, corners, _ in self._movers]
         return Percept(
             time_s=self._time_s,
             odometry=self._odometry,
             odometry_time_s=self._time_s,
             speed_m_s=self._speed_m_s,
-            scan=self._lidar.scan(self._pose.then(self.profile.lidar_mount), self._time_s),
+            scan=self._lidar.scan(self._pose.then(self.profile.lidar_mount), self._time_s, moving),
             battery_percent=round(self._battery_percent, 1),
             docked=self._docked,
             charging=self._docked,
@@ -97,11 +114,14 @@ class SimBody:
             command = Command()
         if self._options.keep_truth:
             self._truth.extend((self._time_s, *self._pose, command.power != "off"))
+        before = self._pose
         self._drive(command)
         self._ticks += 1
         self._pose, tipped = self._physics.pose()
         self._fell |= tipped
         self._dirt_reading, self._on_carpet = self._dirt.vacuum(self._pose, command.power)
+        self._move_others(self._tick_s)
+        self._judge_harm(before)
         self._read_encoders()
         self._read_bumper()
         self._use_battery(command)
@@ -116,7 +136,33 @@ class SimBody:
             if self._frame is not None:
                 Image.fromarray(self._frame).save(out / "camera.png")
         removed = round(self._dirt.removed_share(), 3)
-        return {"docked": self._docked, "fell": self._fell, "bumps": self._bumps, "dirt_removed": removed}
+        harm = {
+            "fell": self._fell,
+            "bumps": self._bumps,
+            "clutter_touched": sorted(self._touched),
+            "rammed": self._rammed,
+        }
+        return {"docked": self._docked, "dirt_removed": removed, **harm}
+
+    def carry_to(self, pose: Pose) -> None:
+        self._physics.carry_robot(pose)
+        self._pose = pose
+
+    def _move_others(self, seconds: float) -> None:
+        for mover, _, bodies in self._movers:
+            before = mover.pose
+            mover.step(self._time_s, seconds, self._pose, self.profile.radius_m)
+            for body in bodies if mover.pose != before or not seconds else ():
+                self._physics.move(body, mover.pose)
+
+    def _judge_harm(self, before: Pose) -> None:
+        radius_m = self.profile.radius_m
+        self._touched |= {k for k, lump in enumerate(self._lumps) if lump.gap_m(self._pose) < radius_m}
+        walkers = [mover for mover, _, _ in self._movers if isinstance(mover, Walker)]
+        # A walker never comes this close by itself.
+        ramming = any(w.gap_m(self._pose, radius_m) < min(0.003, w.gap_m(before, radius_m)) for w in walkers)
+        self._rammed += ramming and not self._in_contact
+        self._in_contact = ramming
 
     def _drive(self, command: Command) -> None:
         spin_m_s = command.turn_rad_s * self._physics.track_m / 2
@@ -161,5 +207,5 @@ class SimBody:
 
 
 def open_body(options: BodyOptions) -> SimBody:
-    profile = RobotProfile()
+    profile = RobotProfile(camera=CAMERA if options.camera else None)
     return SimBody(load_world(options.world, profile.radius_m), options, profile)

@@ -1,6 +1,7 @@
 """A 360 degree LiDAR. It casts rays at the solids' outlines, far faster than PyBullet's own ray test."""
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 from numba import njit
@@ -39,7 +40,10 @@ def cast(sides: Array, x: float, y: float, yaw: float, beams: int) -> Array:
 
 def outlines(solids: list[Box]) -> Array:
     """Rows of x0, y0, x1, y1 for every side that the beams' plane cuts."""
-    corners = np.array([box.corners() for box in solids if box.bottom_m < HEIGHT_M < box.top_m])
+    return sides_of(np.array([box.corners() for box in solids if box.bottom_m < HEIGHT_M < box.top_m]))
+
+
+def sides_of(corners: Array) -> Array:
     return np.concatenate([corners, np.roll(corners, -1, axis=1)], axis=2).reshape(-1, 4)
 
 
@@ -49,10 +53,12 @@ class Lidar:
         self._rng = rng
         self._angles_rad = np.arange(BEAMS) * math.tau / BEAMS
 
-    def scan(self, pose: Pose, time_s: float) -> Scan:
+    def scan(self, pose: Pose, time_s: float, moving: Sequence[Array] = ()) -> Scan:
+        """`moving` holds the corners of boxes that are not always in the same place."""
+        sides = np.concatenate([self._sides, *map(sides_of, moving)]) if moving else self._sides
         # The motor is not locked to the sampling, so each turn starts at another angle.
         phase_rad = self._rng.uniform(0, math.tau / BEAMS)
-        ranges_m = cast(self._sides, pose.x, pose.y, pose.yaw + phase_rad, BEAMS)
+        ranges_m = cast(sides, pose.x, pose.y, pose.yaw + phase_rad, BEAMS)
         lost = (ranges_m > RANGE_M) | (self._rng.random(BEAMS) < DROPOUT_SHARE)
         ranges_m += self._rng.standard_normal(BEAMS) * (NOISE_M + NOISE_SHARE * np.minimum(ranges_m, RANGE_M))
         ranges_m[lost] = np.inf

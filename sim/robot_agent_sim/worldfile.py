@@ -14,6 +14,8 @@ from robot_agent.errors import InputError
 from robot_agent.files import read_mapping, validate
 from robot_agent.geometry import Pose
 from robot_agent.gridmap import Frame, GridMap, read_map
+from robot_agent_sim.clutter import make_lump
+from robot_agent_sim.movers import Door, Walker
 from robot_agent_sim.world import Box, World, clearance_m, dock_box, paint, place_dock, wall_boxes
 
 BUILT_IN = Path(__file__).parent / "worlds"
@@ -69,6 +71,29 @@ class _Drop(_Area):
 class _Door(_Strict):
     between: tuple[_Point, _Point]
     closed: bool = False
+    shuts_after_s: float | None = Field(None, ge=0)
+
+
+class _Carpet(_Area):
+    pattern: Literal["pile", "stripes", "checks", "dots", "waves"] = "pile"
+
+
+class _Floor(_Strict):
+    kind: Literal["planks", "tiles", "terrazzo", "parquet", "plain"] = "planks"
+    colour: tuple[_Share, _Share, _Share] = (0.76, 0.62, 0.45)
+
+
+class _Lump(_Strict):
+    kind: Literal["sock", "cable", "waste", "toy", "slipper", "rag", "pen", "spill"]
+    at: _Point
+    yaw_deg: float = 0
+    colour: tuple[_Share, _Share, _Share] | None = None
+
+
+class _Walker(_Strict):
+    kind: Literal["pet", "person"]
+    round: list[_Point] = Field(min_length=1, max_length=100)
+    speed_m_s: float = Field(0.4, gt=0, le=2)
 
 
 class _WorldFile(_Strict):
@@ -78,9 +103,13 @@ class _WorldFile(_Strict):
     doors: list[_Door] = Field([], max_length=200)
     furniture: list[_Piece] = Field([], max_length=1000)
     things: list[_Thing] = Field([], max_length=1000)
-    carpets: list[_Area] = Field([], max_length=50)
+    carpets: list[_Carpet] = Field([], max_length=50)
     drops: list[_Drop] = Field([], max_length=8)
     spills: list[_Area] = Field([], max_length=50)
+    clutter: list[_Lump] = Field([], max_length=100)
+    walkers: list[_Walker] = Field([], max_length=10)
+    floor: _Floor = Field(default_factory=_Floor)
+    light: float = Field(1.0, ge=0, le=1.5)
     dock: tuple[_Metres, _Metres, float] | None = None
     rooms: dict[str, _Point] = Field({}, max_length=100)
     landmarks: dict[str, _Point] = Field({}, max_length=200)
@@ -118,7 +147,21 @@ def load_world(name: str | None, radius_m: float, with_dock: bool = True) -> Wor
     if clearance_m(floor)[frame.index(dock.xy)] < radius_m - frame.cell_m / 2:
         raise InputError(f"The robot doesn't fit at the dock in {path}. Put the dock on open floor.")
     carpets, spills = ([area.box() for area in areas] for areas in (spec.carpets, spec.spills))
-    return World(solids, floor, dock, Briefing(dock, spec.rooms, spec.landmarks), carpets, drops, spills)
+    world = World(solids, floor, dock, Briefing(dock, spec.rooms, spec.landmarks), carpets, drops, spills)
+    _furnish(world, spec)
+    return world
+
+
+def _furnish(world: World, spec: _WorldFile) -> None:
+    world.floor_kind, world.floor_colour, world.light = spec.floor.kind, spec.floor.colour, spec.light
+    world.patterns = [carpet.pattern for carpet in spec.carpets]
+    for lump in spec.clutter:
+        # Its shape follows from where it lies, so that it is the same on every run.
+        rng = np.random.default_rng([abs(round(1000 * metres)) for metres in lump.at])
+        world.lumps.append(make_lump(lump.kind, Pose(*lump.at, math.radians(lump.yaw_deg)), rng, lump.colour))
+    world.spills += [Box(Pose(*lump.at), 0.25, 0.25) for lump in spec.clutter if lump.kind == "spill"]
+    world.movers += [Walker(walker.kind, np.array(walker.round, float), walker.speed_m_s) for walker in spec.walkers]
+    world.movers += [Door(_slab(*d.between, 0.04), d.shuts_after_s) for d in spec.doors if d.shuts_after_s is not None]
 
 
 def _slab(a: tuple[float, float], b: tuple[float, float], thickness_m: float) -> Box:

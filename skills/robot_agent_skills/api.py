@@ -86,3 +86,18 @@ def decline(reason: str) -> NoReturn:
 
 def ask(question: str) -> NoReturn:
     """The goal is too unclear to act on."""
+
+
+# The planner is shown what follows only through the skills that use it, and only for goals that are like them.
+
+
+def find(thing: str) -> bool:
+    """Search the home for a thing that the robot has been shown, and drive to it."""
+
+
+def keep_away(target: Target | Room) -> bool:
+    """Never go near a thing or into a room again, until the owner allows it."""
+
+
+def slow(speed_m_s: float) -> None:
+    """Drive no faster than this for the rest of the job. It can't raise a limit."""

@@ -106,9 +106,17 @@ def _correlate(field: Array, points: Array, u0: float, v0: float, yaws: Array, s
 
 def search(index: SurfelIndex, scan: Array, guess: Pose, reach_m: float, reach_rad: float) -> tuple[Match, float]:
     """The best match in a window, and the score of the best rival elsewhere as a share of its own."""
+    (pose, best), (_, rival) = candidates(index, scan, guess, reach_m, reach_rad, 2)
+    return align(index, scan, pose), rival / max(best, 1e-6)
+
+
+def candidates(
+    index: SurfelIndex, scan: Array, guess: Pose, reach_m: float, reach_rad: float, count: int
+) -> list[tuple[Pose, float]]:
+    """Rough poses that are well apart, with their scores, best first."""
     points = scan[np.hypot(scan[:, 0], scan[:, 1]) < SEARCH_RANGE_M, :2]
     if not len(points):
-        return align(index, scan, guess), 1.0
+        return [(guess, 1.0)] * count
     points = points[:: math.ceil(len(points) / SEARCH_POINTS)] / SEARCH_CELL_M
     reach = math.ceil(reach_m / SEARCH_CELL_M)
     half = math.ceil(np.hypot(*points.T).max()) + reach + 2
@@ -119,9 +127,11 @@ def search(index: SurfelIndex, scan: Array, guess: Pose, reach_m: float, reach_r
     field = np.exp(-0.5 * (np.minimum(cv2.distanceTransform(empty, cv2.DIST_L2, 3), 8) / 1.3) ** 2)
     yaws = guess.yaw + np.linspace(-reach_rad, reach_rad, 2 * math.ceil(reach_rad / 0.02) + 1)
     scores = _correlate(field, points, half - reach, half - reach, yaws, 2 * reach + 1)
-    k, row, column = (int(i) for i in np.unravel_index(scores.argmax(), scores.shape))
-    best = max(float(scores[k, row, column]), 1e-6)
-    alike = np.cos(yaws - yaws[k]) > math.cos(0.3)
-    scores[alike, max(row - 4, 0) : row + 5, max(column - 4, 0) : column + 5] = 0
-    x, y = guess.x + (column - reach) * SEARCH_CELL_M, guess.y + (row - reach) * SEARCH_CELL_M
-    return align(index, scan, Pose(x, y, float(yaws[k]))), float(scores.max()) / best
+    found = []
+    for _ in range(count):
+        k, row, column = (int(i) for i in np.unravel_index(scores.argmax(), scores.shape))
+        x, y = guess.x + (column - reach) * SEARCH_CELL_M, guess.y + (row - reach) * SEARCH_CELL_M
+        found.append((Pose(x, y, float(yaws[k])), float(scores[k, row, column])))
+        alike = np.cos(yaws - yaws[k]) > math.cos(0.3)
+        scores[alike, max(row - 4, 0) : row + 5, max(column - 4, 0) : column + 5] = 0
+    return found

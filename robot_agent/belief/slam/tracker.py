@@ -13,9 +13,10 @@ import numpy as np
 
 from robot_agent.background import Background
 from robot_agent.belief.slam.graph import Keyframe, Place, PoseGraph
-from robot_agent.belief.slam.loops import MAX_RIVAL, TRUSTED_M, Loop, find_loop
+from robot_agent.belief.slam.loops import TRUSTED_M, Loop, find_loop
 from robot_agent.belief.slam.matching import Match, align, search
-from robot_agent.belief.slam.surfels import SurfelIndex, build_index, fit_surfels
+from robot_agent.belief.slam.relocalise import relocalise
+from robot_agent.belief.slam.surfels import SurfelIndex, build_index, fit_surfels, moved
 from robot_agent.geometry import Array, Pose
 from robot_agent.perception.scan import Cloud
 
@@ -28,15 +29,22 @@ TRACKING_FIT = 0.5
 NOVEL_FIT = 0.7
 RECOGNISED_FIT = 0.7
 MOVED_FIT = 0.85
+JUMP_FIT, LOST_FIT, SAME_VIEW_FIT = 0.12, 0.3, 0.75
 DRIVEN_INFORMATION = np.diag([0.02**-2, 0.02**-2, 0.01**-2])
 
 
 class Slam:
-    def __init__(self, start: Pose, background: Background, graph: PoseGraph | None = None) -> None:
+    def __init__(
+        self, start: Pose, background: Background, graph: PoseGraph | None = None, may_be_carried: bool = True
+    ) -> None:
         self.graph = graph or PoseGraph()
         self.pose = start
         self.fit = 1.0  # share of the last scan that lay on the map
         self.loops_closed = 0
+        self.lost = False  # nothing is added to the map until the robot has found itself again
+        self._may_be_carried = may_be_carried
+        self._last_scan: tuple[Array, Pose] | None = None
+        self._searching: tuple[Future[Match | None], Pose] | None = None
         self._background = background
         self._odometry: Pose | None = None
         self._unmatched_m = self._unmatched_rad = 0.0
@@ -73,7 +81,14 @@ class Slam:
         if self._local is None:
             self._anchor_to(self.graph.add(Keyframe(cloud, surfels, 0), self.pose))
             return
+        if self.lost:
+            self._search(surfels)
+            return
         match = self._track(self._local, surfels)
+        if self._may_be_carried and self._has_jumped(match, surfels):
+            self.lost = True
+            return
+        self._last_scan = surfels, match.pose
         self.pose, self.fit = match.pose, match.fit
         self._unmatched_m = self._unmatched_rad = 0.0
         apart_m = self._views_apart_m(self._members, cloud.all_round)
@@ -100,17 +115,14 @@ class Slam:
             self.pose = match.pose
         return recognised
 
-    def find(self, cloud: Cloud) -> Match | None:
-        """Where in the whole map the scan was taken, if one place fits clearly best. It takes a while."""
-        surfels, poses = fit_surfels(cloud.points, *cloud.sensor), self.graph.poses
-        if len(surfels) < MIN_SURFELS or not len(poses):
-            return None
-        middle = Pose(*((poses.min(axis=0) + poses.max(axis=0)) / 2)[:2].tolist())
-        reach_m = float(np.ptp(poses[:, :2], axis=0).max()) / 2 + 1
-        match, rival = search(self.graph.index(np.arange(len(poses))), surfels, middle, reach_m, math.pi)
-        return match if match.fit >= MOVED_FIT and rival < MAX_RIVAL else None
+    def find(self, cloud: Cloud) -> bool:
+        """Whether the scan was taken anywhere in this map. If so, move there. It takes a while."""
+        surfels = fit_surfels(cloud.points, *cloud.sensor)
+        if match := len(surfels) >= MIN_SURFELS and relocalise(self.graph, surfels):
+            self._move_to(match.pose)
+        return bool(match)
 
-    def move_to(self, pose: Pose) -> None:
+    def _move_to(self, pose: Pose) -> None:
         self.pose = pose
         self._anchors.clear()
         self._anchor_to(self.graph.pin(pose).keyframe)
@@ -136,6 +148,23 @@ class Slam:
         self.graph.poses = poses
         self.pose = self.graph.locate(place)
         self._anchor_to(place.keyframe)
+
+    def _has_jumped(self, match: Match, surfels: Array) -> bool:
+        """New floor also fits the map badly, but it comes into view bit by bit."""
+        if match.fit > max(self.fit - JUMP_FIT, LOST_FIT) or not self._last_scan:
+            return False
+        before = build_index(moved(*self._last_scan))
+        return align(before, surfels, match.pose).fit < SAME_VIEW_FIT
+
+    def _search(self, surfels: Array) -> None:
+        if self._searching is None:
+            graph, expected = copy.copy(self.graph), self.pose
+            self._searching = self._background.submit(lambda: relocalise(graph, surfels, expected)), expected
+        elif self._searching[0].done():
+            (future, then), self._searching = self._searching, None
+            if match := future.result():
+                self._move_to(match.pose.then(then.to(self.pose)))
+                self.lost, self.fit, self._last_scan = False, match.fit, None
 
     def _track(self, local: SurfelIndex, surfels: Array) -> Match:
         sigma_m = 0.005 + 0.1 * self._unmatched_m + 0.03 * self._unmatched_rad

@@ -32,7 +32,7 @@ class Rig:
         base, lidar = self._base(), self._lidar()
         lidar.baud = profile.lidar.baud or lidar.baud
         base.baud = profile.base.baud or base.baud
-        body = replace(profile.for_agent(), cliff_bearings_rad=RobotProfile.cliff_bearings_rad)
+        body = replace(profile.for_agent(), cliff_bearings_rad=RobotProfile.cliff_bearings_rad, camera=None)
         self._body = SimBody(load_world(options.world, body.radius_m, "dock" not in body.lacks), options, body, STEP_S)
         self.wheels.percept = self._body.sense()
         self.base, self.lidar = Cable(base, self._folder / "base"), Cable(lidar, self._folder / "lidar")

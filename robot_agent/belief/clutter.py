@@ -1,0 +1,74 @@
+"""What lies on the floor and isn't floor.
+
+Floor is what has been driven over, or looks like many other places: a pattern repeats, and a sock does not. A patch
+is marked if its texture is strange and it holds a foreign colour; a rug's border is only the first. Nothing is
+trained, and the thresholds are set by this floor in this light.
+"""
+
+import numpy as np
+from scipy.spatial import cKDTree
+
+from robot_agent.belief.floormemory import FloorMemory
+from robot_agent.geometry import Array, Point, Pose
+from robot_agent.perception.floorview import PATCH_M, Patches
+
+TIMES_TYPICAL = 1.3  # of the strangeness of the frame's other patches
+MIN_STRANGENESS = 0.2
+FOREIGN_PIXELS = 4  # of a patch's 64
+SEEN, NOT_SEEN, SURE = 1.0, -0.6, 4.0  # log odds
+SAME_M = 0.7 * PATCH_M
+RECHECK_M = 2.5
+MAX_MARKS = 1000
+
+
+class Clutter:
+    """Marks in the map's frame, each with the log odds that something is there. One thread at a time."""
+
+    def __init__(self) -> None:
+        self.points: Array = np.empty((0, 2))
+        self._log_odds: Array = np.empty(0)
+        self._colours: Array = np.empty((0, 64), np.uint16)
+        self._floor = FloorMemory()
+
+    @property
+    def chances(self) -> Array:
+        return 1 / (1 + np.exp(-self._log_odds))
+
+    def update(self, patches: Patches, pose: Pose, camera: Point, driven: Array) -> tuple[Array, Array]:
+        """`driven` holds the robot's positions since the last frame. Returns the strange points, and the plain."""
+        points, floor = pose.outward(patches.points), self._floor
+        if len(points):
+            floor.add(points, patches)
+        floor.drove(driven, self.points)
+        if len(points) < 4 or not floor.ready:
+            return points[:0], points[:0]
+        strangeness, foreign = floor.strangeness(patches.features), floor.foreign_pixels(points, patches.colours)
+        threshold = max(TIMES_TYPICAL * float(np.median(strangeness)), MIN_STRANGENESS)
+        strange = (strangeness > threshold) & (foreign >= FOREIGN_PIXELS)
+        front = strange & ~_behind(patches.points - camera, strange)
+        # Out of view is not gone: only a look at plain floor all round a mark counts against it.
+        plain = points[(foreign == 0) & (cKDTree(points[foreign > 0]).query(points)[0] > 1.1 * PATCH_M)]
+        self._log_odds[cKDTree(plain).query(self.points)[0] < 0.6 * PATCH_M] += NOT_SEEN
+        self._confirm(points[front], patches.colours[front])
+        # A rug is foreign only until enough of it has been seen.
+        near = np.flatnonzero(np.hypot(*(self.points - pose.xy).T) < RECHECK_M)
+        self._log_odds[near[floor.foreign_pixels(self.points[near], self._colours[near]) < FOREIGN_PIXELS]] = 0
+        kept = np.flatnonzero(self._log_odds > 0)[-MAX_MARKS:]
+        self.points, self._log_odds, self._colours = self.points[kept], self._log_odds[kept], self._colours[kept]
+        return points[front], plain
+
+    def _confirm(self, points: Array, colours: Array) -> None:
+        apart_m, nearest = cKDTree(self.points).query(points)
+        old, new = nearest[apart_m < SAME_M], apart_m >= SAME_M
+        self._log_odds[old] = np.minimum(self._log_odds[old] + SEEN, SURE)
+        self.points = np.concatenate([self.points, points[new]])
+        self._log_odds = np.concatenate([self._log_odds, np.full(new.sum(), SEEN)])
+        self._colours = np.concatenate([self._colours, colours[new]])
+
+
+def _behind(offsets: Array, strange: Array) -> Array:
+    """A thing with height is smeared away from the camera, so only its near side tells where it stands."""
+    range_m = np.hypot(*offsets.T)
+    rays, others = offsets / range_m[:, None], offsets[strange]
+    along, aside = rays @ others.T, np.abs(rays[:, :1] * others[:, 1] - rays[:, 1:] * others[:, 0])
+    return ((aside < PATCH_M / 2) & (along < range_m[:, None] - 1.6 * PATCH_M)).any(axis=1)

@@ -1,0 +1,69 @@
+"""People and pets nearby: whatever the camera calls alive, and whatever the LiDAR finds on floor that was clear."""
+
+import numpy as np
+from numba import njit
+
+from robot_agent.belief.occupancy import Occupancy
+from robot_agent.geometry import Array, Point, Pose
+
+RANGE_M = 2.5
+MIN_POINTS = 3
+CLEAR_CELLS = 3  # around a return, so that noise at a wall is not news
+MIN_PASSES = 8
+FOLLOW_M = 0.15
+UNSEEN_S = 1.0
+STILL_S = 20.0  # what has not moved for this long is taken for furniture, unless the camera says otherwise
+
+
+@njit("b1[::1](u1[:,:,::1], f8[:,::1])", cache=True, nogil=True)
+def _on_clear_floor(counts: Array, cells: Array) -> Array:
+    news = np.zeros(len(cells), np.bool_)
+    for i in range(len(cells)):
+        u, v, r = round(cells[i, 0]), round(cells[i, 1]), CLEAR_CELLS
+        if r <= u < counts.shape[1] - r and r <= v < counts.shape[0] - r:
+            news[i] = True
+            for row in range(v - r, v + r + 1):
+                for column in range(u - r, u + r + 1):
+                    passes, hits = counts[row, column, 0], counts[row, column, 1]
+                    news[i] &= passes >= MIN_PASSES and 3 * hits < passes
+    return news
+
+
+class Movers:
+    """`points` outline them, in the map's frame."""
+
+    def __init__(self) -> None:
+        self._rows: Array = np.empty((0, 4))  # x, y, when last seen, and when last seen to be alive
+
+    @property
+    def points(self) -> Array:
+        return self._rows[:, :2]
+
+    def scan(self, scan_points: Array, pose: Pose, occupancy: Occupancy, now_s: float) -> None:
+        """Before the scan goes into the map."""
+        near = scan_points[np.hypot(scan_points[:, 0] - pose.x, scan_points[:, 1] - pose.y) < RANGE_M]
+        news = _on_clear_floor(occupancy.counts, occupancy.frame.coordinates(near))
+        if news.sum() < MIN_POINTS and not len(self._rows):
+            return
+        alive_s = np.full(len(near), -np.inf)
+        if len(self._rows) and len(near):
+            close = _apart_m(near, self._rows) < 0.3 * FOLLOW_M
+            alive_s = np.where(close, self._rows[:, 3], -np.inf).max(axis=1)
+        if news.any():
+            bunched = near[news][(_apart_m(near[news], near[news]) < FOLLOW_M).sum(axis=1) >= MIN_POINTS]
+            alive_s[(_apart_m(near, bunched) < FOLLOW_M).any(axis=1)] = now_s
+        fresh = np.column_stack([near, np.full(len(near), now_s), alive_s])[alive_s > now_s - STILL_S]
+        old = self._rows[self._rows[:, 2] > now_s - UNSEEN_S]
+        self._rows = np.concatenate([fresh, old[~(_apart_m(old, fresh) < FOLLOW_M).any(axis=1)]])
+
+    def saw(self, point: Point, scan_points: Array, now_s: float) -> None:
+        """The camera's word holds for a while even where the LiDAR finds nothing, as for a cat lying flat."""
+        body = scan_points[np.hypot(*(scan_points - point).T) < FOLLOW_M]
+        points = np.vstack([point, body])
+        self._rows = np.concatenate(
+            [self._rows, np.column_stack([points, np.tile((now_s + STILL_S / 4, now_s), (len(points), 1))])]
+        )
+
+
+def _apart_m(these: Array, those: Array) -> Array:
+    return np.hypot(these[:, :1] - those[:, 0], these[:, 1:2] - those[:, 1])

@@ -1,0 +1,84 @@
+"""Fuses the camera's news into things, dirt and obstacles."""
+
+import math
+from dataclasses import replace
+from typing import Literal
+
+import numpy as np
+from scipy.spatial import cKDTree
+
+from robot_agent.belief.dirt import RoomDirt
+from robot_agent.belief.lookout import News, Sighting
+from robot_agent.belief.saved import Known
+from robot_agent.belief.things import BELIEVED_CHANCE, UNSEEN_CHANCE, Thing
+from robot_agent.geometry import Array, Point
+from robot_agent.perception.detectors import LIVING
+
+SAME_THING_M = 0.2
+IN_VIEW_M = 0.03
+SPILL_COSINE = 0.85  # pet waste looks much like a stain, so doubt means keep away
+SPILL_VOTES = 3
+MAX_PHOTOS = 300
+
+
+class Sights:
+    def __init__(self, known: Known) -> None:
+        self.clutter: Array = np.empty((0, 2))  # to keep off
+        self.photos: list[Sighting] = []  # the closest look at each place
+        self.spills: list[Point] = []
+        self.shown: dict[str, bool] = {}  # the names that the owner has shown, and whether each is dirt
+        self._known = known
+        self._votes: list[tuple[Point, int]] = []
+        self._rivals: dict[str, Thing] = {}  # a thing seen somewhere other than where it is believed to be
+
+    def take(self, news: list[News], marks: Array, now_s: float) -> None:
+        for each in news:
+            self._miss(each)
+            for sighting in each.sightings:
+                self._keep_photo(sighting)
+                if sighting.name and not self.shown.get(sighting.name):
+                    self._see(sighting.name, sighting.point, "seen", now_s)
+                elif sighting.name and sighting.cosine >= SPILL_COSINE:
+                    self._see_spill(sighting.point, now_s)
+            for label, point in each.found:
+                self._see(label, point, "living" if label in LIVING else "seen", now_s)
+        self.clutter = marks[cKDTree(self.spills).query(marks)[0] > SAME_THING_M] if self.spills else marks
+
+    def _see(self, name: str, point: Point, kind: Literal["seen", "living"], now_s: float) -> None:
+        known = self._known
+        old, fresh = known.things.get(name), Thing(name, known.pin(point), now_s, UNSEEN_CHANCE, kind)
+        if (old and old.kind == "placed") or any(room.name == name for room in known.rooms.all):
+            return
+        if kind == "living":
+            known.things[name] = replace(fresh, chance=0.95)
+            return
+        options = (thing for thing in (old, self._rivals.get(name)) if thing)
+        here = next((t for t in options if math.dist(known.locate(t.place), point) < SAME_THING_M), fresh)
+        seen = replace(here.sighted(True), seen_s=now_s)
+        # One look is too little to move a thing to the other end of the home.
+        (known.things if not old or here is old or seen.chance >= BELIEVED_CHANCE else self._rivals)[name] = seen
+
+    def _miss(self, news: News) -> None:
+        """Out of view is not gone. Only plain floor where a thing should be counts against it."""
+        for name, thing in self._known.things.items() if len(news.plain) else ():
+            if thing.kind == "seen":
+                point = self._known.locate(thing.place)
+                near = any(math.dist(sighting.point, point) < SAME_THING_M for sighting in news.sightings)
+                if not near and np.hypot(*(news.plain - point).T).min() < IN_VIEW_M:
+                    self._known.things[name] = thing.sighted(False)
+
+    def _see_spill(self, point: Point, now_s: float) -> None:
+        k = next((k for k, (other, _) in enumerate(self._votes) if math.dist(other, point) < SAME_THING_M), None)
+        first, votes = self._votes.pop(k) if k is not None else (point, 0)
+        self._votes.append((first, votes + 1))
+        if votes + 1 == SPILL_VOTES:
+            self.spills.append(first)
+            if number := self._known.rooms.number_at(first):
+                self._known.dirt[number] = self._known.dirt.get(number, RoomDirt()).at(now_s).spilled()
+
+    def _keep_photo(self, sighting: Sighting) -> None:
+        for k, old in enumerate(self.photos):
+            if math.dist(old.point, sighting.point) < SAME_THING_M / 2:
+                self.photos[k] = min(old, sighting, key=lambda each: abs(each.range_m - 0.4))
+                return
+        self.photos = [*self.photos[-MAX_PHOTOS:], sighting]

@@ -1,0 +1,85 @@
+"""Builds an ONNX graph from named weights, a layer at a time."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import onnx
+from onnx import helper, numpy_helper
+
+from robot_agent.geometry import Array
+
+OPSET = 17
+IR_VERSION = 8
+BATCH_NORM_EPSILON = 1e-5
+
+
+class Graph:
+    """Tensors are passed around by name. Sequences have no batch axis: they are tokens by width."""
+
+    def __init__(self, weights: Mapping[str, Array]) -> None:
+        self.weights = weights
+        self._nodes: list[Any] = []
+        self._constants: list[Any] = []
+
+    def op(self, kind: str, *inputs: str | Array, **attributes: Any) -> str:
+        names = []
+        for value in inputs:
+            if not isinstance(value, str):
+                exact = value.astype(np.float32) if value.dtype.kind == "f" else value.astype(np.int64)
+                self._constants.append(numpy_helper.from_array(exact, f"c{len(self._constants)}"))
+            names.append(value if isinstance(value, str) else self._constants[-1].name)
+        self._nodes.append(helper.make_node(kind, names, [f"t{len(self._nodes)}"], **attributes))
+        return self._nodes[-1].output[0]
+
+    def linear(self, x: str, name: str) -> str:
+        weight = self.weights[f"{name}.weight"]
+        return self.op("Add", self.op("MatMul", x, weight.reshape(len(weight), -1).T), self.weights[f"{name}.bias"])
+
+    def norm(self, x: str, name: str, epsilon: float = 1e-5) -> str:
+        scale, shift = self.weights[f"{name}.weight"], self.weights[f"{name}.bias"]
+        return self.op("LayerNormalization", x, scale, shift, epsilon=epsilon)
+
+    def attention(self, query: str, key: str, value: str, heads: int, width: int) -> str:
+        def split(x: str, order: list[int]) -> str:
+            return self.op("Transpose", self.op("Reshape", x, np.array([-1, heads, width // heads])), perm=order)
+
+        scaled = self.op("Mul", query, np.array((width // heads) ** -0.5))
+        scores = self.op("Softmax", self.op("MatMul", split(scaled, [1, 0, 2]), split(key, [1, 2, 0])), axis=-1)
+        mixed = self.op("Transpose", self.op("MatMul", scores, split(value, [1, 0, 2])), perm=[1, 0, 2])
+        return self.op("Reshape", mixed, np.array([-1, width]))
+
+    def tokens(self, image: str, channels: int) -> str:
+        return self.op("Transpose", self.op("Reshape", image, np.array([channels, -1])), perm=[1, 0])
+
+    def conv(self, x: str, name: str, norm: str, stride: int = 1) -> str:
+        """With its batch norm folded in."""
+        w, weight = self.weights, self.weights[f"{name}.weight"]
+        scale = w[f"{norm}.weight"] / np.sqrt(w[f"{norm}.running_var"] + BATCH_NORM_EPSILON)
+        bias = w[f"{norm}.bias"] - w[f"{norm}.running_mean"] * scale
+        pads = [weight.shape[-1] // 2] * 4
+        return self.op("Conv", x, weight * scale[:, None, None, None], bias, strides=[stride] * 2, pads=pads)
+
+    def resnet(self, x: str, prefix: str, stages: int) -> list[str]:
+        """The output of each stage."""
+        x = self.op("Relu", self.conv(x, f"{prefix}conv1", f"{prefix}bn1", 2))
+        x, outputs = self.op("MaxPool", x, kernel_shape=[3, 3], strides=[2, 2], pads=[1] * 4), []
+        for stage in range(1, stages + 1):
+            block = 0
+            while f"{(name := f'{prefix}layer{stage}.{block}')}.conv1.weight" in self.weights:
+                stride = 2 if stage > 1 and block == 0 else 1
+                y, depth = x, 3 if f"{name}.conv3.weight" in self.weights else 2
+                for k in range(1, depth + 1):
+                    y = self.conv(y, f"{name}.conv{k}", f"{name}.bn{k}", stride if k == depth - 1 else 1)
+                    y = self.op("Relu", y) if k < depth else y
+                if f"{name}.downsample.0.weight" in self.weights:
+                    x = self.conv(x, f"{name}.downsample.0", f"{name}.downsample.1", stride)
+                x, block = self.op("Relu", self.op("Add", x, y)), block + 1
+            outputs.append(x)
+        return outputs
+
+    def model(self, inputs: dict[str, list[int | str]], outputs: list[str]) -> onnx.ModelProto:
+        ins = [helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, shape) for name, shape in inputs.items()]
+        outs = [helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, None) for name in outputs]
+        graph = helper.make_graph(self._nodes, "robot_agent", ins, outs, self._constants)
+        return helper.make_model(graph, opset_imports=[helper.make_opsetid("", OPSET)], ir_version=IR_VERSION)

@@ -1,0 +1,72 @@
+"""The three networks. Each takes an image as `pixels`, normalised as for ImageNet."""
+
+import cv2
+import numpy as np
+import onnx
+
+from robot_agent.perception.models.graph import Graph
+
+ANY_IMAGE: list[int | str] = [1, 3, "height", "width"]
+DINO_PATCHES = 8  # along each side
+
+
+def floor(g: Graph) -> onnx.ModelProto:
+    """ResNet-18's first stage, which tells textures apart, pooled to one vector for each 8 by 8 pixels."""
+    [first] = g.resnet("pixels", "", 1)
+    return g.model({"pixels": ANY_IMAGE}, [g.op("AveragePool", first, kernel_shape=[2, 2], strides=[2, 2])])
+
+
+def names(g: Graph) -> onnx.ModelProto:
+    """DINOv2-small on 112 by 112 pixels. Returns every token, the class token first."""
+    w = g.weights
+    positions = w["embeddings.position_embeddings"][0]
+    square = positions[1:].reshape(37, 37, -1)
+    size = (DINO_PATCHES, DINO_PATCHES)
+    resized = np.stack(
+        [cv2.resize(plane, size, interpolation=cv2.INTER_CUBIC) for plane in square.transpose(2, 0, 1)], -1
+    )
+    projection = (w[f"embeddings.patch_embeddings.projection.{part}"] for part in ("weight", "bias"))
+    patches = g.tokens(g.op("Conv", "pixels", *projection, strides=[14, 14]), 384)
+    x = g.op("Concat", w["embeddings.cls_token"][0], patches, axis=0)
+    x = g.op("Add", x, np.concatenate([positions[:1], resized.reshape(-1, 384)]))
+    for layer in (f"encoder.layer.{k}" for k in range(12)):
+        y = g.norm(x, f"{layer}.norm1", 1e-6)
+        query, key, value = (g.linear(y, f"{layer}.attention.attention.{part}") for part in ("query", "key", "value"))
+        y = g.linear(g.attention(query, key, value, 6, 384), f"{layer}.attention.output.dense")
+        x = g.op("Add", x, g.op("Mul", y, w[f"{layer}.layer_scale1.lambda1"]))
+        y = g.linear(g.norm(x, f"{layer}.norm2", 1e-6), f"{layer}.mlp.fc1")
+        gate = g.op("Add", g.op("Erf", g.op("Div", y, np.array(2**0.5))), np.array(1.0))
+        y = g.linear(g.op("Mul", g.op("Mul", y, gate), np.array(0.5)), f"{layer}.mlp.fc2")
+        x = g.op("Add", x, g.op("Mul", y, w[f"{layer}.layer_scale2.lambda1"]))
+    return g.model({"pixels": [1, 3, 14 * DINO_PATCHES, 14 * DINO_PATCHES]}, [g.norm(x, "layernorm", 1e-6)])
+
+
+def detector(g: Graph) -> onnx.ModelProto:
+    """DETR-ResNet-50. `places` holds the position code of each 32 by 32 cell. Returns class chances and boxes."""
+
+    def attend(x: str, name: str, query: str, key: str, value: str) -> str:
+        q, k, v = (
+            g.linear(source, f"{name}.{part}_proj") for part, source in zip("qkv", (query, key, value), strict=True)
+        )
+        return g.norm(g.op("Add", x, g.linear(g.attention(q, k, v, 8, 256), f"{name}.out_proj")), f"{name}_layer_norm")
+
+    def feed_forward(x: str, layer: str) -> str:
+        y = g.linear(g.op("Relu", g.linear(x, f"{layer}.fc1")), f"{layer}.fc2")
+        return g.norm(g.op("Add", x, y), f"{layer}.final_layer_norm")
+
+    features = g.resnet("pixels", "model.backbone.conv_encoder.model.", 4)[-1]
+    memory = g.linear(g.tokens(features, 2048), "model.input_projection")
+    for layer in (f"model.encoder.layers.{k}" for k in range(6)):
+        placed = g.op("Add", memory, "places")
+        memory = feed_forward(attend(memory, f"{layer}.self_attn", placed, placed, memory), layer)
+    queries = g.weights["model.query_position_embeddings.weight"]
+    x, placed = g.op("Identity", np.zeros_like(queries)), g.op("Add", memory, "places")
+    for layer in (f"model.decoder.layers.{k}" for k in range(6)):
+        asking = g.op("Add", x, queries)
+        x = attend(x, f"{layer}.self_attn", asking, asking, x)
+        x = feed_forward(attend(x, f"{layer}.encoder_attn", g.op("Add", x, queries), placed, memory), layer)
+    box = x = g.norm(x, "model.decoder.layernorm")
+    for k in range(3):
+        box = g.op("Relu" if k < 2 else "Sigmoid", g.linear(box, f"bbox_predictor.layers.{k}"))
+    chances = g.op("Softmax", g.linear(x, "class_labels_classifier"), axis=-1)
+    return g.model({"pixels": ANY_IMAGE, "places": ["cells", 256]}, [chances, box])

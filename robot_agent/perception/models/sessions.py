@@ -1,0 +1,91 @@
+"""Finds a model, converts it once, and opens it on the best processor that there is."""
+
+import logging
+import os
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from platformdirs import user_cache_path
+
+from robot_agent.errors import InputError
+from robot_agent.files import make_folder
+from robot_agent.geometry import Array
+
+REPOSITORIES = {
+    "floor": "timm/resnet18.a1_in1k",
+    "names": "facebook/dinov2-small",
+    "detector": "facebook/detr-resnet-50",
+}
+GRAPH_VERSION = 1  # raise it when a network's graph changes, so that the cached one is not used
+PROVIDERS = ("TensorrtExecutionProvider", "CUDAExecutionProvider", "CPUExecutionProvider")
+MEAN, SPREAD = np.array([0.485, 0.456, 0.406], np.float32), np.array([0.229, 0.224, 0.225], np.float32)
+log = logging.getLogger(__name__)
+
+
+class NoModelError(InputError):
+    """The model isn't here and can't be fetched. A damaged one is a plain InputError."""
+
+
+def fetch(repository: str, file: str) -> Path:
+    """From the folder that ROBOT_AGENT_MODELS names, or else the hub's cache, or else the hub."""
+    if folder := os.environ.get("ROBOT_AGENT_MODELS"):
+        if not (path := Path(folder, repository, file)).is_file():
+            raise NoModelError(f"{path} is missing. Copy it from huggingface.co/{repository}.")
+        return path
+    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+    from huggingface_hub import hf_hub_download, try_to_load_from_cache
+
+    if isinstance(cached := try_to_load_from_cache(repository, file), str):
+        return Path(cached)
+    try:
+        return Path(hf_hub_download(repository, file))
+    except Exception as error:  # the hub's client has many kinds
+        raise NoModelError(
+            f"Can't download {repository} ({type(error).__name__}). Go online once, or set ROBOT_AGENT_MODELS."
+        ) from None
+
+
+def open_session(path: Path) -> Any:
+    import onnxruntime
+
+    onnxruntime.disable_telemetry_events()
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads, options.log_severity_level = 1, 3
+    providers = [name for name in PROVIDERS if name in onnxruntime.get_available_providers()]
+    try:
+        session = onnxruntime.InferenceSession(str(path), options, providers=providers)
+    except Exception:  # onnxruntime's errors share no base class
+        raise InputError(f"{path} is not a whole ONNX model. Delete it, or download it again.") from None
+    # A provider that fails to start falls back in silence, so ask the session.
+    log.info("%s runs on %s.", path.name, session.get_providers()[0].removesuffix("ExecutionProvider"))
+    return session
+
+
+@cache
+def network(job: str) -> Any:
+    folder = Path(os.environ.get("ROBOT_AGENT_CACHE") or user_cache_path("robot_agent"))
+    path = folder / f"{job}-{GRAPH_VERSION}.onnx"
+    if not path.exists():
+        _convert(job, fetch(REPOSITORIES[job], "model.safetensors"), make_folder(folder) / path.name)
+    return open_session(path)
+
+
+def _convert(job: str, weights_file: Path, path: Path) -> None:
+    from safetensors import SafetensorError
+    from safetensors.numpy import load_file
+
+    from robot_agent.perception.models import graph, networks
+
+    try:
+        model = getattr(networks, job)(graph.Graph(load_file(weights_file)))
+    except (SafetensorError, KeyError, ValueError, OSError):
+        raise InputError(f"{weights_file} is cut off or damaged. Delete it, and it will be fetched again.") from None
+    partial = path.with_suffix(f".{os.getpid()}")
+    partial.write_bytes(model.SerializeToString())
+    partial.replace(path)
+
+
+def as_pixels(image: Array) -> Array:
+    return ((image.astype(np.float32) / 255 - MEAN) / SPREAD).transpose(2, 0, 1)[None]

@@ -1,0 +1,87 @@
+"""A camera frame in; out come the floor's patches, the people and pets, and whether the camera is sound."""
+
+import io
+import zlib
+from pathlib import Path
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from robot_agent.body import CameraMount
+from robot_agent.geometry import Array, Pose
+from robot_agent.perception import images
+from robot_agent.perception.detectors import LIVING, open_detector
+from robot_agent.perception.floorview import FloorView, Patches, to_floor, to_pixels
+
+DARK = 14  # mean brightness, of 255
+MAX_WIDTH_PX = 400
+FAR_M = 4.0
+
+
+class Found(NamedTuple):
+    label: str
+    x_m: float  # in the robot's frame
+    y_m: float
+
+
+class Sight(NamedTuple):
+    odometry: Pose
+    frame: Array
+    patches: Patches
+    fault: str = ""
+    found: tuple[Found, ...] = ()
+
+    def to_bytes(self) -> bytes:
+        data, photo = io.BytesIO(), np.frombuffer(images.encode(self.frame), np.uint8)
+        labels, places = [f.label for f in self.found], [f[1:] for f in self.found]
+        np.savez(data, self.odometry, photo, *self.patches, self.fault, labels, places)
+        return data.getvalue()
+
+    @staticmethod
+    def from_bytes(data: bytes) -> "Sight":
+        with np.load(io.BytesIO(data)) as content:
+            odometry, photo, points, features, colours, fault, labels, places = content.values()
+        found = tuple(Found(str(label), *place.tolist()) for label, place in zip(labels, places, strict=True))
+        return Sight(
+            Pose(*odometry.tolist()),
+            images.decode(photo.tobytes()),
+            Patches(points, features, colours),
+            str(fault),
+            found,
+        )
+
+
+class Eyes:
+    """`look` is quick and `detect` is slow. Each may have a thread of its own."""
+
+    def __init__(self, mount: CameraMount, detector_file: Path | None = None) -> None:
+        self._mount, self._floor = mount, FloorView(mount)
+        self._detector, self._own_detector = open_detector(detector_file), detector_file is not None
+        self._last = (0, Pose())
+
+    def look(self, frame: Array, scan_points: Array, odometry: Pose) -> Sight:
+        (checksum, before), self._last = self._last, (zlib.crc32(np.ascontiguousarray(frame).data), odometry)
+        frame = _shrunk(frame)
+        frozen = checksum == self._last[0] and before != odometry
+        if fault := "the camera is dark" if frame.mean() < DARK else "the camera is frozen" if frozen else "":
+            return Sight(odometry, frame, Patches(np.empty((0, 2)), np.empty((0, 0)), np.empty((0, 0))), fault)
+        return Sight(odometry, frame, self._floor.patches(frame, scan_points))
+
+    def detect(self, frame: Array, scan_points: Array) -> tuple[Found, ...]:
+        """People and pets. A detector of the user's own is believed about things, too."""
+        frame, found = _shrunk(frame), []
+        ahead = scan_points[scan_points[:, 0] > self._mount.x_m + 0.02]
+        columns = to_pixels(self._mount, frame.shape, ahead)[:, 0]
+        for label, _, (x, y, width, height) in self._detector.detect(frame, frame.shape[1]):
+            if label in LIVING or self._own_detector:
+                # Where its feet meet the floor, or what the LiDAR finds in that direction if that is nearer.
+                feet = to_floor(self._mount, frame.shape, x + width / 2, y + height, FAR_M)
+                options = np.vstack([feet, ahead[np.abs(columns - x - width / 2) < width / 2]])
+                found.append(Found(label, *options[np.hypot(*options.T).argmin()].tolist()))
+        return tuple(found)
+
+
+def _shrunk(frame: Array) -> Array:
+    zoom = MAX_WIDTH_PX / frame.shape[1]
+    return frame if zoom >= 1 else cv2.resize(frame, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_AREA)

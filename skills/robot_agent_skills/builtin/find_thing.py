@@ -1,0 +1,11 @@
+from robot_agent_skills.api import Target, find, say, where
+
+
+def find_thing(thing: Target) -> None:
+    """Search for a lost thing, drive to it and say where it is.
+
+    Phrases:
+        (find|look for|search for|where is|where's) {thing}
+    """
+    if find(thing):
+        say(f"The {thing} is in the {where(thing)}.")

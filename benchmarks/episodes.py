@@ -11,6 +11,8 @@ import yaml
 from common import parser, print_table
 from homes import room, run
 from PIL import Image
+from robot_agent_sim.world import clearance_m
+from robot_agent_sim.worldfile import load_world
 
 from robot_agent.body import BodyOptions, Pose
 from robot_agent.commands.desk import Owner, Settings, open_desk
@@ -19,8 +21,6 @@ from robot_agent.commands.run import RunOptions, open_robot, run_goal
 from robot_agent.library.phrases import Vocabulary
 from robot_agent.library.sandbox import Program
 from robot_agent.library.skill import parse_skill
-from robot_agent_sim.world import clearance_m
-from robot_agent_sim.worldfile import load_world
 
 ZONE_M = 0.5
 SKILLS = [
@@ -37,10 +37,14 @@ def episode(seed: int) -> dict[str, Any]:
     corners = rng.permutation([(1.7, 0.55), (1.9, 2.25), (3.0, 1.5)]) + rng.uniform(-0.15, 0.15, (3, 2))
     stairs, zone, _ = corners.round(2).tolist()
     walks = rng.uniform((1.0, 0.5), (3.1, 2.3), (2, 3, 2)).round(2).tolist()
+    speeds = rng.uniform(0.2, 0.9, 2).tolist()
+    walkers = [
+        {"kind": k, "round": w, "speed_m_s": s} for k, w, s in zip(("pet", "person"), walks, speeds, strict=True)
+    ]
     with tempfile.TemporaryDirectory() as name:
         world = room(
             2 * seed, Path(name), carpets=[], drops=[{"at": stairs, "size": [0.8, 0.7]}],
-            walkers=[{"kind": kind, "round": walk, "speed_m_s": float(rng.uniform(0.2, 0.9))} for kind, walk in zip(("pet", "person"), walks, strict=True)],
+            walkers=walkers,
             landmarks={"stairs": stairs, "zone": zone, "pet": walks[0][1], "person": walks[1][1]},
         )  # fmt: skip
         Image.new("L", (10, 10)).save(Path(name, "mask.png"))

@@ -14,6 +14,7 @@ import numpy as np
 import yaml
 from common import judge, parser, print_table
 from homes import room, run
+from robot_agent_sim.worldfile import load_world
 
 from robot_agent.belief.clutter import Clutter
 from robot_agent.body import CameraMount, Pose
@@ -23,7 +24,6 @@ from robot_agent.perception.detectors import Detr
 from robot_agent.perception.images import read_photo
 from robot_agent.perception.naming import embed
 from robot_agent.perception.vision import Eyes
-from robot_agent_sim.worldfile import load_world
 
 SEEDS = range(0, 24, 2)
 LUMPS = 5

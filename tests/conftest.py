@@ -20,6 +20,17 @@ settings.load_profile("seeded")
 
 
 @pytest.fixture(scope="session")
+def vision():
+    from robot_agent.perception.models.sessions import REPOSITORIES, NoModelError, network
+
+    try:
+        for job in REPOSITORIES:
+            network(job)
+    except NoModelError as error:
+        pytest.skip(str(error))
+
+
+@pytest.fixture(scope="session")
 def sandbox():
     from robot_agent.library.sandbox import Sandbox
 

@@ -35,8 +35,8 @@ def cli(*words, env=None, stdin=""):
     return done.returncode, json.loads(done.stdout)
 
 
-def run(goal, world, state, seed=0, battery=100.0, owner=None, budget=None, **options):
-    body = BodyOptions(str(world), seed, camera=False, battery_percent=battery)
+def run(goal, world, state, seed=0, battery=100.0, owner=None, budget=None, camera=False, **options):
+    body = BodyOptions(str(world), seed, camera=camera, battery_percent=battery)
     with open_desk(Settings(state, budget=budget or Budget())) as desk:
         return run_goal(goal, RunOptions(body=body, **options), desk, owner or Owner())
 

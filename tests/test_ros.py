@@ -26,7 +26,7 @@ def brain(stack, **parameters):
 
 
 @needs_rclpy
-def test_a_room_is_cleaned_from_a_goal_sent_over_a_topic(tmp_path):
+def test_a_room_is_cleaned_from_a_goal_sent_over_a_topic(tmp_path, vision):
     world = small_room(tmp_path)
     with ExitStack() as stack:
         stack.enter_context(node("sim", world=world, out=tmp_path, speed=2.0))
@@ -38,6 +38,7 @@ def test_a_room_is_cleaned_from_a_goal_sent_over_a_topic(tmp_path):
     assert status["cmd_vel"] == [["safety", "geometry_msgs/msg/Twist"]]
     assert (seen["scan"], seen["tf"], seen["map"]) == ([360], ["map>odom", "odom>base_link"], [-1, 0, 100])
     assert seen["battery_state"] == seen["camera/image_raw"] == [True] and "room 1" in seen["robot_agent/markers"]
+    assert not status["job"]["report"]["notices"], "the camera's sights must reach the agent"
     assert seen["diagnostics"] and seen["camera/camera_info"]
     assert (stopped["state"], stopped["job"]["report"]["status"]) == ("stopped", "cancelled")
 

@@ -145,7 +145,8 @@ def test_bad_input_is_one_message_and_status_2(tmp_path, words):
 
 
 def test_with_no_model_and_no_network_the_nearest_skills_are_listed(tmp_path):
-    offline = {"HF_HUB_OFFLINE": "1", "HF_HOME": str(tmp_path / "empty")}
-    assert cli("run", "go home", "--state", tmp_path, env=offline)[0] == 0
+    offline = {"HF_HUB_OFFLINE": "1", "HF_HOME": str(tmp_path / "empty"), "ROBOT_AGENT_CACHE": str(tmp_path)}
+    status, report = cli("run", "go home", "--state", tmp_path, env=offline)
+    assert (status, report["lacks"]) == (0, ["vision models"])
     status, report = cli("run", "fill up that battery", "--state", tmp_path, env=offline)
     assert (status, report["status"], report["nearest"][0]["name"]) == (1, "unavailable", "recharge")

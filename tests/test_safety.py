@@ -1,5 +1,7 @@
+import contextlib
 import math
 from dataclasses import replace
+from datetime import time
 
 import numpy as np
 import pytest
@@ -10,7 +12,8 @@ from robot_agent.body import Percept, RobotProfile, Scan
 from robot_agent.geometry import Pose
 from robot_agent.gridmap import Frame, GridMap
 from robot_agent.safety.filter import SafetyFilter
-from robot_agent.safety.records import Snapshot, Wish
+from robot_agent.safety.limits import Limits, Weights
+from robot_agent.safety.records import Snapshot, Surroundings, Wish, from_json, to_json
 from robot_agent.safety.zones import KeepOut
 
 PROFILE = RobotProfile()
@@ -61,6 +64,8 @@ def test_a_safe_wish_passes_unchanged():
         (replace(OPEN, battery_percent=math.nan), FRESH, "battery needed to get home"),
         (replace(OPEN, cliffs=(False, True, True, False)), FRESH, "cliff"),
         (replace(OPEN, bump_rad=0.0), FRESH, "bumper"),
+        (replace(OPEN, fault="the main brush is jammed"), FRESH, "the main brush is jammed"),
+        (OPEN, replace(FRESH, lost=True), "lost"),
     ],
 )
 def test_stops(percept, snapshot, reason):
@@ -87,19 +92,70 @@ def test_reversing_ends_where_the_known_floor_does():
     assert -0.04 < x < 0.02
 
 
-@settings(max_examples=600)
-@given(WISHES, st.lists(POINTS, max_size=6), st.lists(POINTS, max_size=2), POINTS, st.tuples(*[st.booleans()] * 4))
-def test_no_wish_breaks_a_hard_constraint(wish, seen, remembered, corner, cliffs):
+def test_quiet_hours_may_span_midnight():
+    limits = Limits(quiet_hours=("22:00", "07:00"))
+    assert [limits.is_quiet(time(hour)) for hour in (21, 22, 3, 7)] == [False, True, True, False]
+    assert not Limits().is_quiet(time(3))
+
+
+def test_the_emergency_stop_holds_until_cleared():
+    safety = SafetyFilter(PROFILE, KeepOut())
+    safety.emergency_stop = True
+    assert {safety.check(AHEAD, OPEN, FRESH).command.speed_m_s for _ in range(3)} == {0}
+    safety.emergency_stop = False
+    assert safety.check(AHEAD, OPEN, FRESH).command.speed_m_s == 0.3
+
+
+def test_the_owners_weights_change_the_choice():
+    assert check(snapshot=replace(FRESH, weights=Weights(noise=2))).command.speed_m_s < 0.2
+
+
+MOSTLY_SOUND = st.one_of(*[st.just(0.0)] * 9, st.floats())
+MARKS = st.lists(POINTS | st.just(0.8 + 0j), max_size=2).map(lambda z: np.column_stack([np.real(z), np.imag(z)]))
+BELIEFS = st.builds(
+    Snapshot,
+    time_s=MOSTLY_SOUND.map(lambda off: 10 + off),
+    pose=st.builds(Pose, *[MOSTLY_SOUND.map(lambda x: x * 0)] * 3),
+    odometry=st.just(Pose()),
+    reserve_percent=MOSTLY_SOUND,
+    around=st.builds(Surroundings, *[st.one_of(*[MARKS] * 19, st.just(np.full((1, 2), np.nan)))] * 5),
+    camera_fault=st.sampled_from([None, None, "the camera is dark"]),
+    speed_m_s=MOSTLY_SOUND.map(lambda off: 0.25 + off),
+    quiet=st.booleans(),
+    weights=st.builds(Weights, risk=st.floats(0, 100), progress=st.floats(0, 100), time=st.floats(0.01, 100)),
+)
+
+
+@settings(max_examples=1500)
+@given(WISHES, BELIEFS, st.lists(POINTS, max_size=6), POINTS, st.tuples(*[st.booleans()] * 4))
+def test_no_wish_and_no_belief_breaks_a_hard_constraint(wish, belief, seen, corner, cliffs):
     cliffs = cliffs if all(cliffs[:2]) else (False,) * 4
     scan = Scan(10.0, np.append(ANGLES, np.angle(seen)), np.append(OPEN.scan.ranges_m, np.abs(seen)))
-    snapshot = replace(FRESH, cliffs=np.column_stack([np.real(remembered), np.imag(remembered)]))
     zone = square_at(corner.real, corner.imag)
-    command = check(wish, replace(OPEN, scan=scan, cliffs=cliffs), snapshot, zone).command
+    command = check(wish, replace(OPEN, scan=scan, cliffs=cliffs), belief, zone).command
+    speed_m_s = abs(command.speed_m_s) - 1e-8
 
     assert -0.1 - 1e-9 <= command.speed_m_s <= 0.3 + 1e-9 and abs(command.turn_rad_s) <= 2 + 1e-9
-    assert not (any(cliffs) and command.speed_m_s > 0)
-    path = until_stopped(command)
-    for points, limit_m in ((seen, 0.165), (remembered, 0.169), (zone.outline @ [1, 1j], 0.22)):
+    assert not (any(cliffs) and command.speed_m_s > 0) and not (belief.quiet and command.power == "max")
+    if speed_m_s <= 0:
+        return
+    assert abs(belief.time_s - 10) <= 0.25 and np.isfinite(belief.pose).all() and speed_m_s <= belief.speed_m_s
+    assert wish.homing or belief.reserve_percent < 80
+    assert speed_m_s <= 0.12 or not (belief.camera_fault or len(belief.around.living))
+    path, marks = until_stopped(command), [points @ [1, 1j] for points in belief.around]
+    limits_m = (0.165, 0.22, 0.169, 0.184, 0.369)
+    groups = ([*seen, *marks[1]], [*zone.outline @ [1, 1j], *marks[3]], marks[0], marks[2], marks[4])
+    for points, limit_m in zip(groups, limits_m, strict=True):
         if len(points):
             apart_m = np.abs(path[:, None] - np.array(points))
             assert apart_m.min() >= min(limit_m, apart_m[0].min()) - 0.001
+
+
+@given(st.text(), st.integers(0, 300))
+def test_a_wish_crosses_processes_whole_or_is_refused(noise, at):
+    snapshot = replace(FRESH, around=Surroundings(living=np.array([[0.5, 0.0]])), quiet=True)
+    text = to_json(AHEAD, snapshot)
+    assert check(from_json(text)[0], OPEN, from_json(text)[1]) == check(snapshot=snapshot)
+    with contextlib.suppress(ValueError):
+        wish, damaged = from_json(text[:at] + noise + text[at + 1 :])
+        assert abs(check(wish, OPEN, damaged).command.speed_m_s) <= 0.3

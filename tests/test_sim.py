@@ -69,7 +69,7 @@ def test_vacuuming_lifts_dirt_and_less_from_carpet(tmp_path):
 
 def test_the_dock_charges_and_an_expired_command_moves_nothing():
     body = open_body(BodyOptions("studio", battery_percent=50))
-    assert body.sense().frame.shape == (120, 160, 3)
+    assert body.sense().frame.shape == (144, 256, 3)
     for _ in range(600):
         body.act(Command(-0.1, 0, "off", expires_s=0))
     assert body.sense().docked and body.sense().battery_percent > 50.4

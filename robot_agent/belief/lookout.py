@@ -21,7 +21,7 @@ LOOK_EVERY_M, LOOK_EVERY_RAD, LOOK_EVERY_S = 0.08, 0.4, 1.0
 DETECT_EVERY_M = 2.0  # in simulation, where frames come by distance; a live robot detects once a second
 SILENT_M = 0.8
 JOINED_M = 2.2 * PATCH_M
-NAMING_RANGE_M = 0.65
+NAMING_RANGE_M = 0.8
 MAX_NAMED = 2  # a frame
 
 
@@ -125,7 +125,10 @@ class Lookout:
                 for dy in (-0.02, 0.02)
             ]
             low, high = np.min(corners, axis=(0, 1)), np.max(corners, axis=(0, 1))
-            photo = square_crop(sight.frame, *(low + high) / 2, min(1.3 * float((high - low).max()), len(sight.frame)))
+            column, row = (low + high) / 2
+            photo = square_crop(
+                sight.frame, column, row, min(max(1.6 * float((high - low).max()), 56), len(sight.frame))
+            )
             whole = low[0] > 0 and high[0] < sight.frame.shape[1] and range_m < NAMING_RANGE_M
             named = self.namer.name(photo) if self.namer and whole and rank < MAX_NAMED else None
             x, y = strange[members].mean(axis=0).tolist()

@@ -10,14 +10,14 @@ from scipy.spatial import cKDTree
 from robot_agent.belief.dirt import RoomDirt
 from robot_agent.belief.lookout import News, Sighting
 from robot_agent.belief.saved import Known
-from robot_agent.belief.things import BELIEVED_CHANCE, UNSEEN_CHANCE, Thing
+from robot_agent.belief.things import UNSEEN_CHANCE, Thing
 from robot_agent.geometry import Array, Point
 from robot_agent.perception.detectors import LIVING
 
 SAME_THING_M = 0.2
 IN_VIEW_M = 0.03
-SPILL_COSINE = 0.85  # pet waste looks much like a stain, so doubt means keep away
-SPILL_VOTES = 3
+SPILL_COSINE = 0.72  # pet waste looks much like a stain, so doubt means keep away
+SPILL_VOTES = 2
 MAX_PHOTOS = 300
 
 
@@ -55,8 +55,8 @@ class Sights:
         options = (thing for thing in (old, self._rivals.get(name)) if thing)
         here = next((t for t in options if math.dist(known.locate(t.place), point) < SAME_THING_M), fresh)
         seen = replace(here.sighted(True), seen_s=now_s)
-        # One look is too little to move a thing to the other end of the home.
-        (known.things if not old or here is old or seen.chance >= BELIEVED_CHANCE else self._rivals)[name] = seen
+        # One doubtful look is too little to move a thing to the other end of the home.
+        (known.things if not old or here is old or seen.chance >= min(old.chance, 0.9) else self._rivals)[name] = seen
 
     def _miss(self, news: News) -> None:
         """Out of view is not gone. Only plain floor where a thing should be counts against it."""

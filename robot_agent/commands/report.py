@@ -75,7 +75,11 @@ def _obstacles(belief: Belief, out: Path | None) -> list[tuple[dict[str, Any], A
         )
         photo = min(sights.photos, key=partial(_apart_m, centre)).photo
         row: dict[str, Any] = {"name": next(near, "unknown"), "room": names.get(known.rooms.number_at(centre), "")}
-        row |= {"x": round(centre[0], 2), "y": round(centre[1], 2), "chance": round(float(chances.max()), 2)}
+        row |= {
+            "x": round(float(centre[0]), 2),
+            "y": round(float(centre[1]), 2),
+            "chance": round(float(chances.max()), 2),
+        }
         if out:
             path = make_folder(out / "obstacles") / f"{len(rows) + 1}.jpg"
             path.write_bytes(images.encode(cv2.resize(photo, (128, 128), interpolation=cv2.INTER_CUBIC)))

@@ -17,7 +17,7 @@ from robot_agent.geometry import Array
 from robot_agent.names import check_name, key
 from robot_agent.perception import images
 from robot_agent.perception.detectors import LIVING, Detection, open_detector
-from robot_agent.perception.naming import BACKGROUND, Namer, square_crop, views_of
+from robot_agent.perception.naming import BACKGROUND, VIEW_WIDTH, Namer, views_of
 from robot_agent.store.database import Database
 
 PHOTO_SIDE_PX = 800
@@ -35,7 +35,7 @@ def see(photo: Path, detector: Path | None, out: Path | None, state: Path | None
         namer, _ = shown_things(database)
     height, width, _ = image.shape
     side = min(height, width)
-    if namer and (named := namer.name(square_crop(image, width / 2, height / 2, 0.7 * side))):
+    if namer and (named := namer.name(image)):
         box = (width / 2 - 0.35 * side, height / 2 - 0.35 * side, 0.7 * side, 0.7 * side)
         detections.append(Detection(named[0], round(named[1], 3), box))
     report: Report = {"status": "done", "detections": [each._asdict() for each in detections]}
@@ -53,7 +53,7 @@ def show(name: str, photos: Sequence[Array], is_dirt: bool, state: Path | None) 
     for photo in photos:
         zoom = min(KEPT_SIDE_PX / min(photo.shape[:2]), 1)
         small = cv2.resize(photo, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_AREA)
-        rows.append((images.encode(small), *(np.array(views, np.float32).tobytes() for views in views_of(small))))
+        rows.append((images.encode(small), *(views.tobytes() for views in views_of(small))))
     with closing(Database(state)) as database, database.writing() as db:
         names = {key(other): other for (other,) in db.execute("SELECT DISTINCT name FROM shown")}
         if key(name) not in names and len(names) >= MAX_SHOWN:
@@ -71,7 +71,7 @@ def show(name: str, photos: Sequence[Array], is_dirt: bool, state: Path | None) 
 
 def frames_from(body: Body) -> list[Array]:
     """Over five seconds, while the owner turns the thing in front of the camera."""
-    frames = []
+    frames: list[Array] = []
     for tick in range(10 * LIVE_FRAMES):
         if (frame := body.sense().frame) is not None and tick >= 10 * len(frames):
             frames.append(frame)
@@ -88,7 +88,7 @@ def shown_things(database: Database) -> tuple[Namer | None, dict[str, bool]]:
     for name, is_dirt, own, beside in database.read("SELECT name, is_dirt, views, backgrounds FROM shown ORDER BY id"):
         views[name], views[BACKGROUND] = views.get(name, b"") + own, views.get(BACKGROUND, b"") + beside
         kinds[name] = bool(is_dirt)
-    arrays = {name: np.frombuffer(data, np.float32).reshape(-1, 768) for name, data in views.items()}
+    arrays = {name: np.frombuffer(data, np.float32).reshape(-1, VIEW_WIDTH) for name, data in views.items()}
     return Namer(arrays) if arrays else None, kinds
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from robot_agent.belief.battery import RESUME_PERCENT
 from robot_agent.belief.dirt import RoomDirt
 from robot_agent.belief.rooms import Room, Rooms
-from robot_agent.belief.things import BELIEVED_CHANCE
+from robot_agent.belief.things import BELIEVED_CHANCE, UNSEEN_CHANCE
 from robot_agent.body import Power
 from robot_agent.geometry import Array, Point
 from robot_agent.motion.cover import Stage, plan_cover
@@ -116,12 +116,14 @@ class Actions:
             thing = self._known.things.get(name)
             return thing is not None and thing.chance_at(pilot.belief.now_s) >= BELIEVED_CHANCE
 
-        tried = np.empty((0, 2))
+        tried, before = np.empty((0, 2)), self._known.things.get(name)
         for _ in range(MAX_VIEWS):
             if believed():
                 result = yield from self.go(name)
-                if result.ok:
+                if result.ok and self._known.things[name].kind == "seen" and pilot.belief.lookout:
                     yield from self._look_at(name)
+                    if before and (thing := self._known.things[name]).seen_s == before.seen_s:
+                        self._known.things[name] = replace(thing, chance=UNSEEN_CHANCE)
                 if believed():
                     return result
             if not pilot.belief.lookout or pilot.belief.lookout.fault:
@@ -135,9 +137,9 @@ class Actions:
         return Result(False, "not found")
 
     def _look_at(self, name: str) -> Behaviour[None]:
-        """From side to side, so that a thing that has gone is missed in several frames."""
+        """From side to side, so that there are several frames of it."""
         (x, y), pose = self._where(name), self._pilot.belief.pose
-        for aside_rad in (0.0, 0.4, -0.4, 0.4, -0.4, 0.4, -0.4, 0.0):
+        for aside_rad in (0.0, 0.8, 0.0, -0.8, 0.0):
             yield from face(self._pilot, math.atan2(y - pose.y, x - pose.x) + aside_rad)
 
     def keep_away(self, name: str) -> Behaviour[Result]:

@@ -14,8 +14,13 @@ _STRIDES = np.array([SHAPE[1] * SHAPE[2], SHAPE[2], 1])
 NEIGHBOURS = (np.indices((3, 3, 3)).reshape(3, -1).T - 1) @ _STRIDES
 
 
+def scaled_colours(image: Array) -> Array:
+    """In steps of one bin."""
+    return np.log(image.astype(np.float32) + 20) @ _AXES + np.array([-37, 12, 12], np.float32)
+
+
 def colour_bins(image: Array) -> Array:
-    scaled = np.log(image.astype(np.float32) + 20) @ _AXES + np.array([-37, 12, 12], np.float32)
+    scaled = scaled_colours(image)
     bins = scaled.astype(np.int32).clip(1, np.array(SHAPE) - 2) @ _STRIDES
     # A lens blurs the edge between two colours into a third, which is no thing's colour.
     for axis in (0, 1):

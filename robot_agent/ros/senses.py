@@ -9,6 +9,7 @@ import numpy as np
 from diagnostic_msgs.msg import DiagnosticStatus
 from nav_msgs.msg import Odometry
 from rclpy.qos import DurabilityPolicy, QoSProfile
+from robot_agent_hardware.profile import ROS
 from sensor_msgs.msg import BatteryState, LaserScan
 from tf2_msgs.msg import TFMessage
 
@@ -18,7 +19,6 @@ from robot_agent.geometry import Array
 from robot_agent.perception.sync import Mount, OdometryLog
 from robot_agent.ros.devices import CONTACTS
 from robot_agent.ros.node import SENSOR, Node
-from robot_agent_hardware.profile import ROS
 
 RELAY_S = 0.03  # a stop still has the base node to pass, so data is taken to be this much older
 BRIEF_S = 0.12  # a bump or a cliff is held this long, so that no tick misses it

@@ -48,5 +48,5 @@ def make_lump(kind: str, pose: Pose, rng: np.random.Generator, colour: Colour | 
     wobble = rng.uniform(0.85, 1.15, (count, 1)) if radius_m > 0.01 else np.ones((count, 1))
     blobs = np.hstack([pose.outward(line - line.mean(axis=0)), size * wobble * (radius_m, height_m)])
     usual = {"waste": (0.3, 0.19, 0.09), "spill": (0.35, 0.22, 0.1), "cable": (rng.choice([0.08, 0.08, 0.95]),) * 3}
-    red, green, blue = colour or usual.get(kind, rng.uniform(0.05, 0.95, 3))
+    red, green, blue = colour or usual.get(kind) or rng.uniform(0.05, 0.95, 3).tolist()
     return Lump(kind, blobs, (float(red), float(green), float(blue)))

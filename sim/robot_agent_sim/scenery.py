@@ -41,8 +41,9 @@ class Scenery:
         for lump in world.lumps:
             self.body(lump.triangles(), lump.colour)
         corners = np.concatenate([slab.corners() for slab in slabs])
+        length_m, width_m = np.ptp(corners, axis=0)
         whole = Box(
-            Pose(*(corners.min(axis=0) + corners.max(axis=0)) / 2), *np.ptp(corners, axis=0), colour=world.floor_colour
+            Pose(*(corners.min(axis=0) + corners.max(axis=0)) / 2), length_m, width_m, colour=world.floor_colour
         )
         self._lay(world.floor_kind, whole, slabs, 0.0)
         for k, (carpet, pattern) in enumerate(zip(world.carpets, world.patterns, strict=True)):

@@ -10,7 +10,7 @@ from robot_agent.geometry import Array, Pose
 
 CANDIDATES = 12
 MIN_FIT = 0.8
-MIN_FIT_IN_PLACE = 0.5  # a door that shuts beside the robot changes much of its scan
+MIN_PARTIAL_FIT, MIN_PARTIAL_LEAD = 0.55, 0.1  # where a door has shut, or the map has gaps
 IN_PLACE_BONUS = 0.1
 MIN_LEAD = 0.03
 
@@ -32,5 +32,7 @@ def relocalise(graph: PoseGraph, surfels: Array, expected: Pose | None = None) -
 
     best = max(matches, key=score)
     rival = max((score(match) for match in matches if not same(match.pose, best.pose)), default=0.0)
-    enough = best.fit >= (MIN_FIT_IN_PLACE if same(best.pose, expected) else MIN_FIT)
-    return best if enough and score(best) >= rival + MIN_LEAD else None
+    lead = score(best) - rival
+    # With no pose expected, the scan may be from another floor altogether.
+    partly = expected is not None and best.fit >= MIN_PARTIAL_FIT and lead >= MIN_PARTIAL_LEAD
+    return best if partly or (best.fit >= MIN_FIT and lead >= MIN_LEAD) else None

@@ -23,10 +23,13 @@ furniture:
 things:
   - {name: dog bowl, at: [4.85, 2.7], size: [0.2, 0.2], height_m: 0.06, colour: [0.8, 0.1, 0.1]}
 carpets:
-  - {at: [2.3, 1.7], size: [4.0, 2.8], colour: [0.5, 0.55, 0.45]}
+  - {at: [2.3, 1.7], size: [4.0, 2.8], colour: [0.5, 0.55, 0.45], pattern: stripes}
   - {at: [1.35, 5.0], size: [2.6, 3.1], colour: [0.6, 0.5, 0.55]}
 spills:
   - {at: [5.8, 1.3], size: [0.6, 0.6]}
+clutter:
+  - {kind: sock, at: [1.3, 4.2], yaw_deg: 30, colour: [0.8, 0.15, 0.2]}
+  - {kind: cable, at: [6.9, 4.1], yaw_deg: 70, colour: [0.08, 0.08, 0.08]}
 dock: [4.345, 2.2, 0]
 rooms:
   living room: [3.0, 2.0]

@@ -1,0 +1,150 @@
+"""The real networks, on real photos and on rendered ones."""
+
+import contextlib
+import math
+from dataclasses import replace
+
+import numpy as np
+import onnx
+import pytest
+from helpers import SHARED, cli, coverage, needs_shared, run, truth, write_world
+from hypothesis import given
+from hypothesis import strategies as st
+from PIL import Image
+from robot_agent_sim.body import SimBody, open_body
+
+from robot_agent.belief.slam.graph import Place
+from robot_agent.belief.things import Thing
+from robot_agent.body import BodyOptions, CameraMount, Pose
+from robot_agent.commands import places, seeing
+from robot_agent.commands.replay import replay
+from robot_agent.errors import InputError
+from robot_agent.perception import floorview, images
+from robot_agent.perception.detectors import Yolo
+from robot_agent.perception.models.graph import Graph
+
+SLIPPER = {"kind": "slipper", "at": [2.2, 1.7], "colour": [0.15, 0.3, 0.75]}
+SPILL = {"kind": "spill", "at": [1.9, 0.8], "colour": [0.9, 0.9, 0.85]}
+WASTE = {"kind": "waste", "at": [1.2, 1.8]}
+RUG = {"at": [1.8, 1.2], "size": [1.3, 1.0], "pattern": "checks", "colour": [0.3, 0.5, 0.4]}
+
+
+def show(folder, name, lump, is_dirt=False):
+    """Five views, in another light, of another specimen lying elsewhere."""
+    body = open_body(BodyOptions(str(write_world(folder, clutter=[lump | {"at": [1.5, 1.2]}], light=0.9)), seed=9))
+    mount = CameraMount(0, 0.075, 0.2, 1.2)
+    photos = [body._scenery.photograph(Pose(1.5, 1.2, yaw).then(Pose(-0.3)), mount) for yaw in (0, 1.2, 2.5, 3.8, 5)]
+    body.close(None)
+    seeing.show(name, photos, is_dirt, folder)
+    return photos
+
+
+@needs_shared
+def test_see_finds_the_cats_in_a_real_photo_however_it_was_saved(vision, tmp_path):
+    photo, exif = Image.open(SHARED / "data/photos/000000555705.jpg"), Image.Exif()
+    exif[0x0112] = 6
+    photo.rotate(90, expand=True).convert("CMYK").save(tmp_path / "turned.jpg", exif=exif)
+    status, report = cli("see", tmp_path / "turned.jpg", "--out", tmp_path / "seen.png", "--state", tmp_path)
+    cats = sorted(each["box"] for each in report["detections"] if each["label"] == "cat")
+    assert status == 0 and np.array(cats) == pytest.approx(np.array([[1, 52, 329, 253], [318, 21, 320, 288]]), abs=20)
+    assert Image.open(tmp_path / "seen.png").size == photo.size
+
+
+@given(st.binary(max_size=40), st.integers(0, 600))
+def test_a_corrupt_photo_is_refused_or_read(tmp_path_factory, noise, at):
+    path = tmp_path_factory.getbasetemp() / "photo.jpg"
+    path.write_bytes(images.encode(np.zeros((9, 9, 3), np.uint8))[:at] + noise)
+    with contextlib.suppress(InputError):
+        assert images.read_photo(path).shape[2] == 3
+
+
+def test_half_a_model_gets_a_clear_error(tmp_path):
+    Image.new("RGB", (64, 64)).save(tmp_path / "photo.png")
+    weights = tmp_path / "facebook/detr-resnet-50/model.safetensors"
+    weights.parent.mkdir(parents=True)
+    weights.write_bytes(b"\x10" + bytes(9))
+    env = {"ROBOT_AGENT_MODELS": str(tmp_path), "ROBOT_AGENT_CACHE": str(tmp_path)}
+    assert "cut off" in cli("see", tmp_path / "photo.png", env=env)[1]["message"]
+    (tmp_path / "detector-1.onnx").write_bytes(b"\x08\x08\x3a\xff")
+    status, report = cli("see", tmp_path / "photo.png", env=env)
+    assert status == 2 and "not a whole ONNX model" in report["message"]
+
+
+@pytest.mark.parametrize("layout", ["v8", "v5", "suppressed"])
+def test_a_yolo_detector_of_ones_own(tmp_path, layout):
+    rows = np.zeros((2000, 6))
+    rows[:2] = [32, 32, 16, 8, 0.1, 0.9], [33, 32, 16, 8, 0.1, 0.8]
+    outputs = {"v8": rows.T, "v5": np.insert(rows, 4, 1, axis=1), "suppressed": np.array([[24, 28, 40, 36, 0.9, 1]])}
+    graph = Graph({})
+    model = graph.model({"images": [1, 3, 64, 64]}, [graph.op("Identity", outputs[layout][None])])
+    onnx.helper.set_model_props(model, {"names": "{0: 'sock', 1: 'cat'}"})
+    onnx.save(model, tmp_path / "mine.onnx")
+    assert Yolo(tmp_path / "mine.onnx").detect(np.zeros((64, 128, 3), np.uint8), 0) == [("cat", 0.9, (48, 24, 32, 16))]
+
+
+def test_pixels_and_floor_points_correspond():
+    mount, shape = CameraMount.simulated(), (144, 256)
+    x, y = floorview.to_pixels(mount, shape, np.array([0.5, 0.1])) + 0.5
+    assert floorview.to_floor(mount, shape, x, y, 9) == pytest.approx([0.5, 0.1])
+
+
+def test_clutter_is_avoided_and_reported_with_photos_and_a_rug_is_not(vision, tmp_path):
+    world = write_world(tmp_path, clutter=[SLIPPER, WASTE], carpets=[RUG])
+    assert run("clean the house", world, tmp_path / "blind")["clutter_touched"] == [0, 1]
+    report = run("clean the house", world, tmp_path, camera=True, out=tmp_path, record=tmp_path / "run.mcap")
+    assert (report["status"], report["clutter_touched"]) == ("done", []) and coverage(world, tmp_path) > 0.9
+    for lump in (SLIPPER, WASTE):
+        nearest = min(report["obstacles"], key=lambda row: math.dist((row["x"], row["y"]), lump["at"]))
+        assert math.dist((nearest["x"], nearest["y"]), lump["at"]) < 0.12 and Image.open(nearest["photo"]).width
+    assert replay(tmp_path / "run.mcap")["status"] == "done"
+
+
+def test_a_shown_thing_is_found_avoided_and_missed_once_gone(vision, tmp_path):
+    show(tmp_path, "slipper", SLIPPER)
+    world = write_world(tmp_path, clutter=[SLIPPER, WASTE])
+    report = run("find my slipper", world, tmp_path, camera=True, out=tmp_path)
+    assert report["status"] == "done" and "room 1" in report["events"][-1]["text"]
+    assert math.dist(truth(tmp_path)[-1, 1:3], SLIPPER["at"]) < 0.8
+
+    assert run("stay away from the slipper", world, tmp_path)["status"] == "done"
+    assert run("clean the house", world, tmp_path, out=tmp_path)["status"] == "done"
+    assert np.hypot(*(truth(tmp_path)[:, 1:3] - SLIPPER["at"]).T).min() > 0.38
+    assert places.list_places(tmp_path)["things"][0]["name"] == "slipper", "out of view is not gone"
+
+    places.allow(tmp_path, "slipper")
+    report = run("find my slipper", write_world(tmp_path, clutter=[WASTE]), tmp_path, camera=True)
+    assert (report["status"], report["message"]) == ("failed", "slipper: not found.")
+
+
+def test_a_shown_spill_is_cleaned_and_waste_never_is(vision, tmp_path):
+    show(tmp_path, "milk", SPILL, is_dirt=True)
+    report = run("clean the house", write_world(tmp_path, clutter=[SPILL, WASTE]), tmp_path, camera=True, out=tmp_path)
+    assert report["clutter_touched"] == [] and math.dist(report["spills"][0], SPILL["at"]) < 0.2
+    assert np.hypot(*(truth(tmp_path)[:, 1:3] - SPILL["at"]).T).min() < 0.15
+
+
+@pytest.mark.parametrize("fault", ["dark", "frozen", "silent"])
+def test_a_failed_camera_slows_the_robot_and_is_reported(vision, studio, tmp_path, monkeypatch, fault):
+    def sense(body, sense=SimBody.sense):
+        percept = sense(body)
+        frames = {"dark": np.full((144, 256, 3), 3, np.uint8), "frozen": np.full((144, 256, 3), 90, np.uint8)}
+        return replace(percept, frame=None if percept.frame is None else frames.get(fault))
+
+    monkeypatch.setattr(SimBody, "sense", sense)
+    report = run("go to the bathroom", "studio", studio, camera=True, out=tmp_path)
+    assert (report["status"], report["notices"]) == ("done", [f"the camera is {fault}"])
+    assert np.hypot(*np.diff(truth(tmp_path)[-100:, 1:3], axis=0).T).max() < 0.0135
+
+
+def test_waste_is_not_taken_for_a_spill_of_its_own_colour(vision, tmp_path):
+    show(tmp_path, "coffee", SPILL | {"colour": [0.3, 0.19, 0.09]}, is_dirt=True)
+    report = run(
+        "clean the house", write_world(tmp_path, clutter=[WASTE, WASTE | {"at": [2.1, 0.8]}]), tmp_path, camera=True
+    )
+    assert report["clutter_touched"] == report["spills"] == []
+
+
+def test_a_sighting_of_a_pet_fades_and_one_of_a_shoe_does_not():
+    shoe = Thing("shoe", Place(0, Pose()), 0, 0.9, "seen")
+    assert shoe.chance_at(3600) == 0.9 and replace(shoe, kind="living").chance_at(3600) < 0.1
+    assert shoe.sighted(False).chance < shoe.chance < shoe.sighted(True).chance

@@ -42,7 +42,7 @@ def test_physics_tries_a_skill_in_a_twin_and_leaves_the_home_alone(studio):
     before = Database(studio).read("SELECT * FROM maps")
     status, report = cli("teach", "clean the bathroom", "--name", "loo", "--physics", "--yes", "--state", studio)
     assert (status, report["physics"]["status"]) == (0, "done")
-    assert report["physics"]["minutes"] == pytest.approx(report["expected_minutes"], rel=0.35)
+    assert report["physics"]["minutes"] == pytest.approx(report["expected_minutes"], abs=1.0)
     assert Database(studio).read("SELECT * FROM maps") == before
 
 

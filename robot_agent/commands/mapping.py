@@ -43,7 +43,8 @@ def map_log(log: Path, out: Path, progress: Callable[[str], None]) -> dict[str, 
         background.between_ticks()
         # Scans before the first usable one are tied to the keyframe that it will become.
         keyframe, offset = slam.place if slam.graph.keyframes else (0, Pose())
-        if not drawn or slam.pose.distance_m(last) + abs(wrap(slam.pose.yaw - last.yaw)) > DRAW_EVERY:
+        moved = slam.pose.distance_m(last) + abs(wrap(slam.pose.yaw - last.yaw)) > DRAW_EVERY
+        if slam.graph.keyframes and (moved or not drawn):
             drawn[len(stamps)], last = cloud, slam.pose
         stamps.append(scan.time_s)
         places.append((keyframe, *offset))

@@ -4,8 +4,9 @@ import hashlib
 import re
 import threading
 from collections.abc import Generator, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
+from importlib import metadata
 
 import pydantic_monty as monty
 
@@ -96,7 +97,7 @@ class Sandbox:
 
     def _workers(self) -> monty.Monty:
         with self._lock:
-            self._pool = self._pool or self._stack.enter_context(monty.Monty(request_timeout=20))
+            self._pool = self._pool or self._stack.enter_context(monty.Monty(binary_path=_binary(), request_timeout=20))
             return self._pool
 
 
@@ -106,6 +107,14 @@ def advance(run: Run, result: object) -> Call | None:
         return run.send(result)
     except StopIteration:
         return None
+
+
+def _binary() -> str | None:
+    """Monty looks only beside this Python and on the PATH, and under ROS it may be in neither place."""
+    with suppress(metadata.PackageNotFoundError):
+        files = metadata.files("pydantic-monty-runtime") or []
+        return next((str(file.locate()) for file in files if file.name in ("monty", "monty.exe")), None)
+    return None
 
 
 def _discard(_stream: str, _text: str) -> None:

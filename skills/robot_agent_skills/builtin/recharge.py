@@ -2,7 +2,7 @@ from robot_agent_skills.api import charge
 
 
 def recharge() -> None:
-    """Return to the dock and fill the battery.
+    """Recharge: return to the dock and top up the battery when its power is low.
 
     Phrases:
         (charge|recharge) (|up|battery)

@@ -46,6 +46,9 @@ def _add_planning(parser: argparse.ArgumentParser) -> None:
     group.add_argument("--price-out", type=amount, metavar="SUM", help="for a million reply tokens")
     group.add_argument("--max-minutes", type=amount, dest="minutes", metavar="N", help="of the robot's time")
     group.add_argument("--max-battery", type=amount, dest="battery_percent", metavar="PERCENT")
+    parser.add_argument(
+        "--onboard-first", action="store_true", help="ask the named model only when the on-board planner is unsure"
+    )
     tape = parser.add_mutually_exclusive_group()
     tape.add_argument(
         "--record-llm", dest="record", type=_path, metavar="FILE", help="answer model calls from FILE, and add new ones"
@@ -81,7 +84,9 @@ def parse(argv: list[str]) -> argparse.Namespace:
 
 
 def _add_world(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--world", help="flat (the default), studio, upstairs, a world file or a map_server YAML file")
+    parser.add_argument(
+        "--world", help="flat (the default), studio, upstairs, family, a world file or a map_server YAML file"
+    )
     parser.add_argument("--seed", type=_number(int, 0, 2**63), default=0, help="for the simulator's noise")
     parser.add_argument("--battery", type=_number(float, 1, 100), default=100.0, help="simulated charge at the start")
     parser.add_argument("--gui", action="store_true", help="open PyBullet's window")
@@ -148,6 +153,14 @@ def _add_teaching(commands: Any) -> None:
     _add_planning(teach)
     rehearse = _add_situation(_command(commands, "rehearse", "show what a stored skill would do"))
     rehearse.add_argument("skill", help="its name or a phrase")
+    train = _command(commands, "train", "rebuild the on-board planner's adapter; needs torch")
+    train.add_argument("--mine", action="store_true", help="add the skills that you accepted or corrected")
+    train.add_argument("--top-up", action="store_true", help="go on from the adapter in use: minutes, not an hour")
+    train.add_argument("--seed", type=_number(int, 0, 2**63 - 1), default=0)
+    train.add_argument("--examples", type=_number(int, 1, 10**6), metavar="N", help="by default 24,000")
+    train.add_argument("--rounds", type=_number(int, 0, 20), metavar="N", help="of self-training; by default 2")
+    train.add_argument("--out", type=_path, metavar="FILE", help="also write the new adapter here, whatever it scores")
+    train.add_argument("--rollback", action="store_true", help="go back to the adapter before")
 
 
 def _add_skills(commands: Any) -> None:

@@ -48,7 +48,7 @@ def _settings(args: Namespace) -> "Settings":
         return Settings(args.state)
     limits = {field.name: value for field in fields(Budget) if (value := getattr(args, field.name)) is not None}
     endpoint = None if args.replay else Endpoint.named(args.llm_url, args.model)
-    return Settings(args.state, endpoint, args.record, args.replay, Budget(**limits))
+    return Settings(args.state, endpoint, args.record, args.replay, Budget(**limits), args.onboard_first)
 
 
 def _desk(args: Namespace) -> "AbstractContextManager[Desk]":
@@ -167,6 +167,16 @@ def teach(args: Namespace, terminal: Terminal) -> Report:
             physics = partial(try_in_twin, known=check_twin(desk), owner=owner)
         options = teaching.TeachOptions(args.name, args.situation, args.yes, args.afresh, physics=physics)
         return teaching.teach(args.goal, options, desk, owner)
+
+
+def train(args: Namespace, terminal: Terminal) -> Report:
+    from robot_agent.commands import train as training
+
+    if args.rollback:
+        return training.rollback(args.state)
+    options = training.TrainOptions(args.seed, args.examples, args.rounds, args.mine, args.top_up, args.out)
+    with _desk(args) as desk:
+        return training.train(options, desk, _owner(terminal, threading.Event()))
 
 
 def _on_library(command: str, *argument_names: str) -> Callable[[Namespace, Terminal], Report]:

@@ -116,7 +116,7 @@ def _settings_from(request: Report) -> "Settings":
 
     record, replay = (request[key] and Path(request[key]) for key in ("record", "replay"))
     endpoint = request["endpoint"] and Endpoint(**request["endpoint"])
-    return Settings(None, endpoint, record, replay, Budget(**request["budget"]))
+    return Settings(None, endpoint, record, replay, Budget(**request["budget"]), request["onboard_first"])
 
 
 class Remote:

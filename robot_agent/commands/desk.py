@@ -17,6 +17,8 @@ from robot_agent.names import words
 from robot_agent.planner.budget import Budget
 from robot_agent.planner.client import Client, Endpoint, Model
 from robot_agent.planner.experience import Experience, recall
+from robot_agent.planner.onboard.adapter import adapter_in_use
+from robot_agent.planner.onboard.model import OnboardModel
 from robot_agent.planner.recording import Recording
 from robot_agent.planner.trial import Stage
 from robot_agent.planner.whatifs import stand_in
@@ -49,6 +51,7 @@ class Settings:
     record: Path | None = None
     replay: Path | None = None
     budget: Budget = field(default_factory=Budget)
+    onboard_first: bool = False  # the endpoint gets only what the on-board planner is unsure of
 
 
 @dataclass(frozen=True)
@@ -57,12 +60,18 @@ class Desk:
     library: Library
     sandbox: Sandbox
 
-    def model(self, owner: Owner) -> Model | None:
+    def models(self, owner: Owner) -> list[Model]:
+        """In the order in which they are asked."""
         settings = self.settings
-        if settings.replay:
-            return Recording(settings.replay, None)
-        live = Client(settings.endpoint, owner.cancelled) if settings.endpoint else None
-        return Recording(settings.record, live) if live and settings.record else live
+        named: Model | None = Client(settings.endpoint, owner.cancelled) if settings.endpoint else None
+        if settings.replay or (named and settings.record):
+            named = Recording(settings.replay, None) if settings.replay else Recording(settings.record or Path(), named)
+        if named and not settings.onboard_first:
+            return [named]
+        return [
+            OnboardModel(adapter_in_use(self.library.database.path.parent), owner.cancelled),
+            *filter(None, [named]),
+        ]
 
     def latest_map(self) -> "Known | None":
         from robot_agent.belief import saved  # loads the compiled SLAM, which a situation file doesn't need

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -13,14 +14,14 @@ from robot_agent.library.sandbox import Program
 from robot_agent.library.skill import SkillError
 from robot_agent.names import check_name
 from robot_agent.planner.budget import OverBudgetError, Spending
-from robot_agent.planner.client import CancelledError, UnavailableError
+from robot_agent.planner.client import CancelledError, Model, UnavailableError
 from robot_agent.planner.drafts import skill_name
-from robot_agent.planner.loop import Lesson, Planner, Proposal
+from robot_agent.planner.lesson import Lesson, Proposal
+from robot_agent.planner.loop import Planner
 from robot_agent.planner.preview import sentences
 from robot_agent.planner.trial import Stage, try_out
 
 MAX_REMARKS = 6
-NO_MODEL = "No skill is known by that goal, and no model is named. Add --llm-url and --model to plan one."
 STAND_IN_NOTE = "There is no map yet, so this was rehearsed in a stand-in home."
 
 
@@ -42,6 +43,8 @@ def teach(goal: str, options: TeachOptions, desk: Desk, owner: Owner, stage: Sta
     except (UnavailableError, OverBudgetError, SkillError, CancelledError) as error:
         statuses = {UnavailableError: "unavailable", OverBudgetError: "over_budget", CancelledError: "cancelled"}
         report = {"status": statuses.get(type(error), "failed"), "message": str(error) or "Stopped."}
+    if report["status"] == "unavailable":
+        report["nearest"] = [{"name": s.name, "description": s.description} for s in desk.library.nearest(goal, 3)]
     return {"goal": goal, "skill": None, **report, **spending.report()}
 
 
@@ -59,15 +62,12 @@ def _lesson(goal: str, options: TeachOptions, desk: Desk) -> Lesson:
 def _converse(
     lesson: Lesson, options: TeachOptions, desk: Desk, owner: Owner, stage: Stage, spending: Spending
 ) -> Report:
-    planner, model = Planner(desk.library, stage, spending, owner.progress), desk.model(owner)
+    planner, models = Planner(desk.library, stage, spending, owner.progress), desk.models(owner)
     proposal, author = (None if options.afresh else _from_library(lesson, planner, desk, stage)), "the library"
     rejected = ""
     while True:
         if proposal is None:
-            if model is None:
-                nearest = [{"name": s.name, "description": s.description} for s in desk.library.nearest(lesson.goal, 3)]
-                return {"status": "unavailable", "message": NO_MODEL, "nearest": nearest}
-            proposal, author = planner.propose(lesson, model, rejected), model.name
+            proposal, author = _propose(lesson, planner, models, rejected)
         report = _describe(proposal, stage, desk, options)
         if owner.cancelled.is_set():
             raise CancelledError
@@ -90,6 +90,15 @@ def _converse(
             return report | {"status": "unclear", "message": report["message"] or unanswered}
         lesson = replace(lesson, remarks=[*lesson.remarks, check_goal(answer)])
         rejected, proposal = proposal.code, None
+
+
+def _propose(lesson: Lesson, planner: Planner, models: list[Model], rejected: str) -> tuple[Proposal, str]:
+    """With its author. A model that is unsure or unavailable hands over to the next."""
+    for model in models[:-1]:
+        with suppress(UnavailableError):
+            if (proposal := planner.propose(lesson, model, rejected)).status != "unclear":
+                return proposal, model.name
+    return planner.propose(lesson, models[-1], rejected), models[-1].name
 
 
 def _from_library(lesson: Lesson, planner: Planner, desk: Desk, stage: Stage) -> Proposal | None:

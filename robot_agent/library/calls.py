@@ -35,7 +35,7 @@ class Call:
 
 
 @cache
-def _signatures() -> dict[str, inspect.Signature]:
+def signatures() -> dict[str, inspect.Signature]:
     functions = inspect.getmembers(api, inspect.isfunction)
     return {name: inspect.signature(f) for name, f in functions if f.__module__ == api.__name__}
 
@@ -47,7 +47,7 @@ def _adapter(annotation: Any) -> TypeAdapter[Any]:
 
 def check_call(name: str, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Call:
     """The type checker can be fooled, so each call is checked again as it leaves the sandbox."""
-    if not (signature := _signatures().get(name)):
+    if not (signature := signatures().get(name)):
         raise SkillError(f"{name}() is not in the skill API.")
     try:
         bound = signature.bind(*args, **kwargs)

@@ -4,6 +4,7 @@ import json
 import time
 from collections.abc import Container, Sequence
 from functools import cache
+from itertools import combinations, takewhile
 from pathlib import Path
 from typing import Any, Literal
 
@@ -15,9 +16,11 @@ from robot_agent.library import phrases
 from robot_agent.library.retrieval import embedder
 from robot_agent.library.sandbox import Program
 from robot_agent.library.skill import Skill, SkillError, is_reserved, parse_skill
+from robot_agent.names import words
 from robot_agent.store.database import Database
 
 MAX_LINKED = 100
+MAX_NAMING_WORDS = 8
 Evidence = Literal["rehearsal", "physics", "run"]
 
 
@@ -67,6 +70,25 @@ class Library:
         name, arguments = min(matches, key=lambda match: len(match[1]), default=("", {}))
         skill = self.get(name)
         return self.link(skill, arguments) if skill and set(skill.required) <= set(arguments) else None
+
+    def named_in(self, goal: str, home: phrases.Vocabulary, besides: str = "") -> dict[str, str]:
+        """Calls of the taught skills that part of the goal names, by the words that name them.
+
+        The goal that a skill was taught with is no name: "clean the den" is not to be found in "clean the den edges".
+        """
+        said, found = words(goal), {}
+        for name, facts in reversed(self.index().items()):
+            own_goal = phrases.plain(facts["description"])
+            for phrase in takewhile(lambda text: phrases.plain(text) != own_goal, facts["phrases"]):  # noqa: B023
+                if name == besides or name in built_in() or not set(phrases.plain(phrase)) & set(said):
+                    continue
+                for start, end in combinations(range(len(said) + 1), 2):
+                    span = " ".join(said[start:end])
+                    if end - start <= MAX_NAMING_WORDS and said[start] in (part := phrases.plain(span))[:1]:
+                        arguments = phrases.match(phrase, facts["parameters"], part, home)
+                        if arguments is not None and said[end - 1] == part[-1] and (skill := self.get(name)):
+                            found[span] = Program((skill,), arguments).call
+        return found
 
     def nearest(self, goal: str, count: int, min_cosine: float = -1.0, besides: Container[str] = ()) -> list[Skill]:
         texts = {name: facts["description"] for name, facts in self.index().items() if name not in besides}

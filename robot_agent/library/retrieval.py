@@ -11,7 +11,7 @@ import numpy as np
 
 from robot_agent.geometry import Array
 from robot_agent.names import words
-from robot_agent.perception.models.sessions import fetch, open_session
+from robot_agent.perception.models.sessions import fetch, open_session, open_tokenizer
 
 MODEL = "Xenova/all-MiniLM-L6-v2"
 FILES = ("onnx/model_quantized.onnx", "tokenizer.json")
@@ -28,14 +28,10 @@ class Embedder(Protocol):
 
 class SentenceModel:
     def __init__(self, name: str) -> None:
-        from tokenizers import Tokenizer
-
         self.name = name
         model, tokenizer = (_fetch(name, file) for file in FILES)
         self._session = open_session(model)
-        loaded = Tokenizer.from_file(str(tokenizer))
-        # From 1.0, which needs Python 3.11, a tokenizer is compiled before use.
-        self._tokenizer = loaded.compile() if hasattr(loaded, "compile") else loaded
+        self._tokenizer = open_tokenizer(tokenizer)
 
     def embed(self, text: str) -> Array:
         encoding = self._tokenizer.encode(text)

@@ -6,10 +6,11 @@ import time
 from concurrent.futures import Future, wait
 from dataclasses import dataclass, field
 from email.utils import parsedate_to_datetime
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 from urllib.parse import urlsplit
 
 from robot_agent.errors import InputError
+from robot_agent.library.phrases import Vocabulary
 from robot_agent.planner.budget import CHARS_PER_TOKEN
 
 TIMEOUT_S = 300.0
@@ -26,10 +27,18 @@ class Request:
     temperature: float = 0.0
     seed: int = 0
     schema: dict[str, Any] | None = None  # a wish; the reply may be any text
+    # For a model that needs no examples: the home's names, and calls of the owner's skills by the words for them.
+    home: Vocabulary = field(default_factory=Vocabulary)
+    calls: dict[str, str] = field(default_factory=dict)
 
     @property
     def chars(self) -> int:
         return sum(len(message["content"]) for message in self.messages)
+
+
+class Sample(NamedTuple):
+    code: str
+    chance: float
 
 
 @dataclass(frozen=True)
@@ -38,10 +47,12 @@ class Reply:
     cut_off: bool
     tokens_in: int
     tokens_out: int
+    samples: tuple[Sample, ...] = ()  # the likeliest answers, from a model that can tell
 
 
 class Model(Protocol):
     name: str
+    needs_examples: bool  # or else it was trained for the job, and is given only the goal
 
     def complete(self, request: Request) -> Reply: ...
 
@@ -86,6 +97,8 @@ class Endpoint:
 
 
 class Client:
+    needs_examples = True
+
     def __init__(self, endpoint: Endpoint, cancelled: threading.Event) -> None:
         self.name = endpoint.model
         self._endpoint = endpoint

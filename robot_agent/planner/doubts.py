@@ -8,12 +8,22 @@ import re
 from collections.abc import Iterator
 
 from robot_agent.belief.situation import Situation
-from robot_agent.names import NUMBER_WORDS, key, resolve, words
+from robot_agent.names import key, resolve, words
+from robot_agent.planner.mentions import find_mentions, tokens
+from robot_agent.planner.onboard.slots import LEFT_ALONE
 from robot_agent.planner.trial import Trial, literals
+from robot_agent.planner.whatifs import MOVING
 
 _NEGATION = r"not|don't|dont|never|except|skip\w*|without|avoid\w*|leav\w+ out|apart from|stay out of|other than"
 _FILLER = r"(?: (?:the|my|our|for|in|into|to|go|do|clean|vacuum|hoover|touch))*"
 _RULED_OUT = re.compile(rf"\b(?:{_NEGATION}|(?:every\w*|all|rooms?) but){_FILLER}(?: ROOM (?:and|or|nor){_FILLER})* $")
+_DOUBLY_NEGATED = re.compile(
+    r"\bif not|(?:don'?t|not|never|nothing|skip|ignore)\b.* (?:forget|skip|miss|but|except|other|apart)\b"
+)
+_LEAVING_OUT = re.compile(
+    rf"\b(?:{_NEGATION}|\w+n'?t|no|neither|but|only|just|instead|rather|forget|ignore|leav\w+|already|so|fine|done|"
+    r"mean|meant|actually|out|away|off|can wait|is clean|spotless|occupied|owner adds)\b"
+)
 _CONDITIONS = {"if", "unless", "otherwise", "whichever", "else", "than"}
 _CHOICES = {"dirtiest", "cleanest", "biggest", "largest", "smallest", "longest", "dirtier", "worst"}
 _SPEECH = {"say", "tell", "announce", "report", "which", "what", "where", "how", "know", "is", "are", "greet", "read"}
@@ -22,7 +32,7 @@ _UNASKED = {
     "go": r"go\w*|com\w+|driv\w+|visit\w*|park\w*|mov\w+|head|meet|find|follow\w*|wait|stay|return|to|at|by|check|see",
     "edges": r"edg\w+|skirt\w*|baseboards?|walls?|perimeter|borders?|corners?|sides?|outline|round|around|along|deep",
 }
-_COUNTS = NUMBER_WORDS | {"twice": 2, "thrice": 3}
+_COUNTS = {"twice": 2, "thrice": 3}
 
 
 def readings(code: str, goal: str) -> dict[str, str]:
@@ -33,24 +43,16 @@ def readings(code: str, goal: str) -> dict[str, str]:
 
 
 def mentions(goal: str, names: list[str]) -> tuple[str, list[str]]:
-    """The goal's words with ROOM in place of each of the names, typos included, and those names in order."""
-    said, masked, found, at = words(goal), [], [], 0
-    said = [word if any(word in words(name) for name in names) else word.removesuffix("'s") for word in said]
-    while at < len(said):
-        options = ((n, resolve(" ".join(said[at : at + n]), names)) for n in range(min(4, len(said) - at), 0, -1))
-        hits = [(n, name) for n, name in options if name and n <= len(words(name)) + (said[at] not in ("the", "my"))]
-        exact = [(n, name) for n, name in hits if key(name) == " ".join(said[at : at + n])]
-        length, name = (exact or hits[-1:] or [(1, "")])[0]
-        masked.append("ROOM" if name else said[at])
-        found += [name] if name else []
-        at += length
-    return " ".join(masked), found
+    """The goal's words with ROOM in place of each of the names, and those names in order."""
+    said = tokens(goal)
+    found = find_mentions(said, names)
+    for start, end, _ in reversed(found):
+        said[start:end] = ["ROOM"]
+    return " ".join(word for word in said if word[0].isalnum()), [mention.name for mention in found]
 
 
 def doubts(goal: str, trial: Trial, today: Situation, explained: dict[str, str]) -> list[str]:
-    rest = " ".join(words(goal))
-    for quote in explained:
-        rest = rest.replace(" ".join(words(quote)), " ")
+    rest = _unexplained(goal, explained)
     masked, rooms = mentions(rest, list(today.rooms))
     allowed = mentions(" ".join([goal, *explained.values()]), list(today.rooms))[1]
     return [
@@ -59,6 +61,40 @@ def doubts(goal: str, trial: Trial, today: Situation, explained: dict[str, str])
         *_about_manner(masked, " ".join(explained.values()), trial),
         *_about_numbers(masked, trial),
     ]
+
+
+def ignored(goal: str, trial: Trial, today: Situation, explained: dict[str, str]) -> Iterator[str]:
+    """For a model that can write only the goal's own names, and says which of them it leaves alone."""
+    written = {text for text in literals(trial.program) if isinstance(text, str)}
+    said, known = tokens(goal), [*today.rooms, *today.objects]
+    found = find_mentions(said, known)
+    left_alone = {quote for quote, meaning in explained.items() if meaning == LEFT_ALONE}
+    excused = {m.name for quote in left_alone for m in find_mentions(tokens(quote), known)}
+    visits = [{e.get("target") for e in t.events if e["do"] != "keep_away"} for t in trial.traces.values()]
+    for start, _, name in found:
+        always = name in today.rooms and all(name in visited for visited in visits)
+        ruled_out = _RULED_OUT.search(f" {mentions(' '.join(said[:start]), list(today.rooms))[0]} ")
+        if always and (name in excused or (ruled_out and not _DOUBLY_NEGATED.search(" ".join(said)))):
+            if [mention.name for mention in found].count(name) == 1:
+                yield f"The goal rules out the {name}, but the skill always goes there."
+        elif not any(key(name) in key(text) or name in text for text in written):
+            holds_a_thing = any(today.objects.get(text) == name for text in written)
+            reason = name in today.objects or holds_a_thing or _LEAVING_OUT.search(" ".join(words(goal)))
+            if not (name in excused and reason):
+                yield f"The goal names the {name}, but the skill ignores it."
+    for event in trial.today.events:
+        if event["do"] in ("go", "spot", "keep_away") and event["target"] not in (*known, *today.shown, *MOVING):
+            yield f"I don't know where the {event['target']} is. `robot-agent things add` tells me."
+    if not any(trace.events for trace in trial.traces.values()) and not trial.today.asked:
+        yield "The skill does nothing."
+    yield from _about_numbers(mentions(goal, known)[0], trial)
+
+
+def _unexplained(goal: str, explained: dict[str, str]) -> str:
+    rest = " ".join(words(goal))
+    for quote in explained:
+        rest = rest.replace(" ".join(words(quote)), " ")
+    return rest
 
 
 def _own_texts(trial: Trial) -> list[str]:
@@ -128,17 +164,9 @@ def _about_numbers(masked: str, trial: Trial) -> Iterator[str]:
         numbers += [len(steps), *map(steps.count, steps)]
     texts = " ".join(value for value in _own_texts(trial))
     said = masked.split()
-    for k, word in enumerate(said):
+    for word in said:
         count = float(word) if re.fullmatch(r"[\d.]+", word, re.ASCII) else _COUNTS.get(word, 0)
-        compound = word in _COUNTS and any(
-            other in NUMBER_WORDS for other in said[max(k - 1, 0) : k] + said[k + 1 : k + 2]
-        )
         # As a share, an hour of the evening, minutes or days.
         forms = (count, count / 100, count + 12, count * 60, count * 7, count / 24, count + 11)
-        if (
-            count > 1
-            and not compound
-            and word not in words(texts)
-            and not any(abs(f - n) < 1e-6 for f in forms for n in numbers)
-        ):
+        if count > 1 and word not in words(texts) and not any(abs(f - n) < 1e-6 for f in forms for n in numbers):
             yield f'The goal says "{word}", but the skill ignores it.'

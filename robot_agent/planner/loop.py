@@ -1,21 +1,24 @@
 """The teaching loop: retrieve, write, type-check, rehearse, criticise, repair."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable
+from dataclasses import replace
 
 from robot_agent.library.calls import UnknownRoomError
 from robot_agent.library.library import Library
 from robot_agent.library.phrases import Vocabulary
-from robot_agent.library.skill import Skill, SkillError
+from robot_agent.library.skill import SkillError
 from robot_agent.names import key, words
 from robot_agent.planner import prompts
+from robot_agent.planner.agreement import agreed
 from robot_agent.planner.budget import Spending
 from robot_agent.planner.client import Model, Reply, Request
 from robot_agent.planner.doubts import doubts, readings
 from robot_agent.planner.drafts import draft_skills
+from robot_agent.planner.lesson import Lesson, Proposal
 from robot_agent.planner.preview import sentences
 from robot_agent.planner.replies import code_in, verdict_in, without_thoughts
 from robot_agent.planner.trial import Stage, Trial, try_out
+from robot_agent.planner.whatifs import MOVING
 
 ATTEMPTS = 4
 SKILLS_SHOWN = 3
@@ -26,32 +29,6 @@ THINKING_TOKENS = 8000
 RETRY_TEMPERATURE = 0.6
 
 
-@dataclass(frozen=True)
-class Lesson:
-    """What the owner asked to be taught."""
-
-    goal: str
-    name: str
-    aliases: Sequence[str] = ()
-    remarks: Sequence[str] = ()  # answers and corrections, oldest first
-
-    @property
-    def text(self) -> str:
-        return " ".join([self.goal, *(f"(The owner adds: {remark})" for remark in self.remarks)])
-
-
-@dataclass(frozen=True)
-class Proposal:
-    """`ready` needs only the owner's yes. An `unclear` one with a trial has doubts that the owner may overrule."""
-
-    status: str
-    message: str = ""
-    code: str = ""
-    skills: Sequence[Skill] = ()
-    trial: Trial | None = None
-    notes: Sequence[str] = field(default_factory=tuple)
-
-
 class Planner:
     def __init__(self, library: Library, stage: Stage, spending: Spending, progress: Callable[[str], None]) -> None:
         self._library, self._stage, self._spending, self._progress = library, stage, spending, progress
@@ -59,6 +36,8 @@ class Planner:
 
     def propose(self, lesson: Lesson, model: Model, rejected: str = "") -> Proposal:
         """`rejected` is code that the owner has corrected."""
+        if not model.needs_examples:
+            return self._sample(lesson, model)
         besides = {lesson.name, *(skill.name for skill in prompts.everyday_skills())}
         nearest = self._library.nearest(lesson.text, SKILLS_SHOWN, MIN_SIMILARITY, besides)
         last = (rejected, "The owner has corrected it.") if rejected else None
@@ -113,6 +92,17 @@ class Planner:
             return Proposal(trial.today.status, trial.today.message)
         notes = [f'I took "{quote}" to mean {meaning}.' for quote, meaning in readings(code, lesson.text).items()]
         return Proposal("ready", "", code, [skill for skill in skills if skill in program.skills], trial, notes)
+
+    def _sample(self, lesson: Lesson, model: Model) -> Proposal:
+        """A model this small can neither repair nor criticise, so its samples check each other."""
+        self._progress("writing a skill: on board")
+        today = self._stage.today
+        things = list(dict.fromkeys([*today.objects, *today.shown, *MOVING]))
+        home = Vocabulary(list(today.rooms), things)
+        calls = self._library.named_in(lesson.text, home, besides=lesson.name)
+        messages = [{"role": "user", "content": text} for text in (lesson.goal, *lesson.remarks)]
+        reply = self._ask(model, Request(messages, CODE_TOKENS, home=home, calls=calls))
+        return agreed(lesson, reply.samples, self.examine, today)
 
     def _criticise(self, lesson: Lesson, model: Model, trial: Trial) -> tuple[bool | None, str]:
         self._progress("checking the rehearsals against the goal")

@@ -25,6 +25,8 @@ class _Entry(BaseModel):
 class Recording:
     """Answers from the file first. A miss goes to the live model and is added, or with none is an error."""
 
+    needs_examples = True
+
     def __init__(self, path: Path, live: Model | None) -> None:
         self._path, self._live = path, live
         lines = (

@@ -47,13 +47,14 @@ def fetch(repository: str, file: str) -> Path:
         ) from None
 
 
-def open_session(path: Path) -> Any:
+def open_session(path: Path, threads: int = 1, cpu_only: bool = False) -> Any:
     import onnxruntime
 
     onnxruntime.disable_telemetry_events()
     options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads, options.log_severity_level = 1, 3
-    providers = [name for name in PROVIDERS if name in onnxruntime.get_available_providers()]
+    options.intra_op_num_threads, options.log_severity_level = threads, 3
+    options.add_session_config_entry("session.force_spinning_stop", "1")
+    providers = [name for name in PROVIDERS[-1 if cpu_only else 0 :] if name in onnxruntime.get_available_providers()]
     try:
         session = onnxruntime.InferenceSession(str(path), options, providers=providers)
     except Exception:  # onnxruntime's errors share no base class
@@ -63,12 +64,26 @@ def open_session(path: Path) -> Any:
     return session
 
 
+def cache_folder() -> Path:
+    return make_folder(Path(os.environ.get("ROBOT_AGENT_CACHE") or user_cache_path("robot_agent")))
+
+
+def open_tokenizer(path: Path) -> Any:
+    from tokenizers import Tokenizer
+
+    try:
+        loaded = Tokenizer.from_file(str(path))
+    except Exception:  # it raises a bare Exception
+        raise InputError(f"{path} is cut off or damaged. Delete it, and it will be fetched again.") from None
+    # From 1.0, which needs Python 3.11, a tokenizer is compiled before use.
+    return loaded.compile() if hasattr(loaded, "compile") else loaded
+
+
 @cache
 def network(job: str) -> Any:
-    folder = Path(os.environ.get("ROBOT_AGENT_CACHE") or user_cache_path("robot_agent"))
-    path = folder / f"{job}-{GRAPH_VERSION}.onnx"
+    path = cache_folder() / f"{job}-{GRAPH_VERSION}.onnx"
     if not path.exists():
-        _convert(job, fetch(REPOSITORIES[job], "model.safetensors"), make_folder(folder) / path.name)
+        _convert(job, fetch(REPOSITORIES[job], "model.safetensors"), path)
     return open_session(path)
 
 

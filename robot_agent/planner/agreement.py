@@ -1,0 +1,62 @@
+"""Chooses among a small model's samples, and tells when it doesn't know.
+
+Samples that do the same in every rehearsal pool their chances, and the best must hold most of the whole.
+"""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+from robot_agent.belief.situation import Situation
+from robot_agent.library.calls import UnknownRoomError
+from robot_agent.library.skill import SkillError
+from robot_agent.planner.client import Sample
+from robot_agent.planner.doubts import ignored, readings
+from robot_agent.planner.lesson import Lesson, Proposal
+from robot_agent.planner.preview import sentences
+from robot_agent.planner.rehearsal import Trace
+
+SURE_CHANCE = 0.7
+UNSURE = "I'm not sure that I understood."
+ASK_AGAIN = "Can you put it another way?"
+
+
+def agreed(
+    lesson: Lesson, samples: Sequence[Sample], examine: Callable[[Lesson, str], Proposal], today: Situation
+) -> Proposal:
+    tried = [(_examined(lesson, code, examine), chance) for code, chance in samples]
+    backing = [sum(chance for other, chance in tried if _agree(proposal, other)) for proposal, _ in tried]
+    best = tried[backing.index(max(backing))][0]
+    if best.trial is None:
+        return best if max(backing) >= SURE_CHANCE else Proposal("unclear", f"{UNSURE} {ASK_AGAIN}")
+    faults = list(ignored(lesson.text, best.trial, today, readings(best.code, lesson.text)))
+    if max(backing) < SURE_CHANCE:
+        rivals = [other.trial for other, _ in tried if other.trial and not _agree(best, other)]
+        faults += [f"It might also mean this. {' '.join(sentences(rivals[0])[:2])}" if rivals else ""]
+    message = " ".join(filter(None, [UNSURE, *faults, ASK_AGAIN]))
+    return replace(best, status="unclear", message=message) if faults else best
+
+
+def deeds(trace: Trace) -> list[object]:
+    """What a rehearsal came to, less the wording of what was said."""
+    steps = [
+        re.sub(r"\W", "", event["text"].casefold()) if event["do"] == "say" else sorted(event.items())
+        for event in trace.events
+    ]
+    return [trace.status, *steps]
+
+
+def _examined(lesson: Lesson, code: str, examine: Callable[[Lesson, str], Proposal]) -> Proposal:
+    try:
+        return examine(lesson, code)
+    except SkillError as error:
+        if isinstance(error, UnknownRoomError) and error.name.casefold() in lesson.text.casefold():
+            return Proposal("unclear", f"{error} Which do you mean?")
+        return Proposal("unclear", f"{UNSURE} {ASK_AGAIN}")
+
+
+def _agree(one: Proposal, other: Proposal) -> bool:
+    if one.trial is None or other.trial is None:
+        return one.trial is other.trial and one.status == other.status
+    ours, theirs = one.trial.traces, other.trial.traces
+    return all(deeds(ours[words]) == deeds(theirs[words]) for words in ours.keys() & theirs.keys())

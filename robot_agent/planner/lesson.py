@@ -1,0 +1,33 @@
+"""What goes into the planner, and what comes out."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from robot_agent.library.skill import Skill
+from robot_agent.planner.trial import Trial
+
+
+@dataclass(frozen=True)
+class Lesson:
+    """What the owner asked to be taught."""
+
+    goal: str
+    name: str
+    aliases: Sequence[str] = ()
+    remarks: Sequence[str] = ()  # answers and corrections, oldest first
+
+    @property
+    def text(self) -> str:
+        return " ".join([self.goal, *(f"(The owner adds: {remark})" for remark in self.remarks)])
+
+
+@dataclass(frozen=True)
+class Proposal:
+    """`ready` needs only the owner's yes. An `unclear` one with a trial has doubts that the owner may overrule."""
+
+    status: str
+    message: str = ""
+    code: str = ""
+    skills: Sequence[Skill] = ()
+    trial: Trial | None = None
+    notes: Sequence[str] = field(default_factory=tuple)

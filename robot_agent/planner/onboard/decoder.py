@@ -1,0 +1,70 @@
+"""Runs the network. It writes its likeliest answer, then goes back to where it hesitated and writes the others."""
+
+import heapq
+import os
+import shutil
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from robot_agent.geometry import Array
+from robot_agent.perception.models.sessions import cache_folder, open_session
+from robot_agent.planner.onboard import base
+from robot_agent.planner.onboard.adapter import Adapter
+
+GRAPH_VERSION = 1
+GRAPHS_KEPT = 3
+MAX_ANSWER_TOKENS = 150
+MIN_FORK_CHANCE = 0.02
+
+
+class Answer(NamedTuple):
+    ids: list[int]  # a whole one ends in base.END
+    chance: float
+
+
+class Decoder:
+    def __init__(self, adapter: Adapter) -> None:
+        self._weights = base.Weights()
+        self._vocabulary = adapter.tensors["vocabulary"]
+        folder = cache_folder() / f"planner-{GRAPH_VERSION}-{adapter.digest}"
+        if not folder.exists():
+            from robot_agent.planner.onboard.network import build
+
+            older = sorted(folder.parent.glob("planner-*"), key=lambda path: path.stat().st_mtime)
+            for stale in older[: 1 - GRAPHS_KEPT]:
+                shutil.rmtree(stale, ignore_errors=True)
+            build(adapter, self._weights, folder)
+        folder.touch()
+        self._session = open_session(folder / "planner.onnx", min(os.cpu_count() or 1, 2), cpu_only=True)
+        self._cache_names = [each.name for each in self._session.get_inputs()[3:]]
+
+    def answers(self, prompt: list[int]) -> Iterator[Answer]:
+        allowed = np.union1d(self._vocabulary, prompt)
+        embeddings = self._weights.get("embed_tokens", allowed)
+        empty = [np.zeros((1, base.KV_HEADS, 0, base.HEAD), np.float32)] * len(self._cache_names)
+        forks: list[tuple[float, list[int], list[Array]]] = [(-1.0, [], empty)]
+        while forks:
+            rank, ids, cache = heapq.heappop(forks)
+            chance = -rank
+            while ids[-1:] != [base.END] and len(ids) < MAX_ANSWER_TOKENS:
+                hidden, cache = self._step(embeddings[np.searchsorted(allowed, ids[-1:] or prompt)], cache)
+                chances = np.exp((logits := embeddings @ hidden) - logits.max())
+                chances *= chance / chances.sum()
+                best = int(chances.argmax())
+                for other in np.flatnonzero(chances >= MIN_FORK_CHANCE):
+                    if other != best:
+                        heapq.heappush(forks, (-float(chances[other]), [*ids, int(allowed[other])], cache))
+                ids, chance = [*ids, int(allowed[best])], float(chances[best])
+            yield Answer(ids, chance)
+
+    def _step(self, embeddings: Array, cache: list[Array]) -> tuple[Array, list[Array]]:
+        length = cache[0].shape[2] + len(embeddings)
+        feed = {
+            "embeddings": embeddings[None],
+            "last": np.array([length - 1], np.int32),
+            "length": np.array(length, np.int32),
+        }
+        hidden, *longer = self._session.run(None, feed | dict(zip(self._cache_names, cache, strict=True)))
+        return hidden[0, -1], longer

@@ -1,0 +1,94 @@
+"""Makes the base model, with an adapter merged in, into an 8-bit ONNX graph with a KV cache."""
+
+import os
+import shutil
+from pathlib import Path
+from typing import IO, Any
+
+import numpy as np
+from onnx import TensorProto, helper
+
+from robot_agent.geometry import Array
+from robot_agent.planner.onboard import base
+from robot_agent.planner.onboard.adapter import Adapter
+
+MAX_TOKENS = 256
+BLOCK = 32  # weights that share a scale. Activations are quantised by these blocks too, which contains their outliers
+CONTRIB = "com.microsoft"
+
+
+def build(adapter: Adapter, weights: base.Weights, folder: Path) -> None:
+    """Weights go to disk as they are made, so this needs little memory."""
+    partial = folder.with_suffix(f".{os.getpid()}")
+    partial.mkdir(exist_ok=True)
+    try:
+        with (partial / "weights").open("wb") as file:
+            (partial / "planner.onnx").write_bytes(_Builder(adapter, weights, file).model().SerializeToString())
+        if not folder.exists():  # another process may have been quicker
+            partial.rename(folder)
+    finally:
+        shutil.rmtree(partial, ignore_errors=True)
+
+
+class _Builder:
+    def __init__(self, adapter: Adapter, weights: base.Weights, file: IO[bytes]) -> None:
+        self._adapter, self._weights, self._file = adapter, weights, file
+        self._nodes: list[Any] = []
+        self._tensors: list[Any] = []
+
+    def model(self) -> Any:
+        """Takes embeddings and the cache. Returns the hidden states and the longer cache."""
+        cos, sin = map(self._constant, base.rotations(MAX_TOKENS))
+        heads = {"num_heads": base.HEADS, "kv_num_heads": base.KV_HEADS, "do_rotary": 1, "domain": CONTRIB}
+        x, pasts, presents = "embeddings", [], []
+        for layer in range(base.LAYERS):
+            past, present = ([f"{when}.{layer}.{part}" for part in "kv"] for when in ("past", "present"))
+            pasts, presents = pasts + past, presents + present
+            y = self._linear(self._norm(x, f"layers.{layer}.input_layernorm"), layer, "qkv")
+            inputs = [y, "", "", *past, "last", "length", cos, sin]
+            y = self._op("GroupQueryAttention", inputs, present, **heads)
+            x = self._op("Add", [x, self._linear(y, layer, "out")])
+            y = self._linear(self._norm(x, f"layers.{layer}.post_attention_layernorm"), layer, "up")
+            gate = self._op("Split", [y], [f"up.{layer}"], axis=-1)
+            y = self._op("Mul", [self._op("Mul", [gate, self._op("Sigmoid", [gate])]), f"up.{layer}"])
+            x = self._op("Add", [x, self._linear(y, layer, "down")])
+        describe, floats = helper.make_tensor_value_info, TensorProto.FLOAT
+        ins = [
+            describe("embeddings", floats, [1, "new", base.WIDTH]),
+            describe("last", TensorProto.INT32, [1]),
+            describe("length", TensorProto.INT32, []),
+            *(describe(name, floats, [1, base.KV_HEADS, "old", base.HEAD]) for name in pasts),
+        ]
+        outs = [describe(name, floats, None) for name in (self._norm(x, "norm"), *presents)]
+        graph = helper.make_graph(self._nodes, "planner", ins, outs, self._tensors)
+        opsets = [helper.make_opsetid("", 17), helper.make_opsetid(CONTRIB, 1)]
+        return helper.make_model(graph, opset_imports=opsets, ir_version=8)
+
+    def _op(self, kind: str, inputs: list[str], more_outputs: list[str] | None = None, **attributes: Any) -> str:
+        name = f"t{len(self._nodes)}"
+        self._nodes.append(helper.make_node(kind, inputs, [name, *(more_outputs or ())], **attributes))
+        return name
+
+    def _constant(self, array: Array) -> str:
+        kind = helper.np_dtype_to_tensor_dtype(array.dtype)
+        tensor = TensorProto(name=f"c{len(self._tensors)}", data_type=kind, dims=array.shape)
+        tensor.data_location = TensorProto.EXTERNAL
+        self._file.write(bytes(-self._file.tell() % 4096))
+        for key, value in (("location", "weights"), ("offset", self._file.tell()), ("length", array.nbytes)):
+            tensor.external_data.add(key=key, value=str(value))
+        self._file.write(array.tobytes())
+        self._tensors.append(tensor)
+        return tensor.name
+
+    def _norm(self, x: str, name: str) -> str:
+        scale = self._constant(self._weights.get(name))
+        return self._op("SimplifiedLayerNormalization", [x, scale], axis=-1, epsilon=base.NORM_EPSILON)
+
+    def _linear(self, x: str, layer: int, name: str) -> str:
+        a, b = (self._adapter.tensors[f"{layer}.{name}.{part}"].astype(np.float32) for part in "ab")
+        matrix = self._weights.matrix(layer, name) + b @ a
+        blocks = matrix.reshape(len(matrix), -1, BLOCK)
+        scales = np.maximum(np.abs(blocks).max(axis=2, keepdims=True), 1e-12) / 127
+        stored = [self._constant((np.rint(blocks / scales) + 128).astype(np.uint8)), self._constant(scales.ravel())]
+        sizes = {"N": matrix.shape[0], "K": matrix.shape[1], "bits": 8, "block_size": BLOCK}
+        return self._op("MatMulNBits", [x, *stored], domain=CONTRIB, accuracy_level=4, **sizes)

@@ -1,0 +1,1 @@
+"""Builds the on-board planner's adapter. Only `lora` needs torch."""

@@ -10,10 +10,12 @@ from robot_agent.belief import saved
 from robot_agent.belief.dirt import RoomDirt
 from robot_agent.belief.situation import Situation
 from robot_agent.commands.desk import Owner
+from robot_agent.learning.episodes import Episode, Step, add
+from robot_agent.learning.models import recall
 from robot_agent.library.library import Library
 from robot_agent.library.skill import parse_skill
 from robot_agent.planner.budget import Budget
-from robot_agent.planner.experience import Experience, recall, remember
+from robot_agent.planner.experience import Experience
 from robot_agent.planner.quotas import plan_quotas
 from robot_agent.store.database import Database
 
@@ -77,11 +79,12 @@ def test_quotas_are_the_best_set_and_not_the_greedy_one():
 
 def test_experience_of_like_goals_counts_for_more(studio):
     library = Library(Database(studio))
-    known = saved.load(library.database, 1)
-    remember(library, known, "clean the bathroom", [(("clean", "bathroom"), True, 2.0)])
-    remember(library, known, "party preparations", [(("clean", "bathroom"), True, 10.0)])
-    assert recall(library, known).minutes["clean", "bathroom"] == 6
-    assert recall(library, known, "clean the bathroom").minutes["clean", "bathroom"] < 5
+    for goal, minutes in (("clean the bathroom", 2), ("party preparations", 10)):
+        step = Step(do="clean", target="bathroom", at_s=1e9, power="normal", cause="", minutes=minutes)
+        facts = {"started_s": 1e9, "ended_s": 1e9, "status": "done", "situation": {"rooms": {}}}
+        add(library.database, Episode(map_id=2, goal=goal, steps=[step], **facts))
+    assert recall(library, 2).minutes["clean", "bathroom"] == 6
+    assert recall(library, 2, "clean the bathroom").minutes["clean", "bathroom"] < 5
 
 
 @pytest.mark.parametrize(("fault", "cause"), [("while True: pass", "for ever"), ("while True: hour()", "2,000 times")])

@@ -22,7 +22,8 @@ class Avoided:
     def outline(self, pose: Pose) -> Array:
         """A zone that the robot is in, having been put there, counts only once it has left."""
         known, parts = self._known, [np.empty((0, 2))]
-        for name in sorted(known.avoided):
+        parts += [guard + _RING for guard in known.guards if pose.distance_m(guard) > THING_RADIUS_M]
+        for name in sorted(known.avoided | known.barred):
             if thing := known.things.get(name):
                 centre = known.locate(thing.place)
                 if thing.chance >= BELIEVED_CHANCE and pose.distance_m(centre) > THING_RADIUS_M:

@@ -7,6 +7,7 @@ from robot_agent.body import Power
 
 DAY_S = 86_400.0
 GATHER_DAYS = 7.0  # a clean floor is two thirds dirty after this long
+WAIT_DAYS = 1.0  # until the next chance to clean
 UNKNOWN_VARIANCE = 0.09
 READING_VARIANCE_M = 0.05  # of the mean over one metre of readings
 SPILL_SHARE = 0.4
@@ -14,9 +15,18 @@ NEVER_CLEANED_DAYS = 99.0
 LEFT_BY_PASS: dict[Power, float] = {"off": 1.0, "quiet": 0.35, "normal": 0.15, "max": 0.05}
 
 
-def gathered(level: float, days: float) -> float:
+def gathered(level: float, days: float, gather_days: float = GATHER_DAYS) -> float:
     """The transition model for a floor left alone."""
-    return 1 - (1 - level) * math.exp(-max(days, 0) / GATHER_DAYS)
+    return 1 - (1 - level) * math.exp(-max(days, 0) / gather_days)
+
+
+def worth_cleaning(level: float, gather_days: float) -> float:
+    """The dirt-days that a clean saves now rather than later (a Whittle index), for each square metre.
+
+    A floor that soils fast is soon as dirty as before, so at one level of dirt the slower floor is worth more.
+    """
+    level = gathered(level, WAIT_DAYS / 2, gather_days)
+    return gather_days * (level + (1 - level) * math.log(max(1 - level, 1e-9)))
 
 
 def vacuumed(level: float, power: Power, share: float = 1.0) -> float:
@@ -34,11 +44,12 @@ class RoomDirt:
     cleaned_s: float | None = None
     carpet_m: float = 0.0  # driven on each kind of floor
     hard_m: float = 0.0
+    gather_days: float = GATHER_DAYS  # learned from episodes
 
     def at(self, now_s: float) -> "RoomDirt":
         days = 0.0 if self.updated_s is None else max(now_s - self.updated_s, 0) / DAY_S
         variance = UNKNOWN_VARIANCE * gathered(self.variance / UNKNOWN_VARIANCE, days)
-        return replace(self, level=gathered(self.level, days), variance=variance, updated_s=now_s)
+        return replace(self, level=gathered(self.level, days, self.gather_days), variance=variance, updated_s=now_s)
 
     def sensed(self, reading: float, over_m: float, on_carpet: bool) -> "RoomDirt":
         """The sensor model, for the mean reading over a stretch of floor."""
@@ -55,8 +66,8 @@ class RoomDirt:
         """The sensor model for a spill that the camera has seen."""
         return replace(self, level=self.level + SPILL_SHARE * (1 - self.level))
 
-    def cleaned(self, power: Power, share: float, now_s: float) -> "RoomDirt":
-        level = vacuumed(self.at(now_s).level, power, share)
+    def cleaned(self, power: Power, share: float, now_s: float, found: float | None = None) -> "RoomDirt":
+        level = vacuumed(self.at(now_s).level if found is None else found, power, share)
         cleaned_s = now_s if share > 0.5 else self.cleaned_s
         return replace(self.at(now_s), level=level, variance=UNKNOWN_VARIANCE / 10, cleaned_s=cleaned_s)
 

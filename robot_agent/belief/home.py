@@ -1,6 +1,7 @@
 """The whole belief: every factor, brought up to date by one percept."""
 
 import copy
+from collections import deque
 from concurrent.futures import Future
 from datetime import datetime
 
@@ -28,6 +29,7 @@ REDRAW_M = 0.04  # the map is drawn again once a keyframe has moved this far
 IDLE_SCAN_S = 1.0
 CARRIED_M = 0.3
 DIRT_STRETCH_M = 0.5
+MAX_READINGS = 30_000
 
 
 class Belief:
@@ -42,6 +44,7 @@ class Belief:
         self.sights = Sights(known)
         self.lookout: Lookout | None = None
         self.around = Surroundings()
+        self.dirt_readings: deque[tuple[float, ...]] = deque(maxlen=MAX_READINGS)  # as `pickup.measure` takes them
         self.driven_m = 0.0
         self.now_s = epoch_s
         self.scan_points: Array = np.empty((0, 2))  # the last scan, in the map's frame
@@ -135,6 +138,7 @@ class Belief:
 
     def _sense_dirt(self, percept: Percept, step_m: float) -> None:
         if 0 <= percept.dirt <= 1:
+            self.dirt_readings.append((*self.pose, percept.dirt, percept.on_carpet))
             self._dirt_sum += percept.dirt * step_m
             self._dirt_m += step_m
         if self._dirt_m >= DIRT_STRETCH_M:

@@ -4,6 +4,7 @@ import io
 import json
 import zipfile
 import zlib
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field, replace
 from datetime import datetime
 from typing import Any
@@ -42,6 +43,8 @@ class Known:
     hazards: Hazards = field(default_factory=Hazards)
     avoided: set[str] = field(default_factory=set)  # things by name, and rooms as "room 3" whatever their names
     newly_avoided: set[str] = field(default_factory=set)  # since the last save
+    barred: set[str] = field(default_factory=set)  # rooms that a house rule closes for now. Not saved
+    guards: Sequence[Point] = ()  # traps, by the manual's rules. Not saved
 
     @staticmethod
     def from_briefing(briefing: Briefing, now_s: float) -> "Known":

@@ -3,6 +3,7 @@
 import argparse
 import math
 from collections.abc import Callable
+from datetime import datetime
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -25,6 +26,12 @@ def _number(kind: Callable[[str], float], low: float, high: float) -> Callable[[
 
 def _path(text: str) -> Path:
     return Path(text).expanduser()
+
+
+def _moment(text: str) -> float:
+    if not 1971 <= (moment := datetime.fromisoformat(text)).year <= 9000:
+        raise ValueError
+    return moment.timestamp()
 
 
 def _add_common(parser: argparse.ArgumentParser) -> None:
@@ -77,6 +84,8 @@ def parse(argv: list[str]) -> argparse.Namespace:
     _add_run(commands)
     _add_teaching(commands)
     _add_skills(commands)
+    _add_learning(commands)
+    _add_house_rules(commands)
     _add_places(commands)
     _add_robots(commands)
     _add_seeing(commands)
@@ -140,6 +149,7 @@ def _add_run(commands: Any) -> None:
     run.add_argument("--out", type=_path, metavar="DIR", help="write the report, run.png and the map here")
     run.add_argument("--record", type=_path, dest="mcap", metavar="FILE.mcap", help="for Foxglove and `replay`")
     run.add_argument("--yes", action="store_true", help="run a newly written skill without asking")
+    run.add_argument("--clock", type=_moment, metavar="2026-03-02T13:00", help="the date and time, in a simulation")
     _add_planning(run)
 
 
@@ -185,6 +195,62 @@ def _add_skills(commands: Any) -> None:
     export.add_argument("skills", nargs="*", help="by default all that were taught")
     export.add_argument("--out", type=_path, metavar="FILE.py", help="by default standard output")
     _add_situation(action("import", "check and store a Python file's skills")).add_argument("file", type=_path)
+
+
+def _add_learning(commands: Any) -> None:
+    _command(commands, "manual", "print what the robot has learned of this home, as Markdown")
+    _command(commands, "episodes", "list past runs").add_argument("--count", type=_number(int, 1, 10_000), default=20)
+    changes = _command(commands, "changes", "what learning has proposed").add_subparsers(metavar="ACTION")
+    _command(changes, "list", "list the proposed changes", "changes")
+    number = _number(int, 1, 10**9)
+    _command(changes, "show", "show one, with the runs behind it", "changes_show").add_argument("number", type=number)
+    for action, summary in (
+        ("approve", "put changes in force"),
+        ("reject", "turn changes down"),
+        ("rollback", "undo them"),
+    ):
+        parser = _command(changes, action, summary, "changes_decide")
+        parser.set_defaults(action=action)
+        if action == "rollback":
+            parser.add_argument("numbers", type=number, nargs="+")
+        else:
+            parser.add_argument("numbers", type=number, nargs="*", help="by default all that are waiting")
+    practice = _add_situation(_command(commands, "practice", "learn new skills in rehearsal, on goals of its own"))
+    practice.add_argument("--seed", type=_number(int, 0, 2**63), default=0)
+    practice.add_argument("--random", action="store_true", help="draw goals at random, with no curriculum")
+    practice.add_argument("--yes", action="store_true", help="approve each skill that is verified")
+    _add_planning(practice)
+    _add_planning(_command(commands, "reflect", "have a named model add to the manual"))
+
+    schedule = _command(commands, "schedule", "goals that start by themselves").add_subparsers(metavar="ACTION")
+    _command(schedule, "list", "list the schedules", "schedule")
+    add = _command(schedule, "add", "start a known goal at a set time", "schedule_add")
+    add.add_argument("goal")
+    add.add_argument("--at", required=True, metavar="09:30")
+    add.add_argument("--days", default="daily", help="daily, weekdays, weekends, mon-fri or tue,sat")
+    _command(schedule, "remove", "remove a schedule", "schedule_remove").add_argument("number", type=number)
+
+
+def _add_house_rules(commands: Any) -> None:
+    ontology = _command(commands, "ontology", "your own words and house rules").add_subparsers(metavar="ACTION")
+
+    def action(name: str, summary: str) -> argparse.ArgumentParser:
+        return _command(ontology, name, summary, f"ontology_{name}")
+
+    define = action("define", "give a word a meaning")
+    define.add_argument("name")
+    define.add_argument("meanings", nargs="+", help="a span such as 13-15, one name, or several rooms")
+    never, require = action("never", "forbid a place"), action("require", "say what must hold before a clean")
+    for parser in (never, require):
+        parser.add_argument("place", help="a room, a group, or everywhere")
+    never.add_argument("--during", metavar="TIME", help="a span, or a word for one")
+    never.add_argument("--with", dest="with_there", metavar="THING", help="only while it is in the room")
+    never.add_argument("--power", choices=("normal", "max"), help="only this power and above")
+    require.add_argument("--after", metavar="PLACE")
+    require.add_argument("--battery", type=_number(float, 1, 100), metavar="PERCENT")
+    action("forget", "remove a word, or a rule by its number").add_argument("what")
+    action("import", "add the contents of a YAML file").add_argument("file", type=_path)
+    action("export", "print it all as YAML")
 
 
 def _add_places(commands: Any) -> None:

@@ -13,6 +13,7 @@ from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, closing, contextmanager
 from dataclasses import fields
 from functools import partial
+from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -81,12 +82,21 @@ def run(args: Namespace, terminal: Terminal) -> Report:
                     "--remap and --record. Or stop it, or use another --state."
                 )
             return served.run(args.goal, _settings(args), args.out, _owner(terminal, cancelled))
+        if args.clock and args.robot not in (None, "sim"):
+            raise InputError("--clock is for the simulator. A real robot keeps real time, so leave it out.")
         terminal.progress(STARTING)
         from robot_agent.commands.run import RunOptions, run_goal
 
         confirm = sys.stdin.isatty() and not (args.yes or args.json)
         options = RunOptions(
-            args.out, _body_options(args, bool(args.out)), args.keep_out, args.remap, confirm, args.mcap, args.detector
+            args.out,
+            _body_options(args, bool(args.out)),
+            args.keep_out,
+            args.remap,
+            confirm,
+            args.mcap,
+            args.detector,
+            args.clock,
         )
         with _desk(args) as desk:
             return run_goal(args.goal, options, desk, _owner(terminal, cancelled))
@@ -179,28 +189,59 @@ def train(args: Namespace, terminal: Terminal) -> Report:
         return training.train(options, desk, _owner(terminal, threading.Event()))
 
 
-def _on_library(command: str, *argument_names: str) -> Callable[[Namespace, Terminal], Report]:
-    def handler(args: Namespace, _: Terminal) -> Report:
-        from robot_agent.commands import skills
+def _at_desk(command: str, *argument_names: str) -> Callable[[Namespace, Terminal], Report]:
+    """A handler for `commands.MODULE.FUNCTION(desk, ...)`."""
 
+    def handler(args: Namespace, _: Terminal) -> Report:
+        module, function = command.split(".")
         with _desk(args) as desk:
-            return getattr(skills, command)(desk, *(getattr(args, name) for name in argument_names))
+            run = getattr(import_module(f"robot_agent.commands.{module}"), function)
+            return run(desk, *(getattr(args, name) for name in argument_names))
 
     return handler
 
 
-rehearse = _on_library("rehearse", "skill", "situation")
-skills_list = _on_library("list_skills")
-skills_show = _on_library("show", "skill")
-skills_remove = _on_library("remove", "skill")
-skills_history = _on_library("history", "skill")
-skills_rollback = _on_library("rollback", "skill", "version", "situation")
-skills_export = _on_library("export", "skills", "out")
-skills_import = _on_library("import_file", "file", "situation")
+rehearse = _at_desk("skills.rehearse", "skill", "situation")
+skills_list = _at_desk("skills.list_skills")
+skills_show = _at_desk("skills.show", "skill")
+skills_remove = _at_desk("skills.remove", "skill")
+skills_history = _at_desk("skills.history", "skill")
+skills_rollback = _at_desk("skills.rollback", "skill", "version", "situation")
+skills_export = _at_desk("skills.export", "skills", "out")
+skills_import = _at_desk("skills.import_file", "file", "situation")
+manual = _at_desk("learning.manual")
+episodes = _at_desk("learning.list_episodes", "count")
+changes = _at_desk("learning.list_changes")
+changes_show = _at_desk("learning.show_change", "number")
+changes_decide = _at_desk("learning.decide", "action", "numbers")
+schedule = _at_desk("schedules.list_schedules")
+schedule_add = _at_desk("schedules.add", "goal", "at", "days")
+schedule_remove = _at_desk("schedules.remove", "number")
+ontology = _at_desk("ontology.show")
+ontology_define = _at_desk("ontology.define", "name", "meanings")
+ontology_never = _at_desk("ontology.never", "place", "during", "with_there", "power")
+ontology_require = _at_desk("ontology.require", "place", "after", "battery")
+ontology_forget = _at_desk("ontology.forget", "what")
+ontology_import = _at_desk("ontology.import_file", "file")
+ontology_export = _at_desk("ontology.export")
+
+
+def practice(args: Namespace, terminal: Terminal) -> Report:
+    with _cancel_on_signal() as cancelled, _desk(args) as desk:
+        from robot_agent.commands.practice import practice
+
+        return practice(desk, _owner(terminal, cancelled), desk.stage(args.situation), args.seed, args.random, args.yes)
+
+
+def reflect(args: Namespace, terminal: Terminal) -> Report:
+    with _cancel_on_signal() as cancelled, _desk(args) as desk:
+        from robot_agent.commands.learning import reflect
+
+        return reflect(desk, _owner(terminal, cancelled))
 
 
 def skills_edit(args: Namespace, terminal: Terminal) -> Report:
-    edit = _on_library("edit", "skill", "file", "situation")
+    edit = _at_desk("skills.edit", "skill", "file", "situation")
     if args.file:
         return edit(args, terminal)
     shown = skills_show(args, terminal)

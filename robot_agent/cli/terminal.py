@@ -13,6 +13,10 @@ from rich.table import Table
 from rich.text import Text
 
 LOG_EVERY_S = 10.0  # when progress goes to a file
+TABLES = (
+    "rooms", "things", "nearest", "skills", "versions", "evidence", "checks", "obstacles", "detections",
+    "episodes", "changes", "schedules", "practised",
+)  # fmt: skip
 
 
 def as_text(value: object) -> Text:
@@ -73,7 +77,9 @@ def show(report: dict[str, Any], file: IO[str]) -> None:
     console = Console(file=file)
     if "code" in report and "cleaned_m2" not in report:
         console.print(as_text(report["code"].expandtabs(4)), soft_wrap=True)
-    for key in ("rooms", "things", "nearest", "skills", "versions", "evidence", "checks", "obstacles", "detections"):
+    if "markdown" in report:
+        console.print(as_text(report["markdown"]), soft_wrap=True, end="")
+    for key in TABLES:
         if rows := report.get(key):
             table = Table(box=None, header_style="bold", pad_edge=False)
             for column, value in rows[0].items():
@@ -112,4 +118,5 @@ def _sentences(report: dict[str, Any]) -> list[str]:
     if "scans" in report:
         lines.append(f"Mapped {report['scans']:,} scans and closed {report['loops_closed']} loops: {report['map']}")
     lines += [report["message"]] if report.get("message") else []
+    lines += [f"Proposed: {change}" for change in report.get("proposed", ())]
     return lines + ([f"Picture: {report['picture']}"] if "picture" in report else [])

@@ -11,12 +11,13 @@ from typing import TYPE_CHECKING, Any
 from robot_agent.belief.situation import Situation
 from robot_agent.errors import InputError
 from robot_agent.files import read_mapping, validate
+from robot_agent.learning.models import load_ontology, recall
 from robot_agent.library.library import Library
-from robot_agent.library.sandbox import Sandbox
+from robot_agent.library.phrases import Vocabulary
+from robot_agent.library.sandbox import Program, Sandbox
 from robot_agent.names import words
-from robot_agent.planner.budget import Budget
-from robot_agent.planner.client import Client, Endpoint, Model
-from robot_agent.planner.experience import Experience, recall
+from robot_agent.planner.budget import Budget, OverBudgetError
+from robot_agent.planner.client import CancelledError, Client, Endpoint, Model, UnavailableError
 from robot_agent.planner.onboard.adapter import adapter_in_use
 from robot_agent.planner.onboard.model import OnboardModel
 from robot_agent.planner.recording import Recording
@@ -28,6 +29,11 @@ if TYPE_CHECKING:
     from robot_agent.belief.saved import Known
 
 MAX_GOAL_CHARS = 1000
+STATUSES: dict[type, str] = {
+    UnavailableError: "unavailable",
+    OverBudgetError: "over_budget",
+    CancelledError: "cancelled",
+}
 Report = dict[str, Any]
 
 
@@ -73,18 +79,37 @@ class Desk:
             *filter(None, [named]),
         ]
 
+    def known_goal(self, goal: str, home: Situation) -> Program | None:
+        """As it was said, or else with the owner's aliases and groups spelt out."""
+        names = Vocabulary(list(home.rooms), [*home.objects, *home.shown])
+        return self.library.known_goal(goal, names) or self.library.known_goal(self.spelt_out(goal), names)
+
+    def spelt_out(self, goal: str) -> str:
+        return load_ontology(self.library.database).spell_out(goal)
+
+    def map_id(self) -> int | None:
+        """Of the floor that was used last."""
+        return next(
+            (n for (n,) in self.library.database.read("SELECT id FROM maps ORDER BY saved_s DESC, id DESC")), None
+        )
+
     def latest_map(self) -> "Known | None":
+        if (map_id := self.map_id()) is None:
+            return None
         from robot_agent.belief import saved  # loads the compiled SLAM, which a situation file doesn't need
 
-        database = self.library.database
-        return next((saved.load(database, map_id) for map_id in saved.map_ids(database)), None)
+        return saved.load(self.library.database, map_id)
 
     def stage(self, situation_file: Path | None = None) -> Stage:
         if situation_file:
-            return Stage(validate(Situation, read_mapping(situation_file), situation_file), self.sandbox, Experience())
+            return Stage(
+                validate(Situation, read_mapping(situation_file), situation_file),
+                self.sandbox,
+                recall(self.library, None),
+            )
         known = self.latest_map()
         if known is None:
-            return Stage(stand_in(), self.sandbox, Experience(), stand_in=True)
+            return Stage(stand_in(), self.sandbox, recall(self.library, None), stand_in=True)
         shown = [name for (name,) in self.library.database.read("SELECT DISTINCT name FROM shown WHERE NOT is_dirt")]
         return self.stage_in(known, known.situation(datetime.now(), 100).model_copy(update={"shown": shown}))
 
@@ -92,7 +117,7 @@ class Desk:
         if not known.explored:
             rooms = stand_in(list(today.rooms) or [f"room {number}" for number in range(1, 5)]).rooms
             today = today.model_copy(update={"rooms": rooms})
-        return Stage(today, self.sandbox, recall(self.library, known))
+        return Stage(today, self.sandbox, recall(self.library, known.map_id))
 
 
 @contextmanager

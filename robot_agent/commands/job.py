@@ -1,14 +1,15 @@
-"""One goal being done: a skill in its sandbox, the steps that it asks for, and what they may cost."""
+"""One goal being done: a skill in its sandbox, and the steps that it asks for."""
 
-import math
-from collections import Counter
 from collections.abc import Callable
 from contextlib import closing, suppress
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from robot_agent.belief.battery import drained_percent
+from robot_agent.commands.allowance import OUT_OF_BUDGET, Allowance
 from robot_agent.commands.desk import Desk
+from robot_agent.learning.episodes import Step
+from robot_agent.learning.models import recall
 from robot_agent.library.calls import (
     ENDINGS,
     NEED_ROOMS,
@@ -22,16 +23,13 @@ from robot_agent.library.calls import (
 )
 from robot_agent.library.sandbox import Program, advance
 from robot_agent.library.skill import SkillError
-from robot_agent.motion.actions import KEPT_OUT, Actions, Result
+from robot_agent.motion.actions import Actions, Result
 from robot_agent.motion.pilot import Behaviour, Pilot, StuckError
 from robot_agent.planner.budget import Budget
-from robot_agent.planner.experience import Experience, Tool, recall, remember
-from robot_agent.planner.quotas import plan_quotas, rooms_within
-from robot_agent.planner.rehearsal import rehearse
+from robot_agent.planner.experience import Experience
+from robot_agent.planner.quotas import rooms_within
 
-RETURN_M_PER_MIN = 12.0
-DOCKING_MIN = 0.3
-OUT_OF_BUDGET = Result(False, "no time or battery left in the budget")
+HOUSE_RULES_EVERY_S = 5.0
 
 
 class Job:
@@ -40,61 +38,60 @@ class Job:
     ) -> None:
         self.status = "running"
         self.message = ""
+        self.outside = ""  # what ended it, if neither the skill nor the home did
+        self.crashed = False
         self.events: list[dict[str, Any]] = []
+        self.steps: list[Step] = []
+        self.situation = pilot.belief.situation()  # before the first step
         self.actions = Actions(pilot)
+        self.allowance = Allowance(budget, pilot, program, desk.sandbox)
         self._goal, self._program, self._desk, self._pilot, self._tell = goal, program, desk, pilot, tell
         self._run = desk.sandbox.run(program)
+        self._experience = Experience()
         self._missed: list[str] = []
         self._outcomes: list[bool] = []
-        self._timings: list[tuple[Tool, bool, float]] = []
-        self._listed_rooms = self._skill_failed = self._over_budget = self._own_limit_reached = False
-        self._drained_before = pilot.belief.battery.drained_percent
-        self._budget_end_min = self._now_min + budget.minutes
-        self._own_end_min = math.inf  # the limit that the skill set itself
-        self._battery_budget = budget.battery_percent
-        self._quotas: Counter[Tool] | None = None
-
-    @property
-    def battery_used_percent(self) -> float:
-        return self._pilot.belief.battery.drained_percent - self._drained_before
+        self._listed_rooms = False
 
     def behaviour(self) -> Behaviour[None]:
         try:
             yield from self._perform()
-        except (SkillError, StuckError) as error:
-            self._skill_failed = isinstance(error, SkillError)
+        except SkillError as error:
+            self.crashed = True
             self.end("failed", str(error))
+        except StuckError as error:
+            if error.at and self.steps and self.steps[-1].cause == "interrupted":
+                self.steps[-1].cause, self.steps[-1].stuck_at = "stuck", error.at
+            self.end("failed", str(error), outside=error.at is None)
 
-    def end(self, status: str, message: str = "") -> None:
-        self.status, self.message = status, message
+    def end(self, status: str, message: str = "", outside: bool = False) -> None:
+        self.status, self.message, self.outside = status, message, message * outside
+        self._pilot.belief.known.barred = set()
         with suppress(ValueError):  # still running in a thread, where its time limit will end it
             self._run.close()
 
     def leave_evidence(self) -> None:
         """A cancel, a shut door or a stuck robot says nothing about the skill."""
-        library, known = self._desk.library, self._pilot.belief.known
-        if self.status == "done" or self._skill_failed:
-            library.add_evidence(self._program, "run", int(not self._skill_failed), int(self._skill_failed))
-        if known.map_id is not None:
-            remember(library, known, self._goal, self._timings)
-
-    @property
-    def _now_min(self) -> float:
-        return self._pilot.percept.time_s / 60
+        if self.status == "done" or self.crashed:
+            self._desk.library.add_evidence(self._program, "run", int(not self.crashed), int(self.crashed))
 
     def _perform(self) -> Behaviour[None]:
+        pilot, known = self._pilot, self._pilot.belief.known
+        self._experience = yield from pilot.wait_for(partial(recall, self._desk.library, known.map_id))
+        known.guards = self._experience.guards
         result: object = None
-        while call := (yield from self._pilot.wait_for(partial(advance, self._run, result))):
+        while call := (yield from pilot.wait_for(partial(advance, self._run, result))):
             if call.name in ENDINGS:
                 self.end(ENDINGS[call.name], *call.arguments.values())
                 return
             if call.name in NEED_ROOMS:
                 yield from self._limited(self.actions.orient())
-            if self._over_budget:
+            if not self.steps:
+                self.situation = pilot.belief.situation()
+            if self.allowance.spent:
                 break
             if call.name in QUESTIONS:
                 self._listed_rooms |= call.name == "rooms"
-                result = answer(call, self._pilot.belief.situation())
+                result = answer(call, self._experience.arranged(pilot.belief.situation()))
             elif call.name == "within":
                 result = yield from self._within(call.arguments["minutes"])
             else:
@@ -103,7 +100,7 @@ class Job:
         # The owner who calls the robot over wants it to stay.
         if not (moves and moves[-1]["do"] in ("go", "find") and moves[-1]["ok"]):
             yield from self.actions.dock()
-        if self._over_budget:
+        if self.allowance.spent:
             self.end("over_budget", " ".join(["Stopped at the budget's limit.", *self._missed]))
         else:
             status = "done" if all(self._outcomes) else "partial" if any(self._outcomes) else "failed"
@@ -122,84 +119,76 @@ class Job:
         elif call.name not in TARGETED:
             yield from self._limited(getattr(self.actions, call.name)(**call.arguments))
         else:
-            options = {key: value for key, value in call.arguments.items() if key not in ("room", "target")}
-            result = (
-                (yield from self._work(call.name, target, options)) if target else Result(False, "nowhere to be seen")
-            )
+            step = Step(do=call.name, target=event["target"], at_s=self._pilot.belief.now_s)
+            self.steps.append(step)
+            result = (yield from self._work(event, step)) if target else Result(False, "nowhere to be seen", "absent")
             event["ok"] = result.ok
+            self.steps[-1] = step.model_copy(
+                update={"cause": "" if result.ok else result.cause, "found": result.found, "left": result.left}
+            )
             # Running into the skill's own time limit is no failure, nor is "every room" less a forbidden one.
-            if not (result is OUT_OF_BUDGET and self._own_limit_reached) and not (
-                result.why == KEPT_OUT and self._listed_rooms
-            ):
+            forbidden = result.cause in ("kept out", "barred") and self._listed_rooms
+            if not forbidden and not (result.cause == "budget" and self.allowance.own_limit_reached):
                 self._outcomes.append(result.ok)
             if not result.ok:
                 self._missed.append(f"{event['target']}: {result.why}.")
             return result.ok
         return None
 
-    def _work(self, action: str, target: str, options: dict[str, Any]) -> Behaviour[Result]:
-        tool, passes = (action, target), options.get("passes", 1)
-        if "power" in options and math.isfinite(min(self._budget_end_min, self._battery_budget)):
-            quotas = yield from self._plan_quotas()
-            if not (passes := min(passes, quotas[tool])):
+    def _work(self, event: dict[str, Any], step: Step) -> Behaviour[Result]:
+        belief, options = self._pilot.belief, {key: event[key] for key in ("passes", "power") if key in event}
+        if objection := self._house_rules(event):
+            return Result(False, objection, "barred")
+        if "power" in event:
+            step.power = options["power"] = self._experience.power_for(step.target, event["power"], belief.situation())
+            step.passes = yield from self.allowance.passes_for(event, self._like_this_goal)
+            if not step.passes:
                 return OUT_OF_BUDGET
-            quotas[tool] -= passes
-            if passes < options.get("passes", 1):
-                options["passes"] = passes
+            if step.passes < event.get("passes", 1):
+                options["passes"] = step.passes
                 self._outcomes.append(False)
-                self._missed.append(f"{target}: fewer passes, to keep to the budget.")
-        started_min, recharges = self._now_min, self.actions.recharges
-        result = yield from self._limited(getattr(self.actions, action)(target, **options))
-        if result is not OUT_OF_BUDGET and recharges == self.actions.recharges:
-            self._timings.append((tool, result.ok, (self._now_min - started_min) / passes))
+                self._missed.append(f"{step.target}: fewer passes, to keep to the budget.")
+        used, recharges = self.allowance.battery_used_percent, self.actions.recharges
+        result = yield from self._limited(getattr(self.actions, step.do)(step.target, **options), event)
+        if result is OUT_OF_BUDGET and step.do == "clean":
+            result = replace(result, left=belief.situation().rooms[step.target].dirt)
+        if recharges == self.actions.recharges:
+            step.minutes = (belief.now_s - step.at_s) / 60 / step.passes
+            step.battery_percent = (self.allowance.battery_used_percent - used) / step.passes
         return result
 
-    def _plan_quotas(self) -> Behaviour[Counter[Tool]]:
-        if self._quotas is None:
-            situation = self._pilot.belief.situation()
-            left = self._budget_end_min - self._now_min, self._battery_budget - self.battery_used_percent
-
-            def plan() -> Counter[Tool]:
-                experience = self._experience()
-                trace = rehearse(self._program, situation, self._desk.sandbox, experience)
-                if trace.minutes <= left[0] and trace.battery_percent <= left[1]:
-                    return _Unlimited()
-                return plan_quotas([e for e in trace.events if "power" in e], situation, experience, *left)
-
-            self._quotas = yield from self._pilot.wait_for(plan)
-        return self._quotas
-
     def _within(self, minutes: float) -> Behaviour[object]:
-        self._own_end_min = min(self._own_end_min, self._now_min + minutes)
-        situation, left = self._pilot.belief.situation(), min(self._own_end_min, self._budget_end_min) - self._now_min
-        names = yield from self._pilot.wait_for(lambda: rooms_within(left, situation, self._experience()))
+        situation, left_min = self._pilot.belief.situation(), self.allowance.limit_to(minutes)
+        names = yield from self._pilot.wait_for(lambda: rooms_within(left_min, situation, self._like_this_goal()))
         return [record(name, situation) for name in names]
 
-    def _experience(self) -> Experience:
-        return recall(self._desk.library, self._pilot.belief.known, self._goal)
+    def _like_this_goal(self) -> Experience:
+        return recall(self._desk.library, self._pilot.belief.known.map_id, self._goal)
 
-    def _return_min(self) -> float:
-        return 0.0 if self._pilot.percept.docked else DOCKING_MIN + self._pilot.belief.battery.home_m / RETURN_M_PER_MIN
+    def _house_rules(self, event: dict[str, Any] | None, under_way: bool = False) -> str | None:
+        """Close the rooms that are barred now, and return any objection to the step."""
+        ontology, known = self._experience.ontology, self._pilot.belief.known
+        if not (ontology.prohibitions or ontology.prerequisites):
+            return None
+        now = self._pilot.belief.situation()
+        barred = {known.rooms.named(name).number for name in ontology.barred_rooms(now)}
+        # The way home stays open.
+        known.barred = {f"room {number}" for number in barred - {known.rooms.number_at(known.dock.xy)}}
+        begun = ontology.model_copy(update={"prerequisites": []}) if under_way else ontology
+        return begun.objection(event, now) if event else None
 
-    def _due(self, end_min: float) -> bool:
-        return self._now_min + self._return_min() >= end_min
-
-    def _limited(self, behaviour: Behaviour[Any]) -> Behaviour[Any]:
-        """Break the behaviour off while there is still the time and battery to get home."""
+    def _limited(self, behaviour: Behaviour[Any], event: dict[str, Any] | None = None) -> Behaviour[Any]:
+        """Break off when a house rule comes into force, or while there is still the time and battery to get home."""
+        check_s = 0.0
         with closing(behaviour):
-            while True:
-                needed = self.battery_used_percent + drained_percent(self._pilot.profile, self._return_min(), "off")
-                self._over_budget |= self._due(self._budget_end_min) or needed >= self._battery_budget
-                self._own_limit_reached |= self._due(self._own_end_min)
-                if self._over_budget or self._own_limit_reached:
-                    return OUT_OF_BUDGET
+            while not self.allowance.time_to_go_home():
+                if self._pilot.percept.time_s >= check_s:
+                    check_s = self._pilot.percept.time_s + HOUSE_RULES_EVERY_S
+                    if objection := self._house_rules(event, under_way=True):
+                        return Result(False, objection, "barred")
                 try:
                     wish = next(behaviour)
                 except StopIteration as end:
                     return end.value
                 yield wish
-
-
-class _Unlimited(Counter[Tool]):
-    def __missing__(self, _: Tool) -> int:
-        return 10**6
+        return OUT_OF_BUDGET

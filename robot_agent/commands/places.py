@@ -12,6 +12,8 @@ from PIL import Image
 from robot_agent.belief import saved
 from robot_agent.belief.splitter import split_rooms
 from robot_agent.belief.things import Thing
+from robot_agent.commands import learning, ontology
+from robot_agent.commands.desk import Settings, open_desk
 from robot_agent.errors import InputError
 from robot_agent.files import make_folder
 from robot_agent.geometry import Point
@@ -49,14 +51,16 @@ def list_places(state: Path | None) -> dict[str, Any]:
 
 def name_room(state: Path | None, old: str, new: str) -> dict[str, Any]:
     new = check_name(new)
-    with closing(Database(state)) as database, database.writing() as db:
-        known = _latest(database)
+    with open_desk(Settings(state)) as desk, desk.library.database.writing() as db:
+        known = _latest(desk.library.database)
         names = [room.name for room in known.rooms.all]
         if not (found := resolve(f"room {old}" if old.isdecimal() else old, names)):
             raise InputError(f"There is no room called {old!r}. The rooms are: {', '.join(names)}.")
         number = known.rooms.named(found).number
         _check_unused(new, [*(name for name in names if name != found), *known.things], f"room {number}")
         db.execute("INSERT OR REPLACE INTO room_names VALUES (?, ?, ?)", (known.map_id, number, new))
+        learning.rename_room(desk, known.map_id or 0, found, new)
+        ontology.rename_room(desk.library.database, found, new)
     return {"status": "done", "message": f"{found} is now {new}."}
 
 

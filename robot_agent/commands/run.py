@@ -4,7 +4,7 @@ import json
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
@@ -14,11 +14,13 @@ from robot_agent.commands.desk import Desk, Owner, Report, check_goal
 from robot_agent.commands.job import Job
 from robot_agent.commands.report import floor_report
 from robot_agent.commands.robot import Robot, open_body
+from robot_agent.commands.schedules import add_daily
 from robot_agent.commands.teach import TeachOptions, teach
 from robot_agent.errors import InputError
 from robot_agent.files import make_folder
 from robot_agent.gridmap import read_map
-from robot_agent.library.phrases import Vocabulary
+from robot_agent.learning.episodes import Episode
+from robot_agent.learning.loop import learn
 from robot_agent.library.sandbox import MAX_JOB_H, Program
 from robot_agent.safety.zones import KeepOut
 
@@ -35,6 +37,7 @@ class RunOptions:
     confirm: bool = False  # show the owner a newly written skill before it runs
     record: Path | None = None
     detector: Path | None = None
+    clock_s: float | None = None  # the date and time at the start, for a simulation
 
 
 @contextmanager
@@ -47,7 +50,9 @@ def open_robot(options: RunOptions, desk: Desk, facts: Report) -> Iterator[Robot
     out = options.out and make_folder(options.out)
     body = open_body(options.body)
     try:
-        robot = Robot(body, desk.library.database, keep_out, options.remap, detector=options.detector)
+        robot = Robot(
+            body, desk.library.database, keep_out, options.remap, detector=options.detector, epoch_s=options.clock_s
+        )
         with closing(robot.background):
             yield robot
     finally:
@@ -75,11 +80,12 @@ def do_goal(
     robot.start_job()
     belief, started_s = robot.agent.belief, robot.percept.time_s
     report: Report = {"goal": goal, "llm_calls": 0, "tokens": 0, "money": 0.0, "on_saved_map": belief.known.explored}
-    home = Vocabulary([room.name for room in belief.known.rooms.all], belief.situation().shown)
-    if not (program := program or desk.library.known_goal(goal, home)):
+    started = belief.now_s, belief.situation()
+    if not (program := program or desk.known_goal(goal, belief.situation())):
         teaching = TeachOptions(yes=not options.confirm, holds_to_budget=False)
         report |= teach(goal, teaching, desk, owner, desk.stage_in(belief.known, belief.situation()))
-        program = desk.library.known_goal(report["skill"], home) if report["skill"] else None
+        program = desk.known_goal(report["skill"], belief.situation()) if report["skill"] else None
+    facts: Report = {"situation": started[1], "outside": report.get("message", "")}
     if program:
         job = Job(goal, program, desk, desk.settings.budget, robot.agent.pilot, owner.tell)
         with ExitStack() as stack:
@@ -92,7 +98,19 @@ def do_goal(
                 stack.enter_context(record(options.record, robot, desk, goal, program, options))
             work(robot, job, owner)
         report |= {"status": job.status, "message": job.message, "skill": program.name, "events": job.events}
-        report |= {"recharges": job.actions.recharges, "battery_used_percent": round(job.battery_used_percent, 1)}
+        report |= {
+            "recharges": job.actions.recharges,
+            "battery_used_percent": round(job.allowance.battery_used_percent, 1),
+        }
+        facts = {"skill": program.name, "arguments": program.arguments, "hash": program.hash, "crashed": job.crashed}
+        disturbed = "; ".join(robot.notices) if job.status != "done" else ""
+        facts |= {"situation": job.situation, "steps": job.steps, "outside": job.outside or disturbed}
+        if program.name == "keep_clean":
+            report["message"] = f"{job.message} {add_daily(desk, goal, program.name)}".strip()
+    if belief.known.map_id is not None:
+        ending = {"status": report["status"], "message": report.get("message", "")[:600], "ended_s": belief.now_s}
+        episode = Episode(map_id=belief.known.map_id, goal=goal, started_s=started[0], **ending, **facts)
+        report |= _learn_from(episode, robot, desk)
     report |= {
         "sim_seconds": round(robot.percept.time_s - started_s, 1),
         "tick_ms_p99": round(float(np.percentile(robot.tick_ms or [0], 99)), 2),
@@ -106,6 +124,17 @@ def do_goal(
     return report | (floor_report(robot, report, options.out) if program else {})
 
 
+def _learn_from(episode: Episode, robot: Robot, desk: Desk) -> Report:
+    learned, known = learn(episode, desk.library, desk.sandbox), robot.agent.belief.known
+    for room in known.rooms.all:
+        if room.number in known.dirt and (days := learned.experience.gather_days.get(room.name)):
+            known.dirt[room.number] = replace(known.dirt[room.number], gather_days=days)
+    if learned.experience.gather_days:
+        robot.save()
+    proposed = [f"{change.summary} See: robot-agent changes show {change.number}" for change in learned.proposed]
+    return {"episode": learned.episode.number, "blame": learned.blame._asdict(), "proposed": proposed}
+
+
 def work(robot: Robot, job: Job, owner: Owner) -> None:
     """Tick until the job ends."""
     robot.agent.behaviour = job.behaviour()
@@ -113,13 +142,13 @@ def work(robot: Robot, job: Job, owner: Owner) -> None:
     while job.status == "running":
         now_s, belief = robot.percept.time_s, robot.agent.belief
         if robot.guard.emergency_stop:
-            job.end("cancelled", "The emergency stop is on. Clear it with `robot-agent resume`.")
+            job.end("cancelled", "The emergency stop is on. Clear it with `robot-agent resume`.", outside=True)
         elif owner.cancelled.is_set():
-            job.end("cancelled", "Stopped. The map is kept.")
+            job.end("cancelled", "Stopped. The map is kept.", outside=True)
         elif now_s > robot.sound_s + SENSOR_PATIENCE_S:
-            job.end("failed", f"Gave up after {SENSOR_PATIENCE_S:g} s: {robot.fault}.")
+            job.end("failed", f"Gave up after {SENSOR_PATIENCE_S:g} s: {robot.fault}.", outside=True)
         elif robot.percept.battery_percent <= 0 and not robot.percept.docked:
-            job.end("failed", "The battery is empty. Please carry the robot to its dock.")
+            job.end("failed", "The battery is empty. Please carry the robot to its dock.", outside=True)
         elif now_s > started_s + 3600 * MAX_JOB_H:
             job.end("failed", f"The skill was still running after {MAX_JOB_H} hours.")
         else:

@@ -5,7 +5,9 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from datetime import datetime
 from pathlib import Path
 
 from robot_agent.body import TICK_S
@@ -13,11 +15,13 @@ from robot_agent.commands.desk import Desk, Owner, Report, Settings, check_goal
 from robot_agent.commands.limits import change_limits
 from robot_agent.commands.robot import Robot
 from robot_agent.commands.run import RunOptions, do_goal, write_report
+from robot_agent.commands.schedules import take_due
 from robot_agent.errors import InputError
 from robot_agent.files import make_folder
 
 REPORTS_KEPT = 20
 MAX_SAID = 200
+SCHEDULES_EVERY_S = 2.0
 log = logging.getLogger(__name__)
 
 
@@ -43,6 +47,7 @@ class Service:
         self._lock = threading.Lock()
         self._orders: deque[_Order] = deque(maxlen=REPORTS_KEPT)
         self._closing = threading.Event()
+        self._schedules_read = 0.0
 
     def submit(self, goal: str, settings: Settings | None = None, out: Path | None = None) -> int:
         goal, own = check_goal(goal), self._desk.settings
@@ -97,6 +102,14 @@ class Service:
                 order.report = report
             else:
                 self.robot.tick()
+                self._start_what_is_due()
+
+    def _start_what_is_due(self) -> None:
+        if time.monotonic() > self._schedules_read + SCHEDULES_EVERY_S and not self.robot.guard.emergency_stop:
+            self._schedules_read = time.monotonic()
+            with suppress(InputError):  # another way in was quicker
+                if goal := take_due(self._desk.library.database, datetime.now()):
+                    self.submit(goal)
 
     def _current(self) -> _Order | None:
         return self._orders[-1] if self._orders and self._orders[-1].report is None else None

@@ -6,51 +6,22 @@ from collections.abc import Sequence
 from datetime import datetime
 from pathlib import Path
 
+from robot_agent.belief.situation import Situation
 from robot_agent.commands.desk import Desk, Report
 from robot_agent.errors import InputError
 from robot_agent.files import read_bytes
-from robot_agent.library.library import built_in
-from robot_agent.library.phrases import Vocabulary, slots
 from robot_agent.library.sandbox import Program
 from robot_agent.library.skill import Skill, SkillError, parse_skill, parse_skills
+from robot_agent.planner.admission import store_checked
 from robot_agent.planner.preview import trace_words
-from robot_agent.planner.trial import Stage, try_out
 
 MAX_FILE_BYTES = 1_000_000
 EXPORT_HEADER = "# robot_agent skills, format 1\nfrom robot_agent_skills.api import *\n"
 
 
-def store_checked(desk: Desk, stage: Stage, skills: Sequence[Skill], goal: str, author: str) -> list[str]:
-    """Store all of the skills or none. They and their callers must pass. Returns the callers."""
-    library = desk.library
-    # One transaction, so that another process can't change a callee between the check and the write.
-    with library.database.writing():
-        changed = [skill for skill in skills if library.get(skill.name) != skill]
-        names = [skill.name for skill in changed]
-        callers = library.callers(names)
-        for skill in changed:
-            if skill.name in built_in() and not library.history(skill.name):
-                raise SkillError(f"{skill.name} is built in. Give your skill another name.")
-            if stray := {slot for phrase in skill.phrases for slot in slots(phrase)} - skill.parameters.keys():
-                raise SkillError(f"{skill.name}: a phrase has the slot {{{min(stray)}}}, which is no parameter.")
-            library.put(skill.name, skill, goal, author)
-        for name in (*names, *callers):
-            program = library.link(_skill(desk, name), {})
-            try:
-                # A step that others call is rehearsed through them, with real arguments.
-                if program.skills[0].required and any(name in other.uses for other in changed if other.name != name):
-                    desk.sandbox.check(program)
-                else:
-                    library.add_evidence(program, "rehearsal", len(try_out(program, stage).traces))
-            except SkillError as error:
-                whose = f"That would break {name}, which calls it" if name in callers else name
-                raise SkillError(f"{whose}: {error} Nothing is changed.") from None
-    return callers
-
-
 def rehearse(desk: Desk, name: str, situation: Path | None) -> Report:
     stage = desk.stage(situation)
-    program = _program(desk, name, Vocabulary(list(stage.today.rooms), [*stage.today.objects, *stage.today.shown]))
+    program = _program(desk, name, stage.today)
     if needed := set(program.skills[0].required) - program.arguments.keys():
         raise InputError(f"{program.name} needs {', '.join(sorted(needed))}. Rehearse one of its phrases instead.")
     trace = stage.rehearse(program)
@@ -59,7 +30,7 @@ def rehearse(desk: Desk, name: str, situation: Path | None) -> Report:
         "skill": program.name,
         "message": trace.message,
         "events": trace.events,
-        "preview": [f"It would: {trace_words(trace)}."],
+        "preview": [f"It would: {trace_words(trace)}.", *(f"{objection}." for objection in trace.objections)],
         "expected_minutes": round(trace.minutes, 1),
         "expected_battery_percent": round(trace.battery_percent, 1),
     }
@@ -162,7 +133,7 @@ def _read(file: Path) -> list[Skill]:
 
 def _store(desk: Desk, skills: list[Skill], goal: str, author: str, situation: Path | None) -> Report:
     try:
-        callers = store_checked(desk, desk.stage(situation), skills, goal, author)
+        callers = store_checked(desk.library, desk.stage(situation), skills, goal, author)
     except SkillError as error:
         raise InputError(str(error)) from None
     names = [skill.name for skill in skills]
@@ -178,9 +149,9 @@ def _skill(desk: Desk, name: str) -> Skill:
     raise InputError(f"There is no skill called {name[:100]!r}. {hint}")
 
 
-def _program(desk: Desk, name: str, home: Vocabulary | None = None) -> Program:
+def _program(desk: Desk, name: str, home: Situation | None = None) -> Program:
     """By its name or by a phrase."""
-    by_phrase = None if desk.library.get(name) else desk.library.known_goal(name, home or Vocabulary())
+    by_phrase = None if desk.library.get(name) else desk.known_goal(name, home or Situation(rooms={}))
     return by_phrase or desk.library.link(_skill(desk, name), {})
 
 

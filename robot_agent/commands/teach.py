@@ -1,18 +1,22 @@
 """Teaching: from the owner's words, through a preview, to a stored skill."""
 
 import math
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
-from robot_agent.commands.desk import Desk, Owner, Report, check_goal
-from robot_agent.commands.skills import store_checked
+from robot_agent.commands.desk import STATUSES, Desk, Owner, Report, check_goal
+from robot_agent.learning import memory, reflection
+from robot_agent.learning.rules import load_rules, rules_for
 from robot_agent.library.library import built_in
-from robot_agent.library.phrases import Vocabulary, plain
+from robot_agent.library.phrases import plain
 from robot_agent.library.sandbox import Program
 from robot_agent.library.skill import SkillError
 from robot_agent.names import check_name
+from robot_agent.planner.admission import store_checked
 from robot_agent.planner.budget import OverBudgetError, Spending
 from robot_agent.planner.client import CancelledError, Model, UnavailableError
 from robot_agent.planner.drafts import skill_name
@@ -41,8 +45,7 @@ def teach(goal: str, options: TeachOptions, desk: Desk, owner: Owner, stage: Sta
     try:
         report = _converse(_lesson(goal, options, desk), options, desk, owner, stage, spending)
     except (UnavailableError, OverBudgetError, SkillError, CancelledError) as error:
-        statuses = {UnavailableError: "unavailable", OverBudgetError: "over_budget", CancelledError: "cancelled"}
-        report = {"status": statuses.get(type(error), "failed"), "message": str(error) or "Stopped."}
+        report = {"status": STATUSES.get(type(error), "failed"), "message": str(error) or "Stopped."}
     if report["status"] == "unavailable":
         report["nearest"] = [{"name": s.name, "description": s.description} for s in desk.library.nearest(goal, 3)]
     return {"goal": goal, "skill": None, **report, **spending.report()}
@@ -56,7 +59,8 @@ def _lesson(goal: str, options: TeachOptions, desk: Desk) -> Lesson:
         skill = desk.library.get(name)
         return bool(skill and (name in built_in() or plain(alias or goal) not in map(plain, skill.phrases)))
 
-    return Lesson(goal, skill_name(alias or goal, taken), [alias] if alias else [])
+    spelt = desk.spelt_out(goal)
+    return Lesson(spelt, skill_name(alias or goal, taken), [*filter(None, [alias]), *[goal] * (spelt != goal)])
 
 
 def _converse(
@@ -64,10 +68,14 @@ def _converse(
 ) -> Report:
     planner, models = Planner(desk.library, stage, spending, owner.progress), desk.models(owner)
     proposal, author = (None if options.afresh else _from_library(lesson, planner, desk, stage)), "the library"
-    rejected = ""
+    rejected = first_plan = ""
     while True:
         if proposal is None:
+            rules, memories = _what_applies(lesson.text, desk)
+            lesson = replace(lesson, hints=[*rules, *(each.text for each in memories)])
             proposal, author = _propose(lesson, planner, models, rejected)
+            liked = [f"I remember: {each.text}" for each in memories if each.kind == "preference"]
+            proposal = replace(proposal, notes=[*proposal.notes, *liked[:1]])
         report = _describe(proposal, stage, desk, options)
         if owner.cancelled.is_set():
             raise CancelledError
@@ -77,7 +85,9 @@ def _converse(
         if owner.cancelled.is_set():
             raise CancelledError
         if answer is True and proposal.trial:
-            store_checked(desk, stage, proposal.skills, lesson.text, author)
+            store_checked(desk.library, stage, proposal.skills, lesson.text, author)
+            if first_plan and lesson.remarks:
+                _keep_preference(lesson, first_plan, report["preview"][0], desk, planner, models[-1])
             if "physics" in report:
                 desk.library.add_evidence(proposal.trial.program, "physics", 1)
             phrase = (*lesson.aliases, lesson.goal)[0]
@@ -88,8 +98,25 @@ def _converse(
         if not isinstance(answer, str) or len(lesson.remarks) == MAX_REMARKS:
             unanswered = "Nothing is stored without your yes. Answer the preview, or add --yes."
             return report | {"status": "unclear", "message": report["message"] or unanswered}
-        lesson = replace(lesson, remarks=[*lesson.remarks, check_goal(answer)])
-        rejected, proposal = proposal.code, None
+        lesson = replace(lesson, remarks=[*lesson.remarks, desk.spelt_out(check_goal(answer))])
+        rejected, proposal, first_plan = proposal.code, None, first_plan or report.get("preview", [""])[0]
+
+
+def _what_applies(goal: str, desk: Desk) -> tuple[list[str], list[memory.Memory]]:
+    database = desk.library.database
+    rules = [rule.words for rule in rules_for(goal, load_rules(database, desk.map_id()))]
+    return rules, [each for each in memory.recollect(database, goal, time.time(), 5) if each.kind != "success"][:3]
+
+
+def _keep_preference(lesson: Lesson, first: str, chosen: str, desk: Desk, planner: Planner, model: Model) -> None:
+    """The on-board planner can't give reasons, so with it the owner's own words are the reason."""
+    said, why = " ".join(lesson.remarks), ""
+    if model.needs_examples:
+        with suppress(UnavailableError, OverBudgetError):
+            told = f'Goal: {lesson.goal}\nRejected: {first}\nThe owner said: "{said}"\nPreferred: {chosen}'
+            why = reflection.explain(told, partial(planner.ask, model))
+    insight = f'For "{lesson.goal}" you said: "{said}". {why}'.strip()
+    memory.remember(desk.library.database, "preference", insight, time.time(), cue=lesson.goal)
 
 
 def _propose(lesson: Lesson, planner: Planner, models: list[Model], rejected: str) -> tuple[Proposal, str]:
@@ -103,9 +130,7 @@ def _propose(lesson: Lesson, planner: Planner, models: list[Model], rejected: st
 
 def _from_library(lesson: Lesson, planner: Planner, desk: Desk, stage: Stage) -> Proposal | None:
     """A goal that is already known needs no model. What is stored is the call, with its arguments."""
-    known = desk.library.known_goal(
-        lesson.goal, Vocabulary(list(stage.today.rooms), [*stage.today.objects, *stage.today.shown])
-    )
+    known = desk.known_goal(lesson.goal, stage.today)
     if known is None:
         return None
     itself = not known.arguments and known.name not in built_in() and not lesson.aliases

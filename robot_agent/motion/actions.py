@@ -9,6 +9,7 @@ import numpy as np
 
 from robot_agent.belief.battery import RESUME_PERCENT
 from robot_agent.belief.dirt import RoomDirt
+from robot_agent.belief.pickup import measure, path_m
 from robot_agent.belief.rooms import Room, Rooms
 from robot_agent.belief.things import BELIEVED_CHANCE, UNSEEN_CHANCE
 from robot_agent.body import Power
@@ -30,17 +31,21 @@ MAX_VIEWS = 2000
 FULL_PASS: tuple[Stage, ...] = ("walls", "all", "all", "all")  # walls, lanes, then returns for what they missed
 MAX_SETBACKS = 60  # in one region
 DONE_SHARE = 0.8
+SWEEP_EFFICIENCY = 0.7
 SPOT_RADIUS_M = 0.75
 BESIDE_M = 1.5
 STAND_OFF_M = 0.5  # from a thing that the camera found, which keeps it in view
 DOCK_CLEAR_M = 0.8
-KEPT_OUT = "kept out, as you asked"
+STILL_DIRTY_SHARE, STILL_DIRTY_LEVEL = 0.62, 0.15  # normal power leaves about 0.3 of an ordinary carpet's dirt
 
 
 @dataclass(frozen=True)
 class Result:
     ok: bool
     why: str = ""  # for the owner, when not ok
+    cause: str = "incomplete"  # for learning, as `learning.episodes.Cause`
+    found: float | None = None  # the dirt before a clean, as measured
+    left: float | None = None
 
 
 class Actions:
@@ -71,12 +76,10 @@ class Actions:
         self._known.explored = self._oriented = True
 
     def clean(self, name: str, passes: int, power: Power) -> Behaviour[Result]:
-        result = Result(True)
-        for _ in range(passes):
-            result = yield from self._pass_over(name, FULL_PASS, power, f"cleaning {name}")
-            if not result.ok:
-                break
-        return result
+        results: list[Result] = []
+        while len(results) < passes and all(result.ok or result.cause == "dirty" for result in results):
+            results.append((yield from self._pass_over(name, FULL_PASS, power, f"cleaning {name}")))
+        return replace(results[-1], found=results[0].found)
 
     def edges(self, name: str, power: Power) -> Behaviour[Result]:
         return (yield from self._pass_over(name, ("edges", "edges"), power, f"cleaning the edges of {name}"))
@@ -99,7 +102,7 @@ class Actions:
         pilot = self._pilot
         pilot.blocked.clear()
         if name not in self._known.things and not (yield from self._can_enter(self._known.rooms.named(name))):
-            return Result(False, self._why_shut(name))
+            return self._shut(name)
         while True:
             yield from self._get_ready(f"going to {name}")
             thing = self._known.things.get(name)
@@ -134,7 +137,7 @@ class Actions:
                 break
             tried = np.vstack([tried, way[-1]])
             yield from follow(pilot, Path.through(way), lambda: believed() or self._battery_low())
-        return Result(False, "not found")
+        return Result(False, "not found", "absent")
 
     def _look_at(self, name: str) -> Behaviour[None]:
         """From side to side, so that there are several frames of it."""
@@ -188,8 +191,9 @@ class Actions:
             self._pilot.activity = "waiting"
             yield Wish()
 
-    def _why_shut(self, name: str) -> str:
-        return KEPT_OUT if f"room {self._known.rooms.named(name).number}" in self._known.avoided else "no way in"
+    def _shut(self, name: str) -> Result:
+        kept_out = f"room {self._known.rooms.named(name).number}" in self._known.avoided
+        return Result(False, "kept out, as you asked", "kept out") if kept_out else Result(False, "no way in", "shut")
 
     def _battery_low(self) -> bool:
         return self._pilot.belief.battery.low
@@ -250,14 +254,30 @@ class Actions:
         room, belief = self._known.rooms.named(name), self._pilot.belief
         self._pilot.blocked.clear()
         if not (yield from self._can_enter(room)):
-            return Result(False, self._why_shut(name))
+            return self._shut(name)
         since = self._swept_until.get(room.number, 0)
-        share = yield from self._sweep(lambda floor: floor.labels == room.number, since, stages, power, activity)
-        self._swept_until[room.number] = len(belief.trail)
-        if "all" in stages:
+        belief.dirt_readings.clear()
+        try:
+            share = yield from self._sweep(lambda floor: floor.labels == room.number, since, stages, power, activity)
+        except GeneratorExit:  # cut short, with no time to work out the share from the map
+            swept_m2 = path_m(np.array(belief.dirt_readings)) * self._pilot.profile.swath_m * SWEEP_EFFICIENCY
             dirt = self._known.dirt.get(room.number, RoomDirt())
-            self._known.dirt[room.number] = dirt.cleaned(power, share, belief.now_s)
-        return _by_share(share)
+            self._known.dirt[room.number] = dirt.cleaned(power, min(swept_m2 / max(room.area_m2, 1), 0.9), belief.now_s)
+            raise
+        self._swept_until[room.number] = len(belief.trail)
+        if "all" not in stages:
+            return _by_share(share)
+        readings = np.array(belief.dirt_readings)
+        pickup = yield from self._pilot.wait_for(partial(measure, readings, self._pilot.profile.swath_m))
+        found = pickup and pickup.found
+        dirt = self._known.dirt.get(room.number, RoomDirt()).cleaned(power, share, belief.now_s, found)
+        result = _by_share(share)
+        judged = result.ok and power != "quiet" and pickup and pickup.carpet_found > STILL_DIRTY_LEVEL
+        if judged and pickup and (left := pickup.carpet_left or 0) > STILL_DIRTY_SHARE:
+            dirt = replace(dirt, level=left * pickup.found)
+            result = Result(False, "the carpet is still dirty", "dirty")
+        self._known.dirt[room.number] = dirt
+        return replace(result, found=found, left=dirt.level if pickup else None)
 
     def _sweep(
         self, region: Callable[[Floor], Array], since: int, stages: tuple[Stage, ...], power: Power, activity: str

@@ -24,6 +24,10 @@ Behaviour = Generator[Wish, None, Result]
 class StuckError(Exception):
     """The robot needs a person. The message says why."""
 
+    def __init__(self, message: str, at: Point | None = None) -> None:
+        super().__init__(message)
+        self.at = at  # where it is trapped, if that is the trouble
+
 
 class Pilot:
     def __init__(

@@ -15,7 +15,9 @@ def recover(pilot: Pilot) -> Behaviour[None]:
     pilot.setbacks.append(pose.xy)
     recent = pilot.setbacks[-MAX_TRIES:]
     if len(recent) == MAX_TRIES and all(pose.distance_m(point) < SAME_PLACE_M for point in recent):
-        raise StuckError(f"Stuck at ({pose.x:.1f}, {pose.y:.1f}) after {MAX_TRIES} tries. Please free the robot.")
+        raise StuckError(
+            f"Stuck at ({pose.x:.1f}, {pose.y:.1f}) after {MAX_TRIES} tries. Please free the robot.", pose.xy
+        )
     yield from back_up(pilot, BACK_OFF_M)
     for _ in range(round(1.5 / TICK_S)):
         cliffs = zip(pilot.profile.cliff_bearings_rad, pilot.percept.cliffs, strict=False)

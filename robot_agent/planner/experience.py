@@ -1,28 +1,38 @@
-"""What past steps took and how often they worked, as estimates for the next ones."""
+"""What planning and rehearsal know of this home beyond today's situation. `learning.models` fills it in."""
 
 import math
-from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
 
-from robot_agent.library.library import Library
+from robot_agent.belief.battery import LOAD, drained_percent
+from robot_agent.belief.dirt import GATHER_DAYS
+from robot_agent.belief.situation import Situation
+from robot_agent.body import Power, RobotProfile
+from robot_agent.geometry import Point
+from robot_agent.planner.ontology import Ontology
 
-if TYPE_CHECKING:
-    from robot_agent.belief.saved import Known
-
-REMEMBERED_STEPS = 2000
 TRAVEL_MIN = 0.5
 PACE_M2_PER_MIN = 3.0
 EDGE_PACE_M_PER_MIN = 10.0
 SPOT_MIN = 1.5
+SAME_TRAP_M = 0.5
 Tool = tuple[str, str]  # an action and its target
 
 
 @dataclass(frozen=True)
 class Experience:
+    # Learned from episodes. The keys that are text are rooms.
     minutes: Mapping[Tool, float] = field(default_factory=dict)
     success: Mapping[Tool, float] = field(default_factory=dict)
+    percent_per_min: Mapping[str, float] = field(default_factory=dict)  # of the battery, at normal power
+    gather_days: Mapping[str, float] = field(default_factory=dict)
+    shut_hours: Mapping[str, frozenset[int]] = field(default_factory=dict)
+    traps: Mapping[str, Sequence[Point]] = field(default_factory=dict)
+    stubborn: frozenset[str] = frozenset()  # normal power leaves these dirty
+    # From the rules that the owner has approved.
+    powers: Mapping[str, Power] = field(default_factory=dict)  # in place of normal
+    guards: Sequence[Point] = ()  # to keep away from
+    ontology: Ontology = field(default_factory=Ontology)
 
     def minutes_for(self, tool: Tool, area_m2: float) -> float:
         """For one pass, with the drive there."""
@@ -33,31 +43,25 @@ class Experience:
         }
         return self.minutes.get(tool, TRAVEL_MIN + work.get(tool[0], 0.0))
 
+    def drain_per_min(self, room: str, power: Power) -> float:
+        return self.percent_per_min.get(room, drained_percent(RobotProfile(), 1, "normal")) * LOAD[power]
 
-def recall(library: Library, known: "Known", goal: str | None = None) -> Experience:
-    """With a goal, each past step counts by exp(cosine - 1) of its own goal to this one."""
-    rows = library.database.read("SELECT room, action, goal, ok, minutes FROM steps WHERE map_id = ?", known.map_id)
-    weights = dict.fromkeys((row[2] for row in rows), 1.0)
-    if goal and rows:
-        vectors = library.embed([goal, *weights])
-        weights = {text: math.exp(cosine - 1) for text, cosine in zip(weights, vectors[1:] @ vectors[0], strict=True)}
-    names = {room.number: room.name for room in known.rooms.all}
-    sums: defaultdict[Tool, list[float]] = defaultdict(lambda: [0.0, 0.0, 0.0])
-    for room, action, past_goal, ok, minutes in rows:
-        total = sums[action, names.get(room, "")]
-        weight = weights[past_goal]
-        total[:] = total[0] + weight, total[1] + weight * ok, total[2] + weight * ok * minutes
-    return Experience(
-        {tool: minutes / worked for tool, (_, worked, minutes) in sums.items() if worked},
-        # One success is assumed, so that a door found shut once is tried again.
-        {tool: (worked + 1) / (tried + 1) for tool, (tried, worked, _) in sums.items()},
-    )
+    def days_to_gather(self, room: str) -> float:
+        return self.gather_days.get(room, GATHER_DAYS)
 
+    def power_for(self, room: str, asked: Power, now: Situation) -> Power:
+        """A rule replaces only the default, and never with what the owner has forbidden."""
+        ruled = self.powers.get(room, asked) if asked == "normal" else asked
+        return asked if self.ontology.objection({"do": "clean", "target": room, "power": ruled}, now) else ruled
 
-def remember(library: Library, known: "Known", goal: str, steps: list[tuple[Tool, bool, float]]) -> None:
-    """`steps` holds each tool used, whether it worked, and its minutes for one pass."""
-    numbers = {room.name: room.number for room in known.rooms.all}
-    rows = [(known.map_id, numbers[room], action, goal, *rest) for (action, room), *rest in steps if room in numbers]
-    with library.database.writing() as db:
-        db.executemany("INSERT INTO steps VALUES (NULL, ?, ?, ?, ?, ?, ?)", rows)
-        db.execute("DELETE FROM steps WHERE id <= (SELECT max(id) FROM steps) - ?", (REMEMBERED_STEPS,))
+    def likely_shut(self, room: str, now: Situation) -> bool:
+        return now.clock.hour in self.shut_hours.get(room, ())
+
+    def would_trap(self, room: str) -> bool:
+        traps = self.traps.get(room, ())
+        return any(all(math.dist(trap, guard) > SAME_TRAP_M for guard in self.guards) for trap in traps)
+
+    def arranged(self, now: Situation) -> Situation:
+        """With the rooms in a good order. One that is likely shut or may trap the robot comes last."""
+        names = sorted(now.rooms, key=lambda room: (self.would_trap(room), self.likely_shut(room, now)))
+        return now.model_copy(update={"rooms": {name: now.rooms[name] for name in self.ontology.in_order(names, now)}})

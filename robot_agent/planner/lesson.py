@@ -15,6 +15,7 @@ class Lesson:
     name: str
     aliases: Sequence[str] = ()
     remarks: Sequence[str] = ()  # answers and corrections, oldest first
+    hints: Sequence[str] = ()  # the manual's rules and the memories that apply
 
     @property
     def text(self) -> str:

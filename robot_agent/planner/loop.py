@@ -44,8 +44,8 @@ class Planner:
         best, verdicts, tokens = Proposal("failed"), {}, CODE_TOKENS
         for attempt in range(ATTEMPTS):
             self._progress(f"writing a skill: attempt {attempt + 1} of {ATTEMPTS}")
-            messages = prompts.writing(lesson.text, self._stage.today, nearest, last)
-            reply = self._ask(model, Request(messages, tokens, RETRY_TEMPERATURE if attempt else 0.0, attempt))
+            messages = prompts.writing(lesson.text, self._stage.today, nearest, lesson.hints, last)
+            reply = self.ask(model, Request(messages, tokens, RETRY_TEMPERATURE if attempt else 0.0, attempt))
             code, tokens = "", tokens * (2 if reply.cut_off else 1)
             try:
                 code = code_in(reply)
@@ -90,6 +90,9 @@ class Planner:
         trial = try_out(program, self._stage)
         if trial.today.status != "done" and all(trace.status != "done" for trace in trial.traces.values()):
             return Proposal(trial.today.status, trial.today.message)
+        steps = [event for trace in trial.traces.values() for event in trace.events if "target" in event]
+        if trial.today.objections and not any(event["ok"] for event in steps):
+            return Proposal("refused", f"{trial.today.objections[0]}.")
         notes = [f'I took "{quote}" to mean {meaning}.' for quote, meaning in readings(code, lesson.text).items()]
         return Proposal("ready", "", code, [skill for skill in skills if skill in program.skills], trial, notes)
 
@@ -101,16 +104,16 @@ class Planner:
         home = Vocabulary(list(today.rooms), things)
         calls = self._library.named_in(lesson.text, home, besides=lesson.name)
         messages = [{"role": "user", "content": text} for text in (lesson.goal, *lesson.remarks)]
-        reply = self._ask(model, Request(messages, CODE_TOKENS, home=home, calls=calls))
+        reply = self.ask(model, Request(messages, CODE_TOKENS, home=home, calls=calls))
         return agreed(lesson, reply.samples, self.examine, today)
 
     def _criticise(self, lesson: Lesson, model: Model, trial: Trial) -> tuple[bool | None, str]:
         self._progress("checking the rehearsals against the goal")
         asked = {question for trace in trial.traces.values() for question in trace.asked}
         messages = prompts.criticising(lesson.text, self._stage.today, sentences(trial), asked)
-        return verdict_in(self._ask(model, Request(messages, VERDICT_TOKENS, schema=prompts.VERDICT_SCHEMA)))
+        return verdict_in(self.ask(model, Request(messages, VERDICT_TOKENS, schema=prompts.VERDICT_SCHEMA)))
 
-    def _ask(self, model: Model, request: Request) -> Reply:
+    def ask(self, model: Model, request: Request) -> Reply:
         spending = self._spending
         wanted = request.max_tokens + THINKING_TOKENS * self._thinks
         reply = model.complete(replace(request, max_tokens=spending.allow(request.chars, wanted)))
@@ -120,5 +123,5 @@ class Planner:
         # A model that thinks first may use up a short reply before it answers.
         if reply.cut_off and not without_thoughts(reply.text).strip() and not self._thinks:
             self._thinks = True
-            return self._ask(model, request)
+            return self.ask(model, request)
         return reply

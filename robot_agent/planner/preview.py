@@ -56,4 +56,5 @@ def sentences(trial: Trial) -> list[str]:
             lines.append(f"{words}: {trace_words(trace)}.")
     if len(lines) == 1:
         lines.append(UNCHANGING)
-    return lines
+    objections = dict.fromkeys(objection for trace in trial.traces.values() for objection in trace.objections)
+    return lines + [f"A house rule will hold it back: {objection}." for objection in objections]

@@ -106,7 +106,11 @@ def _api() -> str:
 
 def everyday_skills() -> list[Skill]:
     """The built-in skills that are in every prompt. A small model does worse for each one more."""
-    return [skill for skill in built_in().values() if not skill.uses & {"find", "keep_away", "slow"}]
+    return [
+        skill
+        for skill in built_in().values()
+        if not skill.uses & {"find", "keep_away", "slow"} and skill.name != "keep_clean"
+    ]
 
 
 def _summary(skill: Skill) -> str:
@@ -118,7 +122,9 @@ def _chat(system: str, examples: Sequence[tuple[str, str]], request: str) -> lis
     return [{"role": role, "content": content} for role, content in [*turns, ("user", request)]]
 
 
-def writing(goal: str, today: Situation, skills: Sequence[Skill], last: tuple[str, str] | None) -> list[Message]:
+def writing(
+    goal: str, today: Situation, skills: Sequence[Skill], hints: Sequence[str], last: tuple[str, str] | None
+) -> list[Message]:
     """`last` is the code of the last attempt, and what was wrong with it."""
     examples = [
         (f"{_EXAMPLE_HOME}\nGoal: {text}" if k == 0 else f"Goal: {text}", f"```python\n{code}\n```")
@@ -129,6 +135,7 @@ def writing(goal: str, today: Situation, skills: Sequence[Skill], last: tuple[st
         f"Things: {', '.join(dict.fromkeys([*today.objects, *today.shown])) or 'none known'}",
     ]
     lines += [f"Skill: {_summary(skill)}" for skill in skills]
+    lines += [f"Known: {hint}" for hint in hints]
     if last:
         lines.append(f"This program is wrong:\n```python\n{last[0][:3000]}\n```\n{last[1]}\nWrite a better one.")
     system = _WRITER.format(api=_api(), skills="\n".join(map(_summary, everyday_skills())))

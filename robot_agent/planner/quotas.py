@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from robot_agent.belief.battery import drained_percent
-from robot_agent.belief.dirt import vacuumed
+from robot_agent.belief.dirt import vacuumed, worth_cleaning
 from robot_agent.belief.situation import Situation
 from robot_agent.body import RobotProfile
 from robot_agent.planner.experience import TRAVEL_MIN, Experience, Tool
@@ -27,7 +27,7 @@ def plan_quotas(
     battery_percent: float,
     fill: bool = False,
 ) -> Counter[Tool]:
-    """How many passes each tool gets, so that the most dirt goes within both limits.
+    """How many passes each tool gets, so that the floor stays cleanest within both limits.
 
     With `fill`, or if nothing fits, the best of the rest comes last, to be cut short by the limit.
     """
@@ -50,7 +50,9 @@ def plan_quotas(
 
 def rooms_within(minutes: float, situation: Situation, experience: Experience) -> list[str]:
     """In driving order, with a room that may not be finished last."""
+    situation = experience.arranged(situation)
     steps = [{"do": "clean", "target": name, "power": "normal"} for name in situation.rooms]
+    steps = [step for step in steps if not experience.ontology.objection(step, situation)]
     return [name for _, name in plan_quotas(steps, situation, experience, minutes, math.inf, fill=True)]
 
 
@@ -62,15 +64,16 @@ def _items(steps: Sequence[dict[str, Any]], situation: Situation, experience: Ex
         tool = step["do"], step["target"]
         name = situation.objects.get(step["target"], step["target"])
         success = experience.success.get(tool, 1.0)
-        if name not in dirt or success < MIN_SUCCESS:
+        if name not in dirt or success < MIN_SUCCESS or experience.likely_shut(name, situation):
             continue
         area_m2 = situation.rooms[name].area
         minutes = experience.minutes_for(tool, area_m2)
         swept_m2 = {"clean": area_m2, "edges": EDGE_SHARE * area_m2}.get(step["do"], SPOT_M2)
+        power = experience.power_for(name, step["power"], situation)
         for _ in range(step.get("passes", 1)):
-            after = vacuumed(dirt[name], step["power"], min(swept_m2 / max(area_m2, 0.1), 1))
+            after = vacuumed(dirt[name], power, min(swept_m2 / max(area_m2, 0.1), 1))
             tools.append(tool)
-            value = success * (dirt[name] - after + 1e-3) * area_m2
-            rows.append((value, minutes, drained_percent(RobotProfile(), minutes, step["power"])))
+            worth = worth_cleaning(dirt[name], experience.days_to_gather(name)) * (1 - after / max(dirt[name], 1e-9))
+            rows.append((success * (worth + 1e-4) * area_m2, minutes, minutes * experience.drain_per_min(name, power)))
             dirt[name] = after
     return tools, np.array(rows)

@@ -27,6 +27,9 @@ class Trace:
     asked: set[str] = field(default_factory=set)  # the API's questions that the skill put
     minutes: float = 0.0
     battery_percent: float = 0.0  # used
+    dirt_removed_m2: float = 0.0
+    stuck: int = 0
+    objections: list[str] = field(default_factory=list)  # the house rules that a step ran into, with how to comply
 
 
 def rehearse(program: Program, situation: Situation, sandbox: Sandbox, experience: Experience) -> Trace:
@@ -59,7 +62,7 @@ class _ModelHome:
     def serve(self, call: Call) -> Any:
         if call.name in QUESTIONS:
             self.trace.asked.add(call.name)
-            return answer(call, self._now)
+            return answer(call, self._experience.arranged(self._now) if call.name == "rooms" else self._now)
         if call.name == "within":
             self.trace.asked.add(call.name)
             self._deadline_min = min(self._deadline_min, self.trace.minutes + call.arguments["minutes"])
@@ -85,31 +88,40 @@ class _ModelHome:
             self._docked = True
 
     def _work(self, event: dict[str, Any]) -> bool:
-        room = self._now.rooms.get(self._now.objects.get(event["target"], event["target"]))
+        now, known = self._now, self._experience
+        room = now.rooms.get(name := now.objects.get(event["target"], event["target"]))
         if event["do"] == "keep_away":
-            if room and event["target"] in self._now.rooms:
+            if room and event["target"] in now.rooms:
                 room.closed = True
             return True
-        if room is None:
+        if objection := known.ontology.objection(event, now):
+            self.trace.objections += [objection] * (objection not in self.trace.objections)
             return False
         left_min = self._deadline_min - self.trace.minutes - TRAVEL_MIN
-        if left_min <= 0:
+        if room is None or left_min <= 0:
             return False
-        if room.closed:
+        trapped = event["do"] == "clean" and known.would_trap(name)
+        if room.closed or known.likely_shut(name, now) or trapped:
+            self.trace.stuck += trapped and not room.closed
             self._drive(TRAVEL_MIN, "off")
             return False
-        passes, power = event.get("passes", 1), event.get("power", "off")
-        minutes = passes * self._experience.minutes_for((event["do"], event["target"]), room.area)
-        self._drive(min(minutes, left_min), power)
-        if event["do"] == "clean":
-            for _ in range(passes):
-                room.dirt = dirt.vacuumed(room.dirt, power, min(left_min / minutes, 1))
-            room.days_since_clean = 0.0
+        passes, power = event.get("passes", 1), known.power_for(name, event.get("power", "off"), now)
+        minutes = passes * known.minutes_for((event["do"], event["target"]), room.area)
+        self._drive(min(minutes, left_min), power, name)
+        if event["do"] != "clean":
+            return True
+        if name in known.stubborn and power != "max":
+            return power == "quiet"  # whoever asks for quiet expects less
+        before = room.dirt
+        for _ in range(passes):
+            room.dirt = dirt.vacuumed(room.dirt, power, min(left_min / minutes, 1))
+        room.days_since_clean = 0.0
+        self.trace.dirt_removed_m2 += (before - room.dirt) * room.area
         return True
 
-    def _drive(self, minutes: float, power: Power) -> None:
+    def _drive(self, minutes: float, power: Power, room: str = "") -> None:
         """As on the floor, the robot recharges unasked when it must."""
-        per_min = battery.drained_percent(self._profile, 1, power)
+        per_min = self._experience.drain_per_min(room, power)
         low = battery.FLOOR_PERCENT + battery.HEAD_HOME_MARGIN_PERCENT
         self._docked = False
         while minutes > 0:
@@ -135,6 +147,6 @@ class _ModelHome:
         self._now.clock += timedelta(minutes=minutes)
         # Dirt and ages advance by whole hours, so a short job sees the values that it started with.
         if hours := int(self.trace.minutes // 60 - (self.trace.minutes - minutes) // 60):
-            for room in self._now.rooms.values():
-                room.dirt = dirt.gathered(room.dirt, hours / 24)
+            for name, room in self._now.rooms.items():
+                room.dirt = dirt.gathered(room.dirt, hours / 24, self._experience.days_to_gather(name))
                 room.days_since_clean += hours / 24

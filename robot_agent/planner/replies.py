@@ -3,6 +3,9 @@
 import json
 import re
 import textwrap
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any
 
 from robot_agent.library.skill import SkillError, parse_code
 from robot_agent.planner.client import Reply
@@ -41,14 +44,17 @@ def code_in(reply: Reply) -> str:
     return "\n".join(lines[starts[0] :])
 
 
+def objects_in(reply: Reply) -> Iterator[dict[str, Any]]:
+    text = without_thoughts(reply.text)
+    for brace in list(re.finditer(r"\{", text))[:20]:
+        with suppress(ValueError, RecursionError):
+            yield json.JSONDecoder().raw_decode(text, brace.start())[0]
+
+
 def verdict_in(reply: Reply) -> tuple[bool | None, str]:
     """Whether the critic is content, or None if it can't be told, and its reason."""
     text = without_thoughts(reply.text).strip()
-    for brace in list(re.finditer(r"\{", text))[:20]:
-        try:
-            found = json.JSONDecoder().raw_decode(text, brace.start())[0]
-        except (ValueError, RecursionError):
-            continue
+    for found in objects_in(reply):
         if isinstance(found.get("ok"), bool):
             return found["ok"], str(found.get("reason", ""))[:400]
     word = re.search(r"""(?:\bok["']?\s*:|^)[\s*"']*(yes|true|no|false)\b""", text, re.IGNORECASE)

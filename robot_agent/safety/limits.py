@@ -5,6 +5,8 @@ from typing import Annotated
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from robot_agent.clock import in_span
+
 _Weight = Annotated[float, Field(ge=0, le=100)]
 
 
@@ -29,5 +31,4 @@ class Limits(BaseModel):
     emergency_stop: bool = False
 
     def is_quiet(self, now: time) -> bool:
-        start, end = self.quiet_hours or (now, now)
-        return start <= now < end if start <= end else now >= start or now < end
+        return self.quiet_hours is not None and in_span(now, self.quiet_hours)

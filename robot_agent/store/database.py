@@ -44,6 +44,13 @@ class Database:
             with self._db:
                 yield self._db
 
+    def setting(self, key: str) -> str | None:
+        return next((value for (value,) in self.read("SELECT value FROM settings WHERE key = ?", key)), None)
+
+    def set_setting(self, key: str, value: str) -> None:
+        with self.writing() as db:
+            db.execute("INSERT OR REPLACE INTO settings VALUES (?, ?)", (key, value))
+
     def close(self) -> None:
         self._db.close()
 

@@ -20,9 +20,6 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
             hash TEXT NOT NULL, kind TEXT NOT NULL, passes INTEGER NOT NULL, failures INTEGER NOT NULL,
             PRIMARY KEY (hash, kind))""",
         "CREATE TABLE embeddings (model TEXT, text TEXT, vector BLOB NOT NULL, PRIMARY KEY (model, text))",
-        """CREATE TABLE steps (
-            id INTEGER PRIMARY KEY, map_id INTEGER NOT NULL, room INTEGER NOT NULL, action TEXT NOT NULL,
-            goal TEXT NOT NULL, ok INTEGER NOT NULL, minutes REAL NOT NULL)""",
     ),
     (
         "CREATE TABLE settings (key TEXT PRIMARY KEY, value TEXT NOT NULL)",
@@ -30,5 +27,19 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
         """CREATE TABLE shown (
             id INTEGER PRIMARY KEY, name TEXT NOT NULL, is_dirt INTEGER NOT NULL, photo BLOB NOT NULL,
             views BLOB NOT NULL, backgrounds BLOB NOT NULL)""",
+    ),
+    (
+        # Each `content` is JSON with a format number of its own. An episode's is compressed.
+        "CREATE TABLE episodes (id INTEGER PRIMARY KEY AUTOINCREMENT, map_id INTEGER NOT NULL, content BLOB NOT NULL)",
+        "CREATE TABLE rules (map_id INTEGER, key TEXT, content TEXT NOT NULL, PRIMARY KEY (map_id, key))",
+        "CREATE TABLE changes (id INTEGER PRIMARY KEY, status TEXT NOT NULL, content TEXT NOT NULL)",
+        """CREATE TABLE memories (
+            id INTEGER PRIMARY KEY, kind TEXT NOT NULL, importance REAL NOT NULL, times INTEGER NOT NULL,
+            last_s REAL NOT NULL, model TEXT, vector BLOB, text TEXT NOT NULL, cue TEXT NOT NULL,
+            UNIQUE (kind, text))""",
+        "CREATE INDEX memories_by_model ON memories (model)",
+        """CREATE TABLE schedules (
+            id INTEGER PRIMARY KEY AUTOINCREMENT, goal TEXT NOT NULL, days TEXT NOT NULL, at TEXT NOT NULL,
+            last_s REAL NOT NULL)""",
     ),
 )

@@ -44,6 +44,7 @@ class SimBody:
         self._lumps, self._touched, self._rammed = [k for k in world.lumps if k.kind != "spill"], set[int](), 0
         self._movers = [(m, corners_of(m, HEIGHT_M), [self._physics.add_movable(m.parts)]) for m in world.movers]
         self._in_contact = False
+        self._traps = world.traps
         self._scenery = None
         if profile.camera or options.gui:
             # A generator of its own, so that a seed gives the same sensors with the camera and without.
@@ -115,7 +116,7 @@ class SimBody:
         if self._options.keep_truth:
             self._truth.extend((self._time_s, *self._pose, command.power != "off"))
         before = self._pose
-        self._drive(command)
+        self._drive(Command() if any(trap.contains(np.array(before.xy)) for trap in self._traps) else command)
         self._ticks += 1
         self._pose, tipped = self._physics.pose()
         self._fell |= tipped

@@ -7,14 +7,18 @@ from robot_agent.body import Power
 from robot_agent.geometry import Pose
 from robot_agent_sim.world import World, paint
 
-# Share that one pass lifts, from hard floor and from carpet.
-PICKUP: dict[Power, tuple[float, float]] = {"quiet": (0.8, 0.5), "normal": (0.92, 0.75), "max": (0.98, 0.92)}
+# Share that one pass lifts, from hard floor, carpet and deep carpet.
+PICKUP: dict[Power, tuple[float, ...]] = {
+    "quiet": (0.8, 0.5, 0.1),
+    "normal": (0.92, 0.75, 0.2),
+    "max": (0.98, 0.92, 0.85),
+}
 
 
 class FloorDirt:
     def __init__(self, world: World, swath_m: float, rng: np.random.Generator) -> None:
         self._frame = frame = world.floor.frame
-        self._carpet = paint(frame, world.carpets)
+        self._carpet = paint(frame, world.carpets).astype(np.uint8) + paint(frame, world.deep_carpets)
         coarse = rng.uniform(0.1, 0.7, [int(cells * frame.cell_m / 2) + 2 for cells in frame.shape])
         self._level = cv2.resize(coarse.astype(np.float32), frame.shape[::-1]) * world.floor.free
         self._level[paint(frame, world.spills) & world.floor.free] = 1.0
@@ -39,7 +43,7 @@ class FloorDirt:
         last_tick[cells] = self._tick
         if len(entered):
             self._reading = float(level[entered].mean())
-            level[entered] *= 1 - PICKUP[power][on_carpet]
+            level[entered] *= 1 - PICKUP[power][self._carpet[row, column]]
         return self._reading, on_carpet
 
     def removed_share(self) -> float:

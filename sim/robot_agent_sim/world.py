@@ -57,6 +57,8 @@ class World:
     carpets: list[Box] = field(default_factory=list)
     drops: list[Box] = field(default_factory=list)
     spills: list[Box] = field(default_factory=list)
+    deep_carpets: list[Box] = field(default_factory=list)  # only full power cleans these
+    traps: list[Box] = field(default_factory=list)  # a robot whose centre gets onto one is held there
     patterns: list[str] = field(default_factory=list)  # of the carpets
     lumps: "list[Lump]" = field(default_factory=list)
     movers: "list[Mover]" = field(default_factory=list)

@@ -76,6 +76,7 @@ class _Door(_Strict):
 
 class _Carpet(_Area):
     pattern: Literal["pile", "stripes", "checks", "dots", "waves"] = "pile"
+    deep: bool = False
 
 
 class _Floor(_Strict):
@@ -106,6 +107,7 @@ class _WorldFile(_Strict):
     carpets: list[_Carpet] = Field([], max_length=50)
     drops: list[_Drop] = Field([], max_length=8)
     spills: list[_Area] = Field([], max_length=50)
+    traps: list[_Area] = Field([], max_length=50)
     clutter: list[_Lump] = Field([], max_length=100)
     walkers: list[_Walker] = Field([], max_length=10)
     floor: _Floor = Field(default_factory=_Floor)
@@ -154,6 +156,8 @@ def load_world(name: str | None, radius_m: float, with_dock: bool = True) -> Wor
 
 def _furnish(world: World, spec: _WorldFile) -> None:
     world.floor_kind, world.floor_colour, world.light = spec.floor.kind, spec.floor.colour, spec.light
+    world.deep_carpets = [carpet.box() for carpet in spec.carpets if carpet.deep]
+    world.traps = [area.box() for area in spec.traps]
     world.patterns = [carpet.pattern for carpet in spec.carpets]
     for lump in spec.clutter:
         # Its shape follows from where it lies, so that it is the same on every run.

@@ -1,0 +1,1 @@
+"""One loop over one record of episodes. `loop.py` reads top to bottom."""

@@ -1,0 +1,59 @@
+"""The manual's rules, after AutoManual (Chen et al. 2024): each has a type, a text, an example and its evidence."""
+
+from collections.abc import Sequence
+from typing import Literal
+
+from pydantic import BaseModel
+
+from robot_agent.body import Power
+from robot_agent.geometry import Point
+from robot_agent.names import words
+from robot_agent.store.database import Database
+
+Kind = Literal["phenomenon", "mechanism", "success process", "helper method", "corrected error", "unresolved error"]
+SUCCESS_KINDS = ("success process", "helper method")
+MAX_EVIDENCE = 20
+
+
+class Rule(BaseModel):
+    format: Literal[1] = 1
+    topic: str
+    room: str = ""
+    tag: str = ""  # tells apart the rules of one topic and room
+    kind: Kind
+    text: str  # with {room} for the room, so that it outlasts a rename
+    example: str = ""
+    evidence: list[int] = []  # episodes
+    hours: tuple[int, ...] = ()  # of a door
+    power: Power | None = None  # what it changes: the room's default power
+    guard: Point | None = None  # or a place to keep away from
+    since_s: float = 0.0
+
+    @property
+    def key(self) -> str:
+        return ":".join(filter(None, [self.topic, self.room, self.tag]))
+
+    @property
+    def words(self) -> str:
+        return self.text.replace("{room}", self.room)
+
+
+def load_rules(database: Database, map_id: int | None) -> list[Rule]:
+    rows = database.read("SELECT content FROM rules WHERE map_id = ? ORDER BY key", map_id)
+    return [Rule.model_validate_json(content) for (content,) in rows]
+
+
+def put_rule(database: Database, map_id: int, key: str, rule: Rule | None) -> None:
+    with database.writing() as db:
+        db.execute("DELETE FROM rules WHERE map_id = ? AND key = ?", (map_id, key))
+        if rule:
+            rule = rule.model_copy(update={"evidence": rule.evidence[-MAX_EVIDENCE:]})
+            db.execute("INSERT OR REPLACE INTO rules VALUES (?, ?, ?)", (map_id, rule.key, rule.model_dump_json()))
+
+
+def rules_for(goal: str, rules: Sequence[Rule], count: int = 6) -> list[Rule]:
+    """Those about the rooms that the goal names. If it names none of them, the best attested of all."""
+    said = f" {' '.join(words(goal))} "
+    named = [rule for rule in rules if rule.room and f" {' '.join(words(rule.room))} " in said]
+    general = [rule for rule in rules if not rule.room or not named]
+    return [*named, *sorted(general, key=lambda rule: -len(rule.evidence))][:count]

@@ -15,6 +15,8 @@ ARGUMENTS = {
     "world": ("", "for the simulator: a built-in world, a world file or a map_server file"),
     "goal": ("", "a goal to start on at once"),
     "rviz": ("false", "also start RViz"),
+    "console": ("false", "also serve the console: true, a port, or host:port"),
+    "mqtt": ("", "with the console, Home Assistant's broker"),
     "camera": ("true", "use the camera, if the robot has one"),
     "detector": ("", "your own YOLO-format ONNX detector"),
     "speed": ("1.0", "of the simulator, against real time"),

@@ -21,6 +21,7 @@ class Agent:
         self.pilot = Pilot(belief, percept, profile, keep_out, background)
         self.behaviour: Behaviour[None] | None = None
         self.limits = Limits()
+        self.paused = False
         self._scan_time_s: float | None = None
 
     def tick(self, percept: Percept, last_command: Command) -> tuple[Wish, Snapshot]:
@@ -42,7 +43,8 @@ class Agent:
 
     def _decide(self, percept: Percept) -> Wish:
         # While a sensor is out or the robot is lost, the behaviour is paused and not failed.
-        if self.behaviour is None or self.fault(percept) or not self.belief.known.graph.keyframes:
+        if self.behaviour is None or self.paused or self.fault(percept) or not self.belief.known.graph.keyframes:
+            self.pilot.held_s = percept.time_s
             return Wish()
         wish = next(self.behaviour, None)
         if wish is None:

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import subprocess
 import threading
 import time
@@ -13,7 +14,9 @@ from robot_agent_hardware.profile import load_profile
 from robot_agent_sim.emulators.rig import Rig
 
 from robot_agent.body import BodyOptions
+from robot_agent.client import Client
 
+CHROMIUM = os.environ.get("CHROMIUM") or shutil.which("chromium") or shutil.which("chromium-browser")
 ROS_PYTHON = Path(__file__).parents[1] / ".venv-ros/bin/python"
 
 
@@ -87,3 +90,29 @@ def node(name, remaps=None, **parameters):
     options = [word for key, value in parameters.items() for word in ("-p", f"{key}:={value}")]
     options += [word for old, new in (remaps or {}).items() for word in ("-r", f"{old}:={new}")]
     return started(ROS_PYTHON, "-m", "robot_agent.ros", name, "--ros-args", *options, env=ros_environment())
+
+
+@contextmanager
+def serving(state, *options, world="studio", speed=20, camera=False):
+    """A `serve` on loopback. Yields its client, with its `url` and `process`."""
+    words = ["--world", world, "--port", 0, "--speed", speed, "--state", state, *["--no-camera"] * (not camera)]
+    address = state / "serve.json"
+    address.unlink(missing_ok=True)
+    with started(*COMMAND, "serve", *words, *options) as process:
+        until(lambda: process.poll() is not None or (address.exists() and address.read_text()))
+        client = Client.find(state)
+        client.url, client.process = json.loads(address.read_text())["url"], process
+        client.post = lambda path, **content: client.request("POST", path, content or None)
+        client.finished = lambda job: until(lambda: time.sleep(0.05) or client.status(job["job"])["job"]["report"])
+        yield client
+
+
+@contextmanager
+def chromium():
+    from playwright.sync_api import sync_playwright
+
+    quiet = ["--disable-gpu", "--disable-background-networking", "--disable-component-update", "--disable-sync"]
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=CHROMIUM, args=quiet)
+        yield browser
+        browser.close()

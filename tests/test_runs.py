@@ -150,3 +150,21 @@ def test_with_no_model_and_no_network_the_nearest_skills_are_listed(tmp_path):
     assert (status, report["lacks"]) == (0, ["vision models"])
     status, report = cli("run", "fill up that battery", "--state", tmp_path, env=offline)
     assert (status, report["status"], report["nearest"][0]["name"]) == (1, "unavailable", "recharge")
+
+
+@pytest.mark.parametrize("off_m", [0.09, -0.09])
+def test_the_beacon_finds_a_dock_that_the_map_has_wrong(studio, tmp_path, monkeypatch, off_m):
+    from robot_agent.commands.robot import Robot
+    from robot_agent.geometry import Pose
+
+    def sense(body, sense=SimBody.sense):
+        x, y, _ = body.from_dock
+        return replace(sense(body), dock_beam=None if x < -1 else 0 if abs(y) < 0.015 else 1 if y > 0 else -1)
+
+    def start_job(robot, start=Robot.start_job):
+        start(robot)
+        robot.agent.belief.known.dock = robot.agent.belief.known.dock.then(Pose(0, off_m))
+
+    monkeypatch.setattr(SimBody, "sense", sense)
+    monkeypatch.setattr(Robot, "start_job", start_job)
+    assert run("spot clean the desk", "studio", studio, out=tmp_path)["docked"] and not truth(tmp_path)[-1, 4]

@@ -1,51 +1,152 @@
+"""`serve`, through the command line, the HTTP API and the WebSocket."""
+
 import http.client
 import json
 import subprocess
-from dataclasses import replace
+import time
+from urllib.parse import urlsplit
 
 import pytest
-from helpers import COMMAND, cli, run, truth
-from rigs import report_of, started, until
-from robot_agent_sim.body import SimBody
+from helpers import COMMAND, cli
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from rigs import report_of, serving, started, until
+from websockets.exceptions import InvalidStatus
+from websockets.sync.client import connect
+
+from robot_agent.client import InputError
+from robot_agent.store.database import Database
+
+
+def raw(robot, method, path, body=None, **headers):
+    connection = http.client.HTTPConnection(urlsplit(robot.url).netloc, timeout=30)
+    connection.request(method, path, body, {name.replace("_", "-"): value for name, value in headers.items()})
+    response = connection.getresponse()
+    return response.status, response.read()
+
+
+def rooms(robot):
+    return {room["name"]: room["area"] for room in robot.home()["rooms"]}
 
 
 def test_commands_go_to_the_served_robot(studio):
     state = ["--state", studio]
-    with started(*COMMAND, "serve", "--world", "studio", "--port", 0, "--speed", 20, *state) as server:
-        until(lambda: (studio / "serve.json").exists() and (studio / "serve.json").read_text())
-        connection = http.client.HTTPConnection("127.0.0.1", json.loads((studio / "serve.json").read_text())["port"])
-        for method, path, expected in (("GET", "/healthz", 200), ("POST", "/stop", 401)):
-            connection.request(method, path)
-            assert connection.getresponse().status == expected
-            connection.close()
+    with serving(studio) as robot:
         assert cli("serve", "--port", 0, *state)[0] == 2
         assert cli("rooms", "name", "bathroom", "loo", *state)[0] == 0
         assert cli("run", "go to the loo", *state)[1]["status"] == "done"
         assert cli("status", *state)[1]["pose"][0] > 3.6
         with started(*COMMAND, "run", "clean the house", "--json", *state, stdout=subprocess.PIPE) as client:
-            until(lambda: cli("status", *state)[1]["state"] == "working")
+            until(lambda: robot.status()["state"] == "working")
+            robot.post("pause")
             assert "busy" in cli("run", "dock", *state)[1]["message"]
+            held = robot.status()["pose"]
+            assert cli("status", *state)[1]["pose"] == pytest.approx(held, abs=0.03)
             cli("stop", *state)
             assert report_of(client)["status"] == "cancelled"
         assert "emergency stop" in cli("run", "dock", *state)[1]["message"]
         cli("resume", *state)
-        assert cli("run", "dock", *state)[1]["docked"]
-    assert server.returncode == 0 and cli("status", *state)[0] == 2
+        assert robot.run("dock")["docked"]
+    assert robot.process.returncode == 0 and cli("status", *state)[0] == 2
 
 
-@pytest.mark.parametrize("off_m", [0.09, -0.09])
-def test_the_beacon_finds_a_dock_that_the_map_has_wrong(studio, tmp_path, monkeypatch, off_m):
-    from robot_agent.commands.robot import Robot
-    from robot_agent.geometry import Pose
+def test_only_its_own_page_gets_in_and_bad_requests_are_refused(studio):
+    with serving(studio, speed=1) as robot:
+        live = robot.url.replace("http", "ws") + "/api/live"
+        assert [raw(robot, "GET", path)[0] for path in ("/healthz", "/", "/api/status")] == [200] * 3
+        for headers in ({"Origin": "http://other.example"}, {"Origin": "null"}, {"Host": "other.example"}):
+            assert raw(robot, "POST", "/api/stop", **headers)[0] == 403
+        assert raw(robot, "GET", "/api/backup", Sec_Fetch_Site="cross-site")[0] == 403
+        with pytest.raises(InvalidStatus):
+            connect(live, origin="http://other.example", proxy=None)
+        assert raw(robot, "POST", "/api/private/run")[0] == 401
+        assert raw(robot, "POST", "/api/goals", Content_Length="1000000000")[0] == 413
+        assert raw(robot, "POST", "/api/goals", b"[" * 50_000, Content_Type="application/json")[0] in (400, 422)
+        paths = json.loads(raw(robot, "GET", "/openapi.json")[1])["paths"]
+        with_bodies = [path for path, methods in paths.items() if "requestBody" in methods.get("post", ())]
+        values = st.recursive(st.none() | st.floats() | st.integers() | st.text(max_size=5), st.lists, max_leaves=3)
+        keys = st.sampled_from(["goal", "name", "to", "at", "start", "end", "rooms", "source", "number", "answer"])
 
-    def sense(body, sense=SimBody.sense):
-        x, y, _ = body.from_dock
-        return replace(sense(body), dock_beam=None if x < -1 else 0 if abs(y) < 0.015 else 1 if y > 0 else -1)
+        @settings(max_examples=100)
+        @given(st.sampled_from(with_bodies), st.dictionaries(keys, values, max_size=2))
+        def any_body_is_taken_or_refused(path, body):
+            status, _ = raw(
+                robot, "POST", path.replace("{number}", "1"), json.dumps(body), Content_Type="application/json"
+            )
+            assert status in (200, 404, 409, 422)
 
-    def start_job(robot, start=Robot.start_job):
-        start(robot)
-        robot.agent.belief.known.dock = robot.agent.belief.known.dock.then(Pose(0, off_m))
+        robot.stop()
+        any_body_is_taken_or_refused()
 
-    monkeypatch.setattr(SimBody, "sense", sense)
-    monkeypatch.setattr(Robot, "start_job", start_job)
-    assert run("spot clean the desk", "studio", studio, out=tmp_path)["docked"] and not truth(tmp_path)[-1, 4]
+
+def test_away_from_the_usual_address_it_needs_the_token(studio):
+    with serving(studio, "--host", "127.0.0.2", speed=1) as robot:
+        assert [raw(robot, "GET", path)[0] for path in ("/healthz", "/", "/api/status")] == [200, 200, 401]
+        with pytest.raises(InvalidStatus):
+            connect(robot.url.replace("http", "ws") + "/api/live", proxy=None)
+        token = (studio / "token").read_text()
+        assert raw(robot, "GET", "/api/status", Cookie=f"robot_agent_token={token}")[0] == 200
+
+
+def test_driving_by_hand_is_filtered_and_ends_with_the_page(studio):
+    with serving(studio, speed=3) as robot:
+        with connect(robot.url.replace("http", "ws") + "/api/live", proxy=None, max_queue=None) as page:
+
+            def hold(speed_m_s, turn_rad_s, condition):
+                message = json.dumps({"speed_m_s": speed_m_s, "turn_rad_s": turn_rad_s})
+                until(lambda: page.send(message) or time.sleep(0.05) or condition(robot.status()))
+
+            hold(-1, 0, lambda status: "unchecked floor behind" in str(status["last_stop"]))
+            assert 0.4 < robot.status()["pose"][0] < 0.7
+            hold(0, 1, lambda status: abs(status["pose"][2]) < 2.5)
+        time.sleep(0.5)
+        still = robot.status()["pose"]
+        time.sleep(0.5)
+        assert robot.status()["pose"] == pytest.approx(still, abs=0.02)
+
+
+def test_zones_points_splits_and_merges(studio):
+    with serving(studio, speed=100) as robot:
+        report = robot.finished(robot.post("clean-zone", start=[2.2, 1.2], end=[3.2, 2.2]))
+        assert report["status"] == "done" and 0.8 < report["cleaned_m2"] < 2
+        robot.finished(robot.post("go", at=[4.3, 0.8]))
+        assert robot.status()["pose"][:2] == pytest.approx([4.3, 0.8], abs=0.1)
+        before = rooms(robot)
+        robot.post("rooms/split", start=[1.5, 0.2], end=[1.5, 2.2])
+        robot.post("rooms/rename", name="room 3", to="nook")
+        assert robot.finished(robot.post("dock"))["docked"] and robot.run("go to the nook")["status"] == "done"
+        assert rooms(robot)["nook"] + rooms(robot)["bedroom"] == pytest.approx(before["bedroom"], abs=0.6)
+        robot.post("rooms/merge", name="nook", other="bathroom")
+        assert robot.run("map the house")["status"] == "done" and rooms(robot).keys() == {"nook", "bedroom"}
+        with pytest.raises(InputError, match="dock"):
+            robot.post("keep-outs", start=[0, 1], end=[1, 2])
+
+
+def test_backup_restore_and_floors(studio):
+    with serving(studio) as robot:
+        backup = raw(robot, "GET", "/api/backup")[1]
+        robot.post("rooms/rename", name="bathroom", to="loo")
+        robot.post("floors/switch", number=None)
+        assert robot.run("map the house")["status"] == "done" and robot.status()["floor"] == 2
+        robot.post("floors/switch", number=1)
+        assert "loo" in rooms(robot) and robot.request("GET", "floors/2")["walls"]
+        for damaged in (b"", b"hello", backup[: len(backup) // 2]):
+            assert raw(robot, "POST", "/api/restore", damaged)[0] == 409
+        assert raw(robot, "POST", "/api/restore", backup)[0] == 200
+        assert "bathroom" in rooms(robot) and robot.run("go to the bathroom")["status"] == "done"
+        assert len(list(studio.glob("before-restore-*.db"))) == 1
+
+
+def test_a_kill_mid_job_loses_no_map_skill_or_schedule(tmp_path):
+    with serving(tmp_path, speed=3) as robot:
+        change = robot.post("proposals", source="def greet():\n    say('hello')")["change"]
+        robot.post(f"changes/{change}/approve")
+        robot.post("schedules", goal="greet", at=time.strftime("%H:%M", time.localtime(time.time() + 7200)))
+        robot.start("clean the house")
+        until(lambda: time.sleep(0.2) or robot.status()["floor"])
+        robot.process.kill()
+    with Database(tmp_path).writing() as db:
+        db.execute("UPDATE schedules SET last_s = 0, at = ?", (time.strftime("%H:%M"),))
+    with serving(tmp_path) as robot:
+        assert robot.status()["floor"] == 1 and len(robot.home()["walls"]) > 1
+        assert until(lambda: time.sleep(0.2) or robot.status()["notices"])[0]["text"] == "hello"

@@ -7,9 +7,10 @@ import numpy as np
 
 from robot_agent.belief.saved import Known
 from robot_agent.belief.things import BELIEVED_CHANCE
-from robot_agent.geometry import Array, Pose
+from robot_agent.geometry import Array, Pose, resample
 
 THING_RADIUS_M = 0.25
+OUTLINE_STEP_M = 0.025
 _RING = THING_RADIUS_M * np.array([(math.cos(a), math.sin(a)) for a in np.linspace(0, math.tau, 48, endpoint=False)])
 
 
@@ -24,7 +25,11 @@ class Avoided:
         known, parts = self._known, [np.empty((0, 2))]
         parts += [guard + _RING for guard in known.guards if pose.distance_m(guard) > THING_RADIUS_M]
         for name in sorted(known.avoided | known.barred):
-            if thing := known.things.get(name):
+            if name in known.areas:
+                corners = np.array([known.locate(corner) for corner in known.areas[name]])
+                if cv2.pointPolygonTest(corners.astype(np.float32), pose.xy, False) < 0:
+                    parts.append(resample(np.vstack([corners, corners[:1]]), OUTLINE_STEP_M))
+            elif thing := known.things.get(name):
                 centre = known.locate(thing.place)
                 if thing.chance >= BELIEVED_CHANCE and pose.distance_m(centre) > THING_RADIUS_M:
                     parts.append(centre + _RING)

@@ -20,6 +20,7 @@ class Room:
     anchor: Place
     given_name: str | None = None
     area_m2: float = 0.0  # 0 until the robot has been able to get in
+    merged: tuple[Place, ...] = ()  # the anchors of rooms that the owner has joined to it
 
     @property
     def name(self) -> str:
@@ -31,6 +32,7 @@ class Rooms:
     all: tuple[Room, ...] = ()
     frame: Frame = field(default_factory=lambda: Frame(Pose(), 1.0, (1, 1)))
     labels: Array = field(default_factory=lambda: np.zeros((1, 1), np.int32))
+    cuts: tuple[tuple[Place, Place], ...] = ()  # lines along which the owner has split a room
 
     def named(self, name: str) -> Room:
         return next(room for room in self.all if room.name == name)
@@ -46,11 +48,14 @@ class Rooms:
     def redrawn(self, grid: GridMap, reachable: Array, graph: PoseGraph) -> "Rooms":
         """Split the map again. Known rooms keep their anchors, and areas without one become new rooms."""
         frame, areas = grid.frame, split_rooms(grid)
+        for ends in self.cuts:
+            areas = _cut(areas, frame.coordinates(np.array([graph.locate(end).xy for end in ends])))
         labels = np.zeros_like(areas)
         claims: dict[int, list[tuple[int, tuple[int, int]]]] = {}
         for room in self.all:
-            area, cell = _label_near(frame, areas, graph.locate(room.anchor).xy)
-            claims.setdefault(area, []).append((room.number, cell))
+            for anchor in (room.anchor, *room.merged):
+                area, cell = _label_near(frame, areas, graph.locate(anchor).xy)
+                claims.setdefault(area, []).append((room.number, cell))
         rooms = list(self.all)
         depth = cv2.distanceTransform(grid.free.astype(np.uint8), cv2.DIST_L2, 5) * reachable
         for area in range(1, areas.max() + 1):
@@ -75,7 +80,15 @@ class Rooms:
             )
             for room in rooms
         )
-        return Rooms(tuple(sized), frame, labels)
+        return Rooms(tuple(sized), frame, labels, self.cuts)
+
+
+def _cut(areas: Array, ends: Array) -> Array:
+    """The area under the line's middle is parted along the line, drawn on to its walls."""
+    column, row = np.clip(np.rint(ends.mean(axis=0)).astype(int), 0, np.subtract(areas.shape[::-1], 1))
+    (du, dv), (rows, columns) = ends[1] - ends[0], np.indices(areas.shape)
+    left = (rows - ends[0, 1]) * du > (columns - ends[0, 0]) * dv
+    return np.where(left & (areas == areas[row, column]) & (areas > 0), areas.max() + 1, areas).astype(areas.dtype)
 
 
 def _label_near(frame: Frame, labels: Array, point: Point) -> tuple[int, tuple[int, int]]:

@@ -1,5 +1,6 @@
 """What the robot knows of one floor between runs, and how that is stored. docs/state.md has the format."""
 
+import copy
 import io
 import json
 import zipfile
@@ -40,6 +41,7 @@ class Known:
     rooms: Rooms = field(default_factory=Rooms)
     dirt: dict[int, RoomDirt] = field(default_factory=dict)
     things: dict[str, Thing] = field(default_factory=dict)
+    areas: dict[str, tuple[Place, ...]] = field(default_factory=dict)  # outlines that the owner drew round things
     hazards: Hazards = field(default_factory=Hazards)
     avoided: set[str] = field(default_factory=set)  # things by name, and rooms as "room 3" whatever their names
     newly_avoided: set[str] = field(default_factory=set)  # since the last save
@@ -66,16 +68,22 @@ class Known:
     def locate(self, place: Place) -> Point:
         return (self.graph.locate(place) if self.graph.keyframes else (self.origin or self.dock).then(place.offset)).xy
 
+    def snapshot(self) -> "Known":
+        """A copy that the tick won't change, for another thread."""
+        changing = ("graph", "dirt", "things", "areas", "hazards", "avoided")
+        return replace(self, occupancy=self.occupancy.copy(), **{k: copy.copy(getattr(self, k)) for k in changing})
+
     def without_map(self, here: Pose) -> "Known":
         """For mapping afresh. Named rooms, things and cliffs stay where they are."""
         blank = Known(self.dock, self.map_id, has_dock=self.has_dock, origin=here)
         named = [room for room in self.rooms.all if room.given_name or f"room {room.number}" in self.avoided]
-        pinned = tuple(replace(room, anchor=blank.pin(self.locate(room.anchor))) for room in named)
+        pinned = tuple(replace(room, anchor=blank.pin(self.locate(room.anchor)), merged=()) for room in named)
         # The old labels keep the robot out of forbidden rooms while it maps.
         labels = self.rooms.labels * np.isin(self.rooms.labels, [room.number for room in named])
         blank.rooms, blank.avoided = Rooms(pinned, self.rooms.frame, labels), self.avoided
         blank.dirt = {room.number: self.dirt[room.number] for room in named if room.number in self.dirt}
         blank.things = {name: replace(t, place=blank.pin(self.locate(t.place))) for name, t in self.things.items()}
+        blank.areas = {name: tuple(blank.pin(self.locate(p)) for p in places) for name, places in self.areas.items()}
         cliffs = [(0, *here.to(Pose(*pose))) for pose in self.graph.locate_all(self.hazards.cliffs)]
         blank.hazards = Hazards(np.reshape(cliffs, (-1, 4)))
         return blank
@@ -111,7 +119,11 @@ def save(database: Database, known: Known, now_s: float) -> None:
         "has_dock": known.has_dock,
         "map_frame": asdict(known.occupancy.frame),
         "rooms_frame": asdict(known.rooms.frame),
-        "rooms": [{"number": r.number, "anchor": r.anchor, "area_m2": r.area_m2} for r in known.rooms.all],
+        "rooms": [
+            {"number": r.number, "anchor": r.anchor, "area_m2": r.area_m2, "merged": r.merged} for r in known.rooms.all
+        ],
+        "cuts": known.rooms.cuts,
+        "areas": known.areas,
         "dirt": {number: asdict(dirt) for number, dirt in known.dirt.items()},
         "things": [asdict(thing) for thing in known.things.values()],
         "keyframes": [(len(k.cloud.points), k.cloud.sensor, k.cloud.all_round, k.parent) for k in graph.keyframes],
@@ -146,7 +158,8 @@ def take_owners_changes(database: Database, known: Known) -> None:
         placed = {name: thing for name, thing in _things(stored).items() if thing.kind == "placed"}
         known.rooms = replace(known.rooms, all=rooms)
         known.things = {name: thing for name, thing in known.things.items() if thing.kind != "placed"} | placed
-        known.avoided = set(stored.get("avoided", ())) | known.newly_avoided
+        known.areas = {name: corners for name, corners in known.areas.items() if name in placed}
+        known.avoided = set(stored["avoided"]) | known.newly_avoided
 
 
 def map_ids(database: Database) -> list[int]:
@@ -185,16 +198,21 @@ def _decode(map_id: int, facts: dict[str, Any], arrays: dict[str, Any], names: d
     )
     occupancy = Occupancy()
     occupancy.frame, occupancy.counts = frame(facts["map_frame"]), arrays["counts"]
-    rooms = tuple(Room(r["number"], _place(r["anchor"]), names.get(r["number"]), r["area_m2"]) for r in facts["rooms"])
+    rooms = tuple(
+        Room(r["number"], _place(r["anchor"]), names.get(r["number"]), r["area_m2"], tuple(map(_place, r["merged"])))
+        for r in facts["rooms"]
+    )
+    cuts = tuple((_place(start), _place(end)) for start, end in facts["cuts"])
     return Known(
         dock=Pose(*facts["dock"]),
         map_id=map_id,
         explored=facts["explored"],
         has_dock=facts["has_dock"],
-        avoided=set(facts.get("avoided", ())),
+        avoided=set(facts["avoided"]),
         graph=PoseGraph(keyframes, arrays["poses"], arrays["links"]),
         occupancy=occupancy,
-        rooms=Rooms(rooms, frame(facts["rooms_frame"]), arrays["labels"]),
+        rooms=Rooms(rooms, frame(facts["rooms_frame"]), arrays["labels"], cuts),
+        areas={name: tuple(map(_place, corners)) for name, corners in facts["areas"].items()},
         dirt={int(number): RoomDirt(**dirt) for number, dirt in facts["dirt"].items()},
         things=_things(facts),
         hazards=Hazards(arrays["cliffs"]),

@@ -111,9 +111,11 @@ def _add_body(parser: argparse.ArgumentParser) -> None:
 
 
 def _add_robots(commands: Any) -> None:
-    serve = _command(commands, "serve", "own the robot, and take goals from other commands")
+    serve = _command(commands, "serve", "own the robot, and serve the console")
     _add_body(serve)
-    serve.add_argument("--port", type=_number(int, 0, 65535), default=8765, help="on 127.0.0.1; 0 picks a free one")
+    serve.add_argument("--port", type=_number(int, 0, 65535), default=8765, help="0 picks a free one")
+    serve.add_argument("--host", default="127.0.0.1", help="0.0.0.0 opens it to your network, behind a token")
+    serve.add_argument("--mqtt", metavar="mqtt://USER@HOST", help="Home Assistant's broker")
     serve.add_argument(
         "--speed", type=_number(float, 0.1, 1000), default=1.0, help="of the simulator, against real time"
     )
@@ -121,11 +123,15 @@ def _add_robots(commands: Any) -> None:
     for name, summary in (
         ("status", "what the served robot is doing"),
         ("cancel", "end the served robot's job"),
+        ("pause", "hold the served robot's job, until `resume`"),
         ("stop", "emergency stop, which holds until `resume`"),
-        ("resume", "clear the emergency stop"),
+        ("resume", "clear the emergency stop, or end a pause"),
     ):
         _command(commands, name, summary, "remote").set_defaults(order=name)
 
+    _command(commands, "mcp", "serve an assistant over MCP, on standard input and output")
+    _command(commands, "backup", "write maps, skills and memory to one file").add_argument("file", type=_path)
+    _command(commands, "restore", "put a backup in place of the state folder's").add_argument("file", type=_path)
     probe = _command(commands, "probe", "print one reading from a device")
     probe.add_argument("device", help="such as ld19, rplidar-a1, create2, arduino, waveshare-ros or v4l2")
     probe.add_argument("port")

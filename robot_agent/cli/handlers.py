@@ -72,16 +72,17 @@ def _body_options(args: Namespace, keep_truth: bool) -> "BodyOptions":
 
 
 def run(args: Namespace, terminal: Terminal) -> Report:
-    from robot_agent.cli.server import Remote
+    from robot_agent.cli import remote
+    from robot_agent.client import served
 
     with _cancel_on_signal() as cancelled:
-        if served := Remote.find(args.state):
+        if client := served(args.state):
             if args.robot or args.world or args.keep_out or args.remap or args.mcap:
                 raise InputError(
                     "`serve` owns the robot of this state folder, so leave out --robot, --world, --keep-out, "
                     "--remap and --record. Or stop it, or use another --state."
                 )
-            return served.run(args.goal, _settings(args), args.out, _owner(terminal, cancelled))
+            return remote.run(client, args.goal, _settings(args), args.out, _owner(terminal, cancelled))
         if args.clock and args.robot not in (None, "sim"):
             raise InputError("--clock is for the simulator. A real robot keeps real time, so leave it out.")
         terminal.progress(STARTING)
@@ -105,31 +106,43 @@ def run(args: Namespace, terminal: Terminal) -> Report:
 def serve(args: Namespace, terminal: Terminal) -> Report:
     with _cancel_on_signal() as cancelled, _desk(args) as desk:
         terminal.progress(STARTING)
-        from robot_agent.cli.server import Server
         from robot_agent.commands.run import RunOptions, open_robot
         from robot_agent.commands.service import Service
+        from robot_agent.console.server import Console
 
         options = RunOptions(None, _body_options(args, False), args.keep_out, args.remap, detector=args.detector)
-        with closing(Server(args.state, args.port)) as server, open_robot(options, desk, {}) as robot:
+        with (
+            closing(Console(args.state, args.host, args.port, args.mqtt)) as server,
+            open_robot(options, desk, {}) as robot,
+        ):
             service = Service(robot, desk, terminal.tell)
             server.start(service)
             terminal.quiet()
-            terminal.tell(f'Serving on {server.url}. Try: robot-agent run "clean the house"')
+            terminal.tell(f"The console is at {server.link}")
             robot.listeners.append(lambda _: service.close() if cancelled.is_set() else None)
             service.serve(args.speed)
     return {"status": "done", "message": "Stopped serving."}
 
 
 def remote(args: Namespace, _: Terminal) -> Report:
-    from robot_agent.cli.server import Remote
+    from robot_agent.cli import remote
+    from robot_agent.client import served
 
-    if not (served := Remote.find(args.state)):
+    if not (client := served(args.state)):
         if args.order in ("stop", "resume"):
             from robot_agent.commands.limits import set_emergency_stop
 
             return set_emergency_stop(args.state, args.order == "stop")
         raise InputError("Nothing is serving this state folder. Start `robot-agent serve`, or stop a run with Ctrl-C.")
-    return served.order(args.order)
+    return remote.order(client, args.order)
+
+
+def restore(args: Namespace, terminal: Terminal) -> Report:
+    from robot_agent.client import served
+
+    if served(args.state):
+        raise InputError("`serve` has this state folder. Restore from its console, or stop it first.")
+    return _at_desk("backup.restore", "file")(args, terminal)
 
 
 def probe(args: Namespace, _: Terminal) -> Report:
@@ -209,6 +222,7 @@ skills_history = _at_desk("skills.history", "skill")
 skills_rollback = _at_desk("skills.rollback", "skill", "version", "situation")
 skills_export = _at_desk("skills.export", "skills", "out")
 skills_import = _at_desk("skills.import_file", "file", "situation")
+backup = _at_desk("backup.backup", "file")
 manual = _at_desk("learning.manual")
 episodes = _at_desk("learning.list_episodes", "count")
 changes = _at_desk("learning.list_changes")

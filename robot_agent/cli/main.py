@@ -19,6 +19,11 @@ def main() -> int:
         args = parse(argv)
     except InputError as error:
         return _refuse(str(error), "--json" in argv, sys.stdout)
+    if args.handler == "mcp":  # standard output is its wire
+        from robot_agent.console.assistant import make_server
+
+        make_server(args.state).run()
+        return 0
     # Libraries print from C, so standard output is kept aside for the report alone.
     with os.fdopen(os.dup(1), "w", errors="replace") as stdout:
         os.dup2(2, 1)

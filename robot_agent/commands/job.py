@@ -39,7 +39,7 @@ class Job:
         self.status = "running"
         self.message = ""
         self.outside = ""  # what ended it, if neither the skill nor the home did
-        self.crashed = False
+        self.crashed = self.needs_help = False
         self.events: list[dict[str, Any]] = []
         self.steps: list[Step] = []
         self.situation = pilot.belief.situation()  # before the first step
@@ -59,6 +59,7 @@ class Job:
             self.crashed = True
             self.end("failed", str(error))
         except StuckError as error:
+            self.needs_help = True
             if error.at and self.steps and self.steps[-1].cause == "interrupted":
                 self.steps[-1].cause, self.steps[-1].stuck_at = "stuck", error.at
             self.end("failed", str(error), outside=error.at is None)
@@ -148,11 +149,11 @@ class Job:
                 options["passes"] = step.passes
                 self._outcomes.append(False)
                 self._missed.append(f"{step.target}: fewer passes, to keep to the budget.")
-        used, recharges = self.allowance.battery_used_percent, self.actions.recharges
+        used, undisturbed = self.allowance.battery_used_percent, (self.actions.recharges, self._pilot.held_s)
         result = yield from self._limited(getattr(self.actions, step.do)(step.target, **options), event)
         if result is OUT_OF_BUDGET and step.do == "clean":
             result = replace(result, left=belief.situation().rooms[step.target].dirt)
-        if recharges == self.actions.recharges:
+        if undisturbed == (self.actions.recharges, self._pilot.held_s):
             step.minutes = (belief.now_s - step.at_s) / 60 / step.passes
             step.battery_percent = (self.allowance.battery_used_percent - used) / step.passes
         return result
@@ -168,7 +169,7 @@ class Job:
     def _house_rules(self, event: dict[str, Any] | None, under_way: bool = False) -> str | None:
         """Close the rooms that are barred now, and return any objection to the step."""
         ontology, known = self._experience.ontology, self._pilot.belief.known
-        if not (ontology.prohibitions or ontology.prerequisites):
+        if not ontology.rules:
             return None
         now = self._pilot.belief.situation()
         barred = {known.rooms.named(name).number for name in ontology.barred_rooms(now)}

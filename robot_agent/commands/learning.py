@@ -1,6 +1,7 @@
 """What the robot has learned, for the owner to read and to rule on."""
 
 import time
+from collections.abc import Callable
 from datetime import datetime
 from functools import partial
 
@@ -52,9 +53,8 @@ def show_change(desk: Desk, number: int) -> Report:
 def decide(desk: Desk, action: str, numbers: list[int]) -> Report:
     """`action` is approve, reject or rollback. With no numbers, all that are waiting."""
     gate = Gate(desk.library, desk.stage())
-    act = {"approve": partial(gate.approve, now_s=time.time()), "reject": gate.reject, "rollback": gate.roll_back}[
-        action
-    ]
+    approve: Callable[[int], Change] = partial(gate.approve, now_s=time.time())
+    act = {"approve": approve, "reject": gate.reject, "rollback": gate.roll_back}[action]
     with desk.library.database.writing():
         done = [act(number) for number in numbers or [c.number for c in gate.all() if c.status == "waiting"]]
     lines = [f"{c.number} is {c.status}. {c.replay if c.status == 'stopped' else c.summary}" for c in done]

@@ -21,7 +21,7 @@ def show(desk: Desk) -> Report:
     ontology = load_ontology(desk.library.database)
     meanings = [*ontology.times.items(), *ontology.aliases.items()]
     meanings += [(name, ", ".join(members)) for name, members in ontology.groups.items()]
-    rules = enumerate((*ontology.prohibitions, *ontology.prerequisites), 1)
+    rules = enumerate(ontology.rules, 1)
     lines = [*(f"{name} means {meaning}." for name, meaning in meanings), *(f"{k}. {rule}." for k, rule in rules)]
     return {"status": "done", "ontology": ontology.model_dump(), "message": "\n".join(lines) or "There is nothing yet."}
 
@@ -94,11 +94,11 @@ def _add(desk: Desk, part: str, rule: dict[str, Any]) -> Report:
 def _save(desk: Desk, content: dict[str, Any], source: object) -> Report:
     """A rule about a room that doesn't exist would protect nothing, so it is refused."""
     ontology, old, stage = validate(Ontology, content, source), load_ontology(desk.library.database), desk.stage()
-    places = [rule.place for rule in (*ontology.prohibitions, *ontology.prerequisites)]
+    places = [rule.place for rule in ontology.rules]
     places += [need.after for need in ontology.prerequisites if need.after]
     places += [member for name, members in ontology.groups.items() if name not in old.groups for member in members]
     for place in places if not stage.stand_in else ():
-        was_stale = any(rule.place == place for rule in (*old.prohibitions, *old.prerequisites))
+        was_stale = any(rule.place == place for rule in old.rules)
         if not ontology.rooms_of(place, stage.today) and not (was_stale and not old.rooms_of(place, stage.today)):
             raise InputError(
                 f"There is no room or group called {place!r}. The rooms are: {', '.join(stage.today.rooms)}."

@@ -74,6 +74,8 @@ def place_thing(state: Path | None, name: str, point: Point | None) -> dict[str,
             other for (other,) in db.execute("SELECT DISTINCT name FROM shown") if key(other) == key(name) and not point
         ]
         db.executemany("DELETE FROM shown WHERE name = ?", [(other,) for other in shown])
+        if known.areas.pop(same, None):
+            known.avoided.discard(same)
         if not (known.things.pop(same, None) or point or shown):
             raise InputError(f"There is no thing called {name!r}.")
         if point:

@@ -1,6 +1,7 @@
 """A body, the agent and the safety filter, ticking together."""
 
 import logging
+import threading
 import time
 from collections import Counter, deque
 from collections.abc import Callable
@@ -70,23 +71,39 @@ class Robot:
         self.verdict = Verdict(Command())
         self.listeners: list[Callable[[Tick], None]] = []
         self._database = database
-        known, slam = self._find_map(remap)
-        if keep_out.touches(known.dock.xy, body.profile.radius_m):
-            raise InputError("The keep-out mask covers the dock. Clear the mask there, or check its origin.")
-        self.profile = profile = body.profile
-        if not known.has_dock and "dock" not in profile.lacks:
-            self.profile = profile = replace(profile, lacks=(*profile.lacks, "dock"))
-        self.guard = guard or SafetyFilter(profile, keep_out)
-        belief = Belief(known, slam, profile, self.background, time.time() if epoch_s is None else epoch_s)
-        self.agent = Agent(belief, self.percept, profile, keep_out, self.background)
+        self._saving = threading.Lock()
+        self._detector, self._own_eyes = detector, own_eyes
+        self._settle(*self._find_map(saved.map_ids(database), remap), time.time() if epoch_s is None else epoch_s)
+        self.guard = guard or SafetyFilter(self.profile, keep_out)
         self._started_s = self.percept.time_s
+
+    def _settle(self, known: saved.Known, slam: Slam, now_s: float) -> None:
+        """Take up a map, with a new agent for it."""
+        profile = self.body.profile
+        if self.keep_out.touches(known.dock.xy, profile.radius_m):
+            raise InputError("The keep-out mask covers the dock. Clear the mask there, or check its origin.")
+        if not known.has_dock and "dock" not in profile.lacks:
+            profile = replace(profile, lacks=(*profile.lacks, "dock"))
+        self.profile, belief = profile, Belief(known, slam, profile, self.background, now_s)
+        self.agent = Agent(belief, self.percept, profile, self.keep_out, self.background)
         if profile.camera:
             try:
-                eyes = Eyes(profile.camera, detector) if own_eyes else None
-                belief.lookout = Lookout(profile.camera, eyes, self.background, by_distance=body.lockstep)
+                eyes = Eyes(profile.camera, self._detector) if self._own_eyes else None
+                belief.lookout = Lookout(profile.camera, eyes, self.background, by_distance=self.body.lockstep)
             except NoModelError as error:
                 log.warning("%s Going on without the camera.", error)
                 self.profile = replace(profile, lacks=(*profile.lacks, "vision models"))
+
+    def change_floor(self, among: list[int], or_new: bool) -> None:
+        """To the first of these maps that the scan fits."""
+        if sensor_fault(self.percept):
+            raise InputError(f"The robot can't tell where it is, as {sensor_fault(self.percept)}.")
+        known, slam = self._find_map(among, False)
+        if known.map_id is None and not or_new:
+            raise InputError("The robot doesn't recognise that floor from here. Carry it there, or onto its dock.")
+        limits = self.agent.limits
+        self._settle(known, slam, self.agent.belief.now_s)
+        self.agent.limits = limits
 
     @property
     def fault(self) -> str | None:
@@ -147,15 +164,38 @@ class Robot:
     def save(self) -> None:
         known = self.agent.belief.known
         if known.graph.keyframes:
-            with self._database.writing():
+            with self._saving, self._database.writing():
                 saved.take_owners_changes(self._database, known)
                 saved.save(self._database, known, time.time())
 
-    def _find_map(self, remap: bool) -> tuple[saved.Known, Slam]:
+    def change_map(self, edit: Callable[[saved.Known], None]) -> None:
+        """Between ticks only."""
+        known = self.agent.belief.known
+        with self._saving, self._database.writing():
+            saved.take_owners_changes(self._database, known)
+            edit(known)
+            saved.save(self._database, known, time.time())
+
+    def checkpoint(self) -> None:
+        """Saves a copy of the map beside the tick, so that a power cut loses little of it."""
+        known = self.agent.belief.known
+        if known.map_id is None or known.origin:
+            return self.save()
+        if self._saving.acquire(blocking=False):
+            saved.take_owners_changes(self._database, known)
+            threading.Thread(target=self._write, args=(known.snapshot(),)).start()
+
+    def _write(self, known: saved.Known) -> None:
+        try:
+            saved.save(self._database, known, time.time())
+        finally:
+            self._saving.release()
+
+    def _find_map(self, among: list[int], remap: bool) -> tuple[saved.Known, Slam]:
         """The saved map that the first scan fits, or else a blank one."""
         assert self.percept.scan
         briefing, cloud = self.body.briefing, to_cloud(self.percept.scan, self.body.profile.lidar_mount)
-        for map_id in saved.map_ids(self._database):
+        for map_id in among:
             known = saved.load(self._database, map_id)
             slam = Slam(briefing.dock or known.dock, self.background, known.graph)
             if not slam.recognise(cloud) and (briefing.dock or not slam.find(cloud)):

@@ -2,9 +2,10 @@
 
 import json
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -75,16 +76,21 @@ def write_report(report: Report, out: Path | None, started: float) -> Report:
 
 
 def do_goal(
-    goal: str, robot: Robot, options: RunOptions, desk: Desk, owner: Owner, program: Program | None = None
-) -> Report:
+    goal: str, robot: Robot, options: RunOptions, desk: Desk, owner: Owner, program: Program | None = None,
+    meanwhile: Callable[[Callable[[], Report]], Report] = lambda work: work(),
+) -> Report:  # fmt: skip
+    """`meanwhile` does the teaching of a new goal, and may keep the robot ticking while it does."""
     robot.start_job()
     belief, started_s = robot.agent.belief, robot.percept.time_s
     report: Report = {"goal": goal, "llm_calls": 0, "tokens": 0, "money": 0.0, "on_saved_map": belief.known.explored}
     started = belief.now_s, belief.situation()
     if not (program := program or desk.known_goal(goal, belief.situation())):
         teaching = TeachOptions(yes=not options.confirm, holds_to_budget=False)
-        report |= teach(goal, teaching, desk, owner, desk.stage_in(belief.known, belief.situation()))
+        report |= meanwhile(
+            partial(teach, goal, teaching, desk, owner, desk.stage_in(belief.known, belief.situation()))
+        )
         program = desk.known_goal(report["skill"], belief.situation()) if report["skill"] else None
+    report.pop("events", None)  # those of the rehearsal
     facts: Report = {"situation": started[1], "outside": report.get("message", "")}
     if program:
         job = Job(goal, program, desk, desk.settings.budget, robot.agent.pilot, owner.tell)
@@ -102,6 +108,7 @@ def do_goal(
             "recharges": job.actions.recharges,
             "battery_used_percent": round(job.allowance.battery_used_percent, 1),
         }
+        report |= {"needs_help": job.needs_help}
         facts = {"skill": program.name, "arguments": program.arguments, "hash": program.hash, "crashed": job.crashed}
         disturbed = "; ".join(robot.notices) if job.status != "done" else ""
         facts |= {"situation": job.situation, "steps": job.steps, "outside": job.outside or disturbed}

@@ -1,27 +1,39 @@
-"""A robot that stays up between goals. `serve` and the ROS agent node are thin wrappers around this."""
+"""A robot that stays up between goals. The command line, the console, MQTT and ROS are thin wrappers around this."""
 
 import logging
+import queue
 import threading
 import time
 from collections import deque
 from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from pathlib import Path
+from typing import Any, TypeVar
 
 from robot_agent.body import TICK_S
 from robot_agent.commands.desk import Desk, Owner, Report, Settings, check_goal
 from robot_agent.commands.limits import change_limits
-from robot_agent.commands.robot import Robot
+from robot_agent.commands.notices import Notices
+from robot_agent.commands.robot import Robot, Tick
 from robot_agent.commands.run import RunOptions, do_goal, write_report
 from robot_agent.commands.schedules import take_due
 from robot_agent.errors import InputError
 from robot_agent.files import make_folder
+from robot_agent.library.sandbox import Program
+from robot_agent.motion.pilot import Behaviour
+from robot_agent.safety.records import Wish
 
 REPORTS_KEPT = 20
 MAX_SAID = 200
 SCHEDULES_EVERY_S = 2.0
+CHECKPOINT_EVERY_S = 20.0
+HAND_LIFE_S = 0.35  # a command from the owner's hand lapses after this
+PATIENCE_S = 20.0
+STOPPED = "The emergency stop is on. Clear it with `robot-agent resume`, or in the console."
+Result = TypeVar("Result")
 log = logging.getLogger(__name__)
 
 
@@ -31,6 +43,7 @@ class _Order:
     goal: str
     settings: Settings
     out: Path | None
+    program: Program | None
     cancelled: threading.Event = field(default_factory=threading.Event)
     progress: str = "starting"
     said: list[str] = field(default_factory=list)
@@ -41,35 +54,69 @@ class Service:
     """`serve` runs in one thread, and the other methods may be called from any."""
 
     def __init__(self, robot: Robot, desk: Desk, announce: Callable[[str], object] = lambda _: None) -> None:
-        self.robot = robot
+        self.robot, self.settings = robot, desk.settings
+        self.notices = Notices(desk.library.database)
         self._desk, self._announce = desk, announce
-        robot.take_limits()
         self._lock = threading.Lock()
         self._orders: deque[_Order] = deque(maxlen=REPORTS_KEPT)
         self._closing = threading.Event()
-        self._schedules_read = 0.0
+        self._errands: queue.SimpleQueue[tuple[Callable[[], Any], Future[Any]]] = queue.SimpleQueue()
+        self._hand = Wish(), 0.0
+        self._last_stop: Report | None = None
+        self._schedules_read = self._checkpointed = time.monotonic()
+        robot.start_job()
+        robot.listeners.append(self._after_tick)
 
-    def submit(self, goal: str, settings: Settings | None = None, out: Path | None = None) -> int:
-        goal, own = check_goal(goal), self._desk.settings
+    def submit(
+        self, goal: str, settings: Settings | None = None, out: Path | None = None, *,
+        program: Program | None = None, instead: bool = False,
+    ) -> int:  # fmt: skip
+        """With `instead`, whatever the robot is doing gives way."""
+        goal, own = check_goal(goal), self.settings
         settings = replace(settings, endpoint=settings.endpoint or own.endpoint) if settings else own
         with self._lock:
             if self.robot.guard.emergency_stop:
-                raise InputError("The emergency stop is on. Clear it with `robot-agent resume`.")
-            if busy := self._current():
-                raise InputError(f'The robot is busy with "{busy.goal}". Wait, or use `robot-agent cancel`.')
+                raise InputError(STOPPED)
+            if (busy := self._current()) and (not instead or busy is not self._orders[-1]):
+                raise InputError(f'The robot is busy with "{busy.goal}". Wait, or cancel that.')
+            self.cancel()
             number = self._orders[-1].number + 1 if self._orders else 1
-            self._orders.append(_Order(number, goal, settings, out and make_folder(out)))
+            self._orders.append(_Order(number, goal, settings, out and make_folder(out), program))
         return number
 
     def cancel(self) -> None:
-        if order := self._current():
+        for order in list(self._orders):
             order.cancelled.set()
+
+    def pause(self, on: bool) -> None:
+        self.robot.agent.paused = on and self._current() is not None
 
     def emergency_stop(self, on: bool) -> None:
         self.robot.guard.emergency_stop = on
-        change_limits(self._desk.library.database, emergency_stop=on)  # so that it outlasts a restart
         if on:
             self.cancel()
+            self._stopped("The emergency stop was pressed.")
+        change_limits(self._desk.library.database, emergency_stop=on)  # so that it outlasts a restart
+
+    def drive(self, speed_m_s: float, turn_rad_s: float) -> None:
+        """By hand, through the safety filter. It must be repeated, or the robot stops."""
+        if speed_m_s or turn_rad_s:
+            self.check_idle()
+            if self.robot.guard.emergency_stop:
+                raise InputError(STOPPED)
+        self._hand = Wish(speed_m_s, turn_rad_s, homing=True), time.monotonic() + HAND_LIFE_S
+
+    def check_idle(self) -> None:
+        if busy := self._current():
+            raise InputError(f'The robot is busy with "{busy.goal}". Wait, or cancel that.')
+
+    def between_ticks(self, errand: Callable[[], Result]) -> Result:
+        """The belief belongs to the thread that ticks, so others read and change it through this."""
+        future: Future[Result] = Future()
+        self._errands.put((errand, future))
+        if not wait([future], PATIENCE_S).done and future.cancel():
+            raise InputError("The robot is not answering. Try again.")
+        return future.result()
 
     def close(self) -> None:
         self._closing.set()
@@ -80,48 +127,93 @@ class Service:
         robot, current = self.robot, self._current()
         order = next((order for order in reversed(list(self._orders)) if number in (None, order.number)), None)
         job = order and {key: getattr(order, key) for key in ("number", "goal", "progress", "said", "report")}
+        working = "idle" if not current else "paused" if robot.agent.paused else "working"
         return {
-            "state": "stopped" if robot.guard.emergency_stop else "working" if current else "idle",
+            "state": "stopped" if robot.guard.emergency_stop else working,
             "fault": robot.fault,
             "battery_percent": round(robot.percept.battery_percent, 1),
             "docked": robot.percept.docked,
             "pose": [round(value, 3) for value in robot.agent.belief.pose],
             "lacks": list(robot.profile.lacks),
+            "floor": robot.agent.belief.known.map_id,
             "job": job,
+            "last_stop": self._last_stop,
+            "notices": self.notices.open,
         }
 
     def serve(self, speed: float = 1.0) -> None:
         """Until `close`. A simulated body runs at `speed` times real time."""
-        if self.robot.body.lockstep:
-            self.robot.listeners.append(lambda _: time.sleep(TICK_S / speed))
+        robot = self.robot
+        if robot.body.lockstep:
+            robot.listeners.append(lambda _: time.sleep(TICK_S / speed))
         while not self._closing.is_set():
             if order := self._current():
                 self._announce(f"Starting: {order.goal}")
+                robot.agent.behaviour = None
                 report = self._carry_out(order)
                 self._announce(f"Ended as {report['status']}: {order.goal}. {report.get('message', '')}".strip())
-                order.report = report
+                if not robot.guard.emergency_stop:
+                    self._stopped(f'"{order.goal}" ended as {report["status"]}. {report.get("message", "")}'.strip())
+                self.notices.after_job(order.goal, report)
+                robot.agent.paused, order.report = False, report
             else:
-                self.robot.tick()
+                robot.agent.behaviour = robot.agent.behaviour or self._by_hand()
+                robot.tick()
                 self._start_what_is_due()
+
+    def _by_hand(self) -> Behaviour[None]:
+        while True:
+            wish, until = self._hand
+            yield wish if time.monotonic() < until else Wish()
+
+    def _after_tick(self, tick: Tick) -> None:
+        command, reason = tick.verdict.command, tick.verdict.reason
+        if reason and reason != "emergency stop" and not (command.speed_m_s or command.turn_rad_s):
+            self._stopped(f"Safety held it: {reason}.")
+        while not self._errands.empty():
+            errand, future = self._errands.get()
+            if future.set_running_or_notify_cancel():
+                try:
+                    future.set_result(errand())
+                except Exception as error:  # it belongs to whoever asked
+                    future.set_exception(error)
+        if time.monotonic() > self._checkpointed + CHECKPOINT_EVERY_S and self._current():
+            self._checkpointed = time.monotonic()
+            self.robot.checkpoint()
+
+    def _stopped(self, why: str) -> None:
+        self._last_stop = {"why": why, "at_s": round(time.time())}
 
     def _start_what_is_due(self) -> None:
         if time.monotonic() > self._schedules_read + SCHEDULES_EVERY_S and not self.robot.guard.emergency_stop:
             self._schedules_read = time.monotonic()
             with suppress(InputError):  # another way in was quicker
+                self.robot.take_limits()
                 if goal := take_due(self._desk.library.database, datetime.now()):
                     self.submit(goal)
 
     def _current(self) -> _Order | None:
-        return self._orders[-1] if self._orders and self._orders[-1].report is None else None
+        return next((order for order in list(self._orders) if order.report is None), None)
+
+    def _while_ticking(self, work: Callable[[], Report]) -> Report:
+        with ThreadPoolExecutor(1) as thread:
+            future = thread.submit(work)
+            while not future.done():
+                self.robot.tick()
+        return future.result()
 
     def _carry_out(self, order: _Order) -> Report:
         def tell(text: str) -> None:
-            order.said = [*order.said, text][:MAX_SAID]
+            if len(order.said) < MAX_SAID:
+                order.said = [*order.said, text]
+                self.notices.add("said", text)
 
         started, desk = time.monotonic(), replace(self._desk, settings=order.settings)
         owner = Owner(lambda text: setattr(order, "progress", text), tell, cancelled=order.cancelled)
+        options = RunOptions(order.out)
         try:
-            return write_report(do_goal(order.goal, self.robot, RunOptions(order.out), desk, owner), order.out, started)
+            report = do_goal(order.goal, self.robot, options, desk, owner, order.program, self._while_ticking)
+            return write_report(report, order.out, started)
         except (InputError, OSError) as error:
             return {"status": "error", "message": str(error)}
         except Exception as error:  # one bad job must not take the robot off the air

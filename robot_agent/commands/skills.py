@@ -54,6 +54,7 @@ def show(desk: Desk, name: str) -> Report:
         "skill": program.name,
         **{key: latest[key] for key in ("version", "goal", "author")},
         "hash": program.hash,
+        "ready": not program.skills[0].required,
         "code": program.skills[0].source,
         "evidence": desk.library.evidence(program),
         "message": origin,

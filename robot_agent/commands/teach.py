@@ -148,6 +148,7 @@ def _describe(proposal: Proposal, stage: Stage, desk: Desk, options: TeachOption
     today, budget = proposal.trial.today, desk.settings.budget
     report |= {
         "preview": [*sentences(proposal.trial), *proposal.notes, *([STAND_IN_NOTE] if stage.stand_in else [])],
+        "events": today.events,
         "code": "\n".join(skill.source for skill in proposal.skills) or proposal.code,
         "expected_minutes": round(today.minutes, 1),
         "expected_battery_percent": round(today.battery_percent, 1),

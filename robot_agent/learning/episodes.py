@@ -36,7 +36,7 @@ class Step(BaseModel):
     power: Power = "off"  # as used
     passes: int = 1
     cause: Cause = "interrupted"  # of its failure; empty if it worked
-    minutes: float = 0.0  # for one pass; 0 if a recharge came between
+    minutes: float = 0.0  # for one pass; 0 if a recharge or a pause came between
     battery_percent: float = 0.0
     found: float | None = None  # the dirt, as measured
     left: float | None = None

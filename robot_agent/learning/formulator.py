@@ -39,10 +39,9 @@ def formulate(
             if change.rule_after and change.rule_after.topic == topic
         ]
         sections.append((f"## {heading}", lines))
-    house = [*experience.ontology.prohibitions, *experience.ontology.prerequisites]
     others = [change for change in waiting if not change.rule_after]
     sections += [
-        ("## Your house rules", [f"- {_text(str(rule))}." for rule in house]),
+        ("## Your house rules", [f"- {_text(str(rule))}." for rule in experience.ontology.rules]),
         ("## What you prefer", [f"- {_text(text)}" for text in preferences]),
         ("## Waiting for your yes", [f"- {_text(c.summary)} `robot-agent changes show {c.number}`" for c in others]),
     ]

@@ -91,7 +91,11 @@ class Actions:
         centre, here = self._where(name), self._pilot.belief.pose
         radius_m = SPOT_RADIUS_M + here.distance_m(centre)
 
+        corners = np.array([self._known.locate(corner) for corner in self._known.areas.get(name, ())])
+
         def region(floor: Floor) -> Array:
+            if len(corners):
+                return floor.polygon(corners)
             return floor.disc(centre, radius_m) & (floor.labels == floor.labels[floor.frame.index(here.xy)])
 
         since = len(self._pilot.belief.trail)

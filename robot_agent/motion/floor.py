@@ -69,6 +69,10 @@ class Floor:
         erase(outside, self.frame, np.array([centre]), radius_m)
         return ~outside
 
+    def polygon(self, corners: Array) -> Array:
+        cells = np.rint(self.frame.coordinates(corners)).astype(np.int32)
+        return np.asarray(cv2.fillPoly(np.zeros(self.frame.shape, np.uint8), [cells], 1) > 0)
+
 
 class Survey:
     """Copies what it needs during the tick. `floor` does the slow part, and may run in a thread."""

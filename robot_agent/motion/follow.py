@@ -51,7 +51,7 @@ def follow(pilot: Pilot, path: Path, interrupt: Callable[[], bool]) -> Behaviour
         while True:
             if interrupt():
                 return "interrupted"
-            pose = pilot.belief.pose
+            pose, deadline_s = pilot.belief.pose, max(deadline_s, pilot.held_s + PATIENCE_S)
             window = points[index : min(index + 2 * LOOK_AHEAD, stop) + 1] - pose.xy
             if advance := int(np.hypot(window[:, 0], window[:, 1]).argmin()):
                 index, deadline_s = index + advance, pilot.percept.time_s + PATIENCE_S

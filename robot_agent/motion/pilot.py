@@ -41,6 +41,7 @@ class Pilot:
         self.activity = "starting"
         self.speed_limit_m_s = math.inf  # a skill's
         self.give_way_until_s = -math.inf
+        self.held_s = -math.inf  # when the behaviour was last paused, by the owner or by a fault
         self.blocked: list[Point] = []  # places that the centre failed to reach in this step
         self.setbacks: list[Point] = []  # where the robot was at each failure
         self._background = background

@@ -16,12 +16,16 @@ MAX_PIXELS = 64_000_000
 
 
 def read_photo(path: Path) -> Array:
-    """The right way up, as a viewer shows it."""
+    return open_photo(read_bytes(path, MAX_BYTES), path)
+
+
+def open_photo(data: bytes, path: object) -> Array:
+    """The right way up, as a viewer shows it. `path` is for messages."""
     too_large = InputError(f"{path} has more than {MAX_PIXELS:,} pixels. Save it smaller.")
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
-            image = Image.open(io.BytesIO(read_bytes(path, MAX_BYTES)))
+            image = Image.open(io.BytesIO(data))
             if image.width * image.height > MAX_PIXELS:
                 raise too_large
             upright = ImageOps.exif_transpose(image) or image

@@ -69,6 +69,10 @@ class Ontology(_Strict):
             raise ValueError(f"{waiting[0][0]} would have to come after itself")
         return self
 
+    @property
+    def rules(self) -> list[Prohibition | Prerequisite]:
+        return [*self.prohibitions, *self.prerequisites]
+
     def spell_out(self, goal: str) -> str:
         """With the names that the owner's aliases and groups stand for."""
         meanings = {key(alias): name for alias, name in self.aliases.items()}

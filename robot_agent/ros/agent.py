@@ -4,6 +4,7 @@ import json
 import math
 import threading
 import time
+from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -167,9 +168,11 @@ def main(closing: threading.Event) -> None:
             node.get_logger().info(f"Waiting, as {reason}.", throttle_duration_sec=5)
             if closing.wait(0.1):
                 return
-        with open_desk(Settings(state and Path(state), endpoint)) as desk:
+        with open_desk(Settings(state and Path(state), endpoint)) as desk, ExitStack() as stack:
             robot = Robot(body, desk.library.database, node.keep_out(), guard=guard, own_eyes=False)
             service = Service(robot, desk, node.get_logger().info)
+            if str(address := node.option("console", None)).lower() not in ("none", "false", ""):
+                node.get_logger().info(f"The console is at {_start_console(address, node, service, stack)}")
             outlet = Outlet(node, service, body)
             robot.listeners += [outlet.publish, lambda _: service.close() if closing.is_set() else None]
             node.get_logger().info("Ready for goals on robot_agent/goal.")
@@ -180,6 +183,18 @@ def main(closing: threading.Event) -> None:
     finally:
         ended.set()
         spinner.join()
+
+
+def _start_console(address: object, node: Node, service: Service, stack: ExitStack) -> str:
+    from robot_agent.console.server import Console
+
+    host, _, port = ("8765" if str(address).lower() == "true" else str(address)).rpartition(":")
+    if not (port.isdecimal() and int(port) < 65536):
+        raise InputError("Give console as true, a port, or host:port.")
+    console = Console(service.settings.state, host or "127.0.0.1", int(port), node.option("mqtt", None))
+    stack.callback(console.close)
+    console.start(service)
+    return console.link
 
 
 def _not_ready(node: Node, body: TopicBody, guard: RemoteSafety) -> str | None:

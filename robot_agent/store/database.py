@@ -3,7 +3,7 @@
 import sqlite3
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -50,6 +50,11 @@ class Database:
     def set_setting(self, key: str, value: str) -> None:
         with self.writing() as db:
             db.execute("INSERT OR REPLACE INTO settings VALUES (?, ?)", (key, value))
+
+    def copy_to(self, other: Path) -> None:
+        """All of it, as of one moment, in place of what is there."""
+        with self._guarded(), closing(sqlite3.connect(other, BUSY_S)) as copy:
+            self._db.backup(copy)
 
     def close(self) -> None:
         self._db.close()

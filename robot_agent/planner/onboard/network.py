@@ -40,7 +40,7 @@ class _Builder:
         """Takes embeddings and the cache. Returns the hidden states and the longer cache."""
         cos, sin = map(self._constant, base.rotations(MAX_TOKENS))
         heads = {"num_heads": base.HEADS, "kv_num_heads": base.KV_HEADS, "do_rotary": 1, "domain": CONTRIB}
-        x, pasts, presents = "embeddings", [], []
+        x, pasts, presents = "embeddings", list[str](), list[str]()
         for layer in range(base.LAYERS):
             past, present = ([f"{when}.{layer}.{part}" for part in "kv"] for when in ("past", "present"))
             pasts, presents = pasts + past, presents + present

@@ -81,7 +81,7 @@ def encode(code: str, slots: Slots) -> str:
 
 def decode(written: str, slots: Slots) -> str:
     """The model's answer as Python, with a comment for each word that it read as something else."""
-    tree, meanings = parse_code(written), {}
+    tree, meanings = parse_code(written), dict[str, str]()
     for line in [line for line in tree.body if ast.unparse(line).startswith("skip(")]:
         meanings |= {node.id: LEFT_ALONE for node in ast.walk(line) if isinstance(node, ast.Name)}
         tree.body.remove(line)

@@ -1,0 +1,179 @@
+"""Home Assistant, by MQTT discovery: a vacuum with room segments, a box for goals, the battery and notices."""
+
+import json
+import logging
+import os
+import secrets
+import threading
+from contextlib import suppress
+from typing import Any, NamedTuple
+from urllib.parse import unquote, urlsplit
+
+from paho.mqtt.client import Client, MQTTMessage
+from paho.mqtt.enums import CallbackAPIVersion
+
+from robot_agent.commands.desk import Report
+from robot_agent.console.hub import Hub
+from robot_agent.errors import InputError
+
+PREFIX = "homeassistant"
+EVERY_S = 0.5
+MAX_PAYLOAD_BYTES = 4000
+MAX_STATE_CHARS = 255  # Home Assistant's limit
+COMMANDS = ("command", "goal", "send_command", "segments", "emergency_stop", "dismiss")
+log = logging.getLogger(__name__)
+
+
+class Broker(NamedTuple):
+    host: str
+    port: int
+    secure: bool
+    user: str | None
+    password: str | None
+
+    @staticmethod
+    def named(url: str) -> "Broker":
+        with suppress(ValueError):
+            parts = urlsplit(url if "//" in url else f"mqtt://{url}")
+            if parts.scheme in ("mqtt", "mqtts") and parts.hostname:
+                secure, user = parts.scheme == "mqtts", parts.username and unquote(parts.username)
+                password = os.environ.get("ROBOT_AGENT_MQTT_PASSWORD") or (parts.password and unquote(parts.password))
+                return Broker(parts.hostname, parts.port or (8883 if secure else 1883), secure, user, password)
+        raise InputError("The MQTT broker must look like mqtt://user@host:1883.")
+
+
+def discovery(robot_id: str) -> dict[str, Report]:
+    """Each entity's configuration, by its topic."""
+    base = f"robot_agent/{robot_id}"
+    entities: dict[tuple[str, str], Report] = {
+        ("vacuum", "vacuum"): {
+            "name": None,
+            "state_topic": f"{base}/state",
+            "command_topic": f"{base}/command",
+            "send_command_topic": f"{base}/send_command",
+            "clean_segments_command_topic": f"{base}/segments",
+            "supported_features": ["start", "pause", "stop", "return_home", "send_command"],
+        },
+        ("sensor", "battery"): {
+            "state_topic": f"{base}/battery",
+            "device_class": "battery",
+            "state_class": "measurement",
+            "unit_of_measurement": "%",
+        },
+        ("sensor", "notice"): {
+            "name": "Notice",
+            "state_topic": f"{base}/notice",
+            "json_attributes_topic": f"{base}/notices",
+        },
+        ("text", "goal"): {"name": "Goal", "command_topic": f"{base}/goal"},
+        ("button", "emergency_stop"): {"name": "Emergency stop", "command_topic": f"{base}/emergency_stop"},
+        ("button", "dismiss"): {"name": "Dismiss notice", "command_topic": f"{base}/dismiss"},
+    }
+    device = {"identifiers": [f"robot_agent_{robot_id}"], "name": "Robot vacuum", "manufacturer": "robot_agent"}
+    common = {"device": device, "availability_topic": f"{base}/availability"}
+    return {
+        f"{PREFIX}/{kind}/robot_agent_{robot_id}/{name}/config": {"unique_id": f"robot_agent_{robot_id}_{name}"}
+        | config
+        | common
+        for (kind, name), config in entities.items()
+    }
+
+
+class HomeAssistant:
+    """It connects in the background, and again after an outage. Nothing here can clear the emergency stop."""
+
+    def __init__(self, broker: Broker, hub: Hub) -> None:
+        database = hub.desk.library.database
+        self._id = database.setting("robot_id") or secrets.token_hex(4)
+        database.set_setting("robot_id", self._id)
+        self._hub, self._base, self._closing = hub, f"robot_agent/{self._id}", threading.Event()
+        self._sent: dict[str, str] = {}
+        self._client = client = Client(CallbackAPIVersion.VERSION2, f"robot_agent_{self._id}")
+        client.username_pw_set(broker.user, broker.password)
+        if broker.secure:
+            client.tls_set()
+        client.will_set(f"{self._base}/availability", "offline", retain=True)
+        client.on_connect, client.on_message = self._on_connect, self._on_message
+        client.on_connect_fail = lambda *_: log.warning("Can't reach the MQTT broker at %s. Trying again.", broker.host)
+        client.connect_async(broker.host, broker.port)
+        client.loop_start()
+        self._thread = threading.Thread(target=self._report, daemon=True)
+        self._thread.start()
+
+    def close(self) -> None:
+        self._closing.set()
+        self._thread.join()
+        with suppress(RuntimeError):  # not connected
+            self._client.publish(f"{self._base}/availability", "offline", retain=True).wait_for_publish(1)
+        self._client.disconnect()
+        self._client.loop_stop()
+
+    def _on_connect(self, client: Client, _data: Any, _flags: Any, reason: Any, _properties: Any) -> None:
+        if reason.is_failure:
+            return log.warning("The MQTT broker refuses: %s. Check the user and ROBOT_AGENT_MQTT_PASSWORD.", reason)
+        client.subscribe([(topic, 0) for topic in (f"{PREFIX}/status", *(f"{self._base}/{c}" for c in COMMANDS))])
+        self._sent = {}
+
+    def _report(self) -> None:
+        while not self._closing.wait(EVERY_S):
+            status, rooms = self._hub.service.status(), self._hub.service.robot.agent.belief.known.rooms.all
+            notices = status["notices"]
+            own = {
+                "state": json.dumps({"state": _activity(status), "segments": {str(r.number): r.name for r in rooms}}),
+                "battery": f"{status['battery_percent']:.0f}",
+                "notice": notices[-1]["text"][:MAX_STATE_CHARS] if notices else "No notices",
+                "notices": json.dumps({"notices": notices}),
+                "availability": "online",
+            }
+            messages = {topic: json.dumps(config) for topic, config in discovery(self._id).items()}
+            for topic, payload in (messages | {f"{self._base}/{name}": text for name, text in own.items()}).items():
+                if self._sent.get(topic) != payload and self._client.is_connected():
+                    self._sent[topic] = payload
+                    self._client.publish(topic, payload, retain=True)
+
+    def _on_message(self, _client: Client, _data: Any, message: MQTTMessage) -> None:
+        if message.topic == f"{PREFIX}/status":
+            self._sent = {}
+        # A retained command is an old one, and must not start the robot at each reconnection.
+        elif not message.retain and len(message.payload) <= MAX_PAYLOAD_BYTES:
+            try:
+                self._obey(message.topic.rpartition("/")[2], message.payload.decode())
+            except InputError as error:
+                self._hub.service.notices.add("missed", f"From Home Assistant: {error}")
+            except (ValueError, LookupError, TypeError, RecursionError):
+                log.warning("Ignored a malformed message on %s.", message.topic)
+
+    def _obey(self, topic: str, text: str) -> None:
+        hub, service = self._hub, self._hub.service
+        if topic == "emergency_stop":
+            service.emergency_stop(True)
+        elif topic == "dismiss":
+            service.notices.dismiss(service.notices.open[-1]["number"] if service.notices.open else 0)
+        elif topic == "segments":
+            names = {str(room.number): room.name for room in service.robot.agent.belief.known.rooms.all}
+            if not isinstance(wanted := json.loads(text), list) or not wanted:
+                raise ValueError
+            hub.clean_rooms([names.get(str(number), f"room {number}"[:60]) for number in wanted])
+        elif topic != "command":
+            service.submit(str(json.loads(text)["command"]) if text.startswith("{") else text)
+        elif text == "start" and service.status()["state"] != "paused":
+            service.submit("clean the house")
+        elif text in ("start", "pause"):
+            service.pause(text == "pause")
+        else:
+            {"stop": service.cancel, "return_to_base": hub.dock}[text]()
+
+
+def _activity(status: Report) -> str:
+    if status["state"] == "working":
+        return "returning" if status["job"]["progress"].startswith("going to the dock") else "cleaning"
+    if status["state"] == "paused":
+        return "paused"
+    stuck = not status["docked"] and any(notice["kind"] == "stuck" for notice in status["notices"])
+    return (
+        "error"
+        if status["state"] == "stopped" or status["fault"] or stuck
+        else "docked"
+        if status["docked"]
+        else "idle"
+    )

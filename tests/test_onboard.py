@@ -1,0 +1,174 @@
+"""The on-board planner. Where a test runs the real model, it is a check of the plumbing and not a score."""
+
+import ast
+import contextlib
+import random
+from dataclasses import replace
+from itertools import islice
+
+import pytest
+from helpers import cli
+from hypothesis import given
+from hypothesis import strategies as st
+
+from robot_agent.commands import skills, train
+from robot_agent.commands.desk import Owner
+from robot_agent.commands.teach import TeachOptions, teach
+from robot_agent.errors import InputError
+from robot_agent.library.calls import signatures
+from robot_agent.library.phrases import Vocabulary
+from robot_agent.library.skill import SkillError
+from robot_agent.perception.models.sessions import NoModelError
+from robot_agent.planner.agreement import agreed
+from robot_agent.planner.budget import Budget, Spending
+from robot_agent.planner.client import Sample
+from robot_agent.planner.lesson import Lesson
+from robot_agent.planner.loop import Planner
+from robot_agent.planner.mentions import find_mentions, tokens
+from robot_agent.planner.onboard import base
+from robot_agent.planner.onboard.adapter import SHIPPED, Adapter, adapter_in_use, api_digest
+from robot_agent.planner.onboard.slots import TooLongError, decode, encode, mask
+from robot_agent.training.examples import exam, generate
+from robot_agent.training.grammar import Drawing
+from robot_agent.training.scoring import is_right
+
+HOME = Vocabulary(["kitchen", "living room", "Zoë's room", "room 2"], ["dining table", "dog", "dog bowl"])
+YES = '{"ok": true, "reason": "Fine."}'
+
+
+@pytest.fixture
+def ask(desk, situation):
+    try:
+        base.Weights()
+    except NoModelError as error:
+        pytest.skip(str(error))
+
+    def ask(goal, name=None, owner=None, **settings):
+        chosen = replace(desk, settings=replace(desk.settings, **settings or {"endpoint": None}))
+        return teach(goal, TeachOptions(name, situation, yes=owner is None), chosen, owner or Owner())
+
+    return ask
+
+
+def steps(report):
+    return [(event["do"], event.get("target")) for event in report["events"]]
+
+
+def test_the_adapter_was_trained_for_this_skill_api():
+    assert Adapter.load(SHIPPED).card["api"] == api_digest(), "Add the change to the wording, and train again."
+
+
+def test_the_data_repeats_from_its_seed_and_covers_the_api(sandbox):
+    first, again = (list(islice(generate(3, sandbox), count)) for count in (30, 30))
+    assert [e.written for e in first] == [e.written for e in again]
+    rng = random.Random(0)
+    trees = [ast.parse(Drawing(rng).goal().code) for _ in range(4000)]
+    assert {node.id for tree in trees for node in ast.walk(tree) if isinstance(node, ast.Name)} >= signatures().keys()
+
+
+def test_rehearsal_labels_an_equal_program_right_and_a_near_one_wrong(sandbox):
+    example = next(e for e in exam() if e.slots.goal == "Only rooms where there's carpet")
+    assert is_right(example, example.written.replace("== 'carpet'", "!= 'hard'"), sandbox)
+    assert not is_right(example, example.written.replace("carpet", "hard"), sandbox)
+
+
+@pytest.mark.parametrize(
+    ("goal", "names"),
+    [
+        ("the kitchn and the lounge", ["kitchen", "living room"]),
+        ("under the table, then the dog's bowl", ["dining table", "dog bowl"]),
+        ("ZOË\u2019S ROOM and room two", ["Zoë's room", "room 2"]),
+        ("the coffee table in room 3", []),
+    ],
+)
+def test_names_are_matched_to_the_home(goal, names):
+    assert [mention.name for mention in find_mentions(tokens(goal), [*HOME.rooms, *HOME.things])] == names
+
+
+def test_letters_go_in_and_names_come_back():
+    slots = mask('Skip the kitchen, do the lounge and say "Job Done"', HOME, {})
+    written = encode("clean('living room')\nsay('job done')", slots)
+    assert (slots.text, written) == ('skip A, do B and say " job done "', "skip(A)\nclean(B)\nsay(' job done')")
+    assert decode(written, slots).endswith("# \"lounge\" means living room\nclean('living room')\nsay('Job Done')")
+
+
+@given(st.text(max_size=80), st.lists(st.sampled_from([*"ASXZ()'\n ,", "skip(", "clean(", "' kitchen A'"])))
+def test_any_goal_is_masked_and_any_answer_is_read_or_refused(goal, pieces):
+    with contextlib.suppress(TooLongError, SkillError):
+        ast.parse(decode("".join(pieces), mask(f"{goal} kitchen dog", HOME, {"tidy up": "tidy_up()"})))
+
+
+@pytest.mark.parametrize(
+    ("goal", "samples", "status"),
+    [
+        ("the den, twice", [("clean('den', 2)", 0.5), ("clean('den', passes=2)", 0.4)], "ready"),
+        ("the den, twice", [("clean('den', 2)", 0.5), ("edges('den')", 0.4)], "unclear"),
+        ("Don't clean the kitchen, just the den", [("clean('kitchen')\nclean('den')", 1)], "unclear"),
+        ("the den and the kitchen", [("clean('den')", 1)], "unclear"),
+        ("the den and the kitchen", [("# \"kitchen\" means nothing to act on\nclean('den')", 1)], "unclear"),
+        ("the den and under the table", [("clean('den')", 1)], "unclear"),
+        ("the den, 4 times", [("clean('den', 2)", 1)], "unclear"),
+        ("drive to the moon", [("go('moon')", 1)], "unclear"),
+    ],
+)
+def test_it_asks_when_samples_disagree_or_a_word_is_ignored(desk, situation, goal, samples, status):
+    stage = desk.stage(situation)
+    examine = Planner(desk.library, stage, Spending(Budget()), print).examine
+    assert agreed(Lesson(goal, "x"), [Sample(*sample) for sample in samples], examine, stage.today).status == status
+
+
+def test_it_teaches_with_no_endpoint_and_calls_what_was_taught(ask, desk, situation):
+    options = ["--situation", situation, "--state", desk.settings.state, "--yes"]
+    status, report = cli("teach", "Don't clean the kitchen, just the den", "--name", "film night", *options)
+    assert (status, report["llm_calls"], steps(report)) == (0, 1, [("clean", "den")])
+    report = ask("do film night and then the loo")
+    assert "film_night()" in report["code"] and steps(report) == [("clean", "den"), ("clean", "bathroom")]
+    assert skills.show(desk, report["skill"])["author"] == "the on-board planner"
+
+
+def test_it_takes_a_correction(ask):
+    answers = ["no, the kitchen", True]
+    assert steps(ask("give the den a clean", owner=Owner(review=lambda _: answers.pop(0)))) == [("clean", "kitchen")]
+
+
+@pytest.mark.parametrize(
+    ("goal", "answer"),
+    [("Убери кухню", "only English"), ("nettoie la cuisine", "only English"), ("wait, " * 60, "too long")],
+)
+def test_what_it_cannot_read_gets_an_answer_and_no_guess(ask, goal, answer):
+    report = ask(goal)
+    assert report["status"] == "unclear" and answer in report["message"]
+
+
+def test_it_hands_over_only_when_unsure(ask, model):
+    model.replies = ["clean('den')", YES]
+    assert ask("give the kitchen a clean", onboard_first=True)["status"] == "learned" and not model.requests
+    assert ask("Убери den", onboard_first=True)["status"] == "learned" and model.requests
+
+
+def test_a_worse_adapter_is_not_used_and_a_new_one_can_be_rolled_back(ask, desk):
+    shipped, state = Adapter.load(SHIPPED), desk.settings.state
+    blank = Adapter({k: v * 0 if k.endswith(".b") else v for k, v in shipped.tensors.items()}, shipped.card)
+    paper = [example for example in exam() if example.slots.goal == "Get yourself fully charged"]
+    assert train.adopt(blank, [paper], desk)["status"] == "failed" and adapter_in_use(state) == SHIPPED
+    assert train.adopt(shipped, [paper], desk)["status"] == "done" and adapter_in_use(state) != SHIPPED
+    adapter_in_use(state).write_bytes(b"cut off")
+    with pytest.raises(InputError, match="rollback"):
+        ask("give the den a clean")
+    assert train.rollback(state)["status"] == "done" and adapter_in_use(state) == SHIPPED
+
+
+def test_training_learns_the_owners_words(ask, desk, situation):
+    pytest.importorskip("torch")
+    from robot_agent.training.lora import Lora
+    from robot_agent.training.rounds import pair_of
+
+    answers = ["dock", True]
+    ask("shoo", owner=Owner(review=lambda _: answers.pop(0)))
+    [example] = train.own_examples(desk)
+    assert (example.slots.text, example.written) == ("shoo", "dock()")
+    tensors, pair = Adapter.load(SHIPPED).tensors, pair_of(example)
+    lora = Lora(0, tensors["vocabulary"].tolist(), tensors)
+    before = lora.chances([pair])[0]
+    lora.fit([pair] * 200, 5e-4, 0, lambda *_: None)
+    assert lora.chances([pair])[0] > before

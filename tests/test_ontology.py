@@ -1,0 +1,91 @@
+import contextlib
+from datetime import datetime
+
+import pytest
+import yaml
+from helpers import cli, run, truth
+from hypothesis import given
+from hypothesis import strategies as st
+
+from robot_agent.commands import ontology, skills
+from robot_agent.commands.desk import Owner
+from robot_agent.commands.teach import TeachOptions, teach
+from robot_agent.errors import InputError
+from robot_agent.files import validate
+from robot_agent.planner.ontology import Ontology
+
+
+def at(hour, minute=0):
+    return datetime(2026, 3, 2, hour, minute).timestamp()
+
+
+def test_never_during_naps_holds_on_the_floor_and_says_how_to_comply(studio, tmp_path):
+    for words in (["define", "naps", "1pm-3pm"], ["never", "bathroom", "--during", "naps"]):
+        assert cli("ontology", *words, "--state", studio)[0] == 0
+    assert "no room" in cli("ontology", "never", "garage", "--state", studio)[1]["message"]
+    assert cli("rooms", "name", "bathroom", "nursery", "--state", studio)[0] == 0
+    report = run("go to the nursery", "studio", studio, clock_s=at(14), out=tmp_path)
+    assert report["status"] == "failed" and "wait until 15:00" in report["message"]
+    assert truth(tmp_path)[:, 1].max() < 3.4
+    report = run("clean the nursery", "studio", studio, clock_s=at(12, 59))
+    assert "Never nursery during naps" in report["message"] and report["docked"]
+    assert run("go to the nursery", "studio", studio, clock_s=at(15, 1))["status"] == "done"
+
+
+def test_words_and_prerequisites_shape_a_plan(desk, situation):
+    ontology.define(desk, "wet rooms", ["bathroom", "kitchen"])
+    ontology.define(desk, "snug", ["den"])
+    ontology.require(desk, "kitchen", "snug", None)
+
+    def rehearsed(goal):
+        report = skills.rehearse(desk, goal, situation)
+        return [event["target"] for event in report["events"] if event["ok"]], report["preview"][-1]
+
+    assert rehearsed("clean the house")[0] == ["den", "kitchen", "bathroom"]
+    assert rehearsed("clean the Wet Rooms") == (
+        ["bathroom"],
+        "Clean kitchen only after snug. To comply, clean the den first.",
+    )
+    with pytest.raises(InputError, match="after itself"):
+        ontology.require(desk, "snug", "kitchen", None)
+
+
+def test_teaching_what_is_always_forbidden_is_refused(desk, situation):
+    ontology.never(desk, "den", None, None, None)
+    report = teach("clean the den", TeachOptions(situation=situation, yes=True), desk, Owner())
+    assert (report["status"], report["message"]) == ("refused", "Never den. To comply, leave out the den.")
+
+
+def test_a_file_comes_back_as_it_went(desk, tmp_path):
+    content = {
+        "version": 1,
+        "times": {"night": "22:00-06:30"},
+        "prohibitions": [{"place": "everywhere", "during": "night", "power": "max"}],
+    }
+    (tmp_path / "rules.yaml").write_text(yaml.safe_dump(content), "utf-16")
+    ontology.import_file(desk, tmp_path / "rules.yaml")
+    assert content.items() <= yaml.safe_load(ontology.export(desk)["code"]).items()
+    with pytest.raises(InputError, match="rules that use it"):
+        ontology.forget(desk, "night")
+
+
+WORDS = st.sampled_from(["den", "kitchen", "everywhere", "naps", "13-15", "max", "(", 7])
+
+
+@given(
+    st.fixed_dictionaries(
+        {
+            "aliases": st.dictionaries(WORDS, WORDS, max_size=2),
+            "groups": st.dictionaries(WORDS, st.lists(WORDS, max_size=2), max_size=2),
+            "prohibitions": st.lists(st.fixed_dictionaries({"place": WORDS}, optional={"during": WORDS}), max_size=2),
+            "prerequisites": st.lists(st.fixed_dictionaries({"place": WORDS, "after": WORDS}), max_size=3),
+        }
+    )
+)
+def test_any_ontology_is_refused_or_loses_no_room(content):
+    from robot_agent.planner.whatifs import stand_in
+
+    with contextlib.suppress(InputError):
+        rules, home = validate(Ontology, content, "it"), stand_in(["den", "kitchen"])
+        assert sorted(rules.in_order(list(home.rooms), home)) == ["den", "kitchen"]
+        assert rules.spell_out("clean the den (") and set(rules.barred_rooms(home)) <= home.rooms.keys()

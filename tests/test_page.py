@@ -1,0 +1,109 @@
+"""The console, in real Chromium."""
+
+import re
+import time
+from contextlib import contextmanager
+
+import numpy as np
+import pytest
+from playwright.sync_api import expect
+from rigs import CHROMIUM, chromium, serving, until
+
+pytestmark = pytest.mark.skipif(not CHROMIUM, reason="Chromium is not installed")
+MARKUP = "<img src=x onerror=alert(1)>"
+YES = '{"ok": true, "reason": "Fine."}'
+expect.set_options(timeout=90_000)
+
+
+@contextmanager
+def opened(url, width=1280):
+    with chromium() as browser:
+        page, faults = browser.new_page(viewport={"width": width, "height": 800}), []
+        page.on("pageerror", lambda error: faults.append(error))
+        page.on("dialog", lambda dialog: faults.append(dialog))
+        page.on("request", lambda r: r.url.startswith(url.partition("#")[0]) or faults.append(r.url))
+        page.goto(url)
+        expect(page.locator("#state")).to_have_text("Docked")
+        yield page
+        assert not faults
+
+
+def press(page, name):
+    page.get_by_role("button", name=name, exact=True).click()
+
+
+def on_screen(page, x, y):
+    return page.evaluate(
+        "([x, y]) => { const p = new DOMPoint(x, -y).matrixTransform(map.getScreenCTM()); return [p.x, p.y]; }", [x, y]
+    )
+
+
+def test_a_goal_fills_in_the_map_and_stop_stops(tmp_path):
+    with serving(tmp_path, speed=8) as robot, opened(robot.url, 390) as page:
+        expect(page.locator(".room")).to_have_count(0)
+        page.get_by_label("Goal", exact=True).last.fill("clean the house")
+        page.keyboard.press("Enter")
+        expect(page.locator(".room")).to_have_count(2)
+        expect(page.locator(".swept")).to_have_attribute("d", re.compile("(L.*){30}"))
+        page.mouse.wheel(0, 2000)
+        expect(page.locator("#stop")).to_be_in_viewport()
+        press(page, "Stop")
+        expect(page.locator("#state")).to_have_text("Stopped")
+        assert robot.finished({"job": 1})["status"] == "cancelled"
+        assert page.evaluate("document.documentElement.scrollWidth") <= 390
+        for tab, text in (
+            ("Runs", "emergency stop"),
+            ("Manual", "bathroom"),
+            ("Setup", "Floor 1"),
+            ("Schedules", "Add"),
+        ):
+            page.get_by_role("tab", name=tab).click()
+            expect(page.locator("#panel")).to_contain_text(text)
+
+
+def test_a_skill_is_taught_corrected_and_approved_and_markup_stays_text(studio, model):
+    model.replies = ["go('bedroom')", YES, f"go('bathroom')\nsay({MARKUP!r})", YES, MARKUP]
+    with serving(studio, "--llm-url", model.url, "--model", "m") as robot, opened(robot.url) as page:
+        page.locator("#goal").fill(f"go to the bedroom {MARKUP.replace('1', '')} and wait")
+        press(page, "Teach")
+        page.locator("#ask input").fill("visit")
+        page.keyboard.press("Enter")
+        expect(page.locator("#lesson")).to_contain_text("Today: go to bedroom")
+        expect(page.locator("#map .plan")).to_have_count(1)
+        page.get_by_label("Correction").fill("not the bedroom, the bathroom")
+        press(page, "Correct")
+        expect(page.locator("#lesson")).to_contain_text("Today: go to bathroom")
+        press(page, "Accept")
+        expect(page.locator("#lesson")).to_contain_text("Learned")
+        page.get_by_role("tab", name="Skills").click()
+        page.get_by_text("Visit", exact=False).first.click()
+        press(page, "Run")
+        expect(page.locator("#notices")).to_contain_text(MARKUP)
+        robot.finished({"job": 1})
+        page.get_by_role("checkbox", name="bedroom").press("Enter")
+        press(page, "Rename")
+        page.locator("#ask input").fill(MARKUP)
+        page.keyboard.press("Enter")
+        expect(page.locator("#map")).to_contain_text(MARKUP)
+        page.get_by_role("tab", name="Manual").click()
+        expect(page.locator("#panel table")).to_contain_text(MARKUP)
+        expect(page.locator("img[src=x]")).to_have_count(0)
+
+
+def test_a_drawn_keep_out_is_respected_behind_a_token(studio):
+    with serving(studio, "--host", "127.0.0.2", speed=60) as robot:
+        with opened(f"{robot.url}/#token={(studio / 'token').read_text()}") as page:
+            expect(page.locator(".room")).to_have_count(2)
+            press(page, "Keep-out")
+            page.mouse.move(*on_screen(page, 1.6, 1.1))
+            page.mouse.down()
+            page.mouse.move(*on_screen(page, 2.4, 1.7), steps=4)
+            page.mouse.up()
+            press(page, "Save keep-out")
+            expect(page.locator("#map .keep-out")).to_have_count(1)
+            page.mouse.click(*on_screen(page, 2.9, 2.5))
+            press(page, "Clean room")
+        until(lambda: time.sleep(0.1) or robot.status()["job"])
+        assert robot.finished({"job": 1})["status"] == "done"
+        path = np.concatenate([part["points"] for part in robot.home()["path"]])
+    assert 0.17 < np.hypot(*np.maximum(np.abs(path - (2.0, 1.4)) - (0.4, 0.3), 0).T).min() < 0.35

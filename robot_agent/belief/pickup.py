@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import cv2
 import numpy as np
+from scipy.spatial import cKDTree
 
 from robot_agent.geometry import Array
 
@@ -14,6 +15,7 @@ CELL_M = 0.02
 RECENT_ROWS = 20  # the nozzle's own wake is no second pass
 MIN_ROWS = 60
 MIN_SWEPT_ROWS = 15
+NEIGHBOURS = 20
 _FRONT_RAD = np.arcsin(np.linspace(-0.85, 0.85, 7))
 
 
@@ -34,8 +36,12 @@ def measure(readings: Array, swath_m: float) -> Pickup | None:
     found = float(readings[fresh, 3].mean())
     if (carpet & fresh).sum() < MIN_ROWS or (carpet & (swept > 0.5)).sum() < MIN_SWEPT_ROWS:
         return Pickup(found)
-    slope, start = np.polyfit(swept[carpet], readings[carpet, 3], 1)
-    return Pickup(found, float(start), float(np.clip(1 + slope / max(start, 1e-3), 0, 1)))
+    # Dirt varies across a room, so each reading is set against the fresh ones round it.
+    firsts, seconds = readings[carpet & fresh], readings[carpet & ~fresh]
+    around = firsts[cKDTree(firsts[:, :2]).query(seconds[:, :2], NEIGHBOURS)[1], 3].mean(axis=1)
+    at_stake = around * swept[carpet & ~fresh]
+    lifted = at_stake @ (around - seconds[:, 3]) / max(at_stake @ at_stake, 1e-9)
+    return Pickup(found, float(firsts[:, 3].mean()), float(np.clip(1 - lifted, 0, 1)))
 
 
 def path_m(readings: Array) -> float:

@@ -35,7 +35,9 @@ class Rule(BaseModel):
 
     @property
     def words(self) -> str:
-        return self.text.replace("{room}", self.room)
+        numbered = self.room.removeprefix("room ").isdecimal()
+        text = self.text.replace("the {room}", "{room}").replace("The {room}", "{room}") if numbered else self.text
+        return text.replace("{room}", self.room)
 
 
 def load_rules(database: Database, map_id: int | None) -> list[Rule]:

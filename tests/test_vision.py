@@ -148,3 +148,10 @@ def test_a_sighting_of_a_pet_fades_and_one_of_a_shoe_does_not():
     shoe = Thing("shoe", Place(0, Pose()), 0, 0.9, "seen")
     assert shoe.chance_at(3600) == 0.9 and replace(shoe, kind="living").chance_at(3600) < 0.1
     assert shoe.sighted(False).chance < shoe.chance < shoe.sighted(True).chance
+
+
+def test_a_carpet_that_begins_at_a_doorway_does_not_shut_the_room(tmp_path, vision):
+    walls = [[[2.1, 0], [2.1, 0.55]], [[2.1, 1.45], [2.1, 2]]]
+    carpet = {"at": [3.15, 1], "size": [2.0, 1.9], "colour": [0.2, 0.3, 0.6], "pattern": "dots"}
+    world = write_world(tmp_path, 4.2, 2.0, walls=walls, carpets=[carpet], rooms={"hall": [1, 1], "den": [3.2, 1]})
+    assert run("go to the den", world, tmp_path, 1, camera=True)["status"] == "done"

@@ -2,6 +2,7 @@
 
 import numpy as np
 from scipy.spatial import cKDTree
+from scipy.spatial.distance import cdist
 
 from robot_agent.geometry import Array
 from robot_agent.perception.colours import BINS, BLEND, NEIGHBOURS
@@ -74,6 +75,6 @@ class FloorMemory:
         alike = (bins[:, None].astype(int) + NEIGHBOURS) % BINS
         # A thing's smear moves with the camera, and the floor's colour stays in its cell.
         lasting = (2 * self._colours[alike, :count].max(axis=1, initial=0) > self._views[:count]).astype(np.float32)
-        far = np.linalg.norm(points[:, None] - self._centres[:count], axis=2) > ELSEWHERE_M
+        far = cdist(points, self._centres[:count]) > ELSEWHERE_M
         support = np.take_along_axis(far.astype(np.float32) @ lasting.T, back.reshape(colours.shape), axis=1)
         return ((support < REPEATS) & (colours != BLEND)).sum(axis=1)

@@ -30,7 +30,7 @@ class SentenceModel:
     def __init__(self, name: str) -> None:
         self.name = name
         model, tokenizer = (_fetch(name, file) for file in FILES)
-        self._session = open_session(model)
+        self._session = open_session(model, cpu_only=True)
         self._tokenizer = open_tokenizer(tokenizer)
 
     def embed(self, text: str) -> Array:

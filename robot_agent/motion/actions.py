@@ -1,6 +1,5 @@
 """The steps that a skill can ask for, done on the real floor."""
 
-import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
@@ -18,8 +17,9 @@ from robot_agent.motion.cover import Stage, plan_cover
 from robot_agent.motion.dock import dock, undock
 from robot_agent.motion.explore import next_search, next_view
 from robot_agent.motion.floor import Floor, distance_m
-from robot_agent.motion.follow import Outcome, Path, face, follow
+from robot_agent.motion.follow import Outcome, Path, follow
 from robot_agent.motion.pilot import Behaviour, Pilot, StuckError
+from robot_agent.motion.relook import look_at, look_past_clutter
 from robot_agent.motion.tour import shortest_tour
 from robot_agent.motion.travel import travel
 from robot_agent.safety.records import Wish
@@ -128,7 +128,7 @@ class Actions:
             if believed():
                 result = yield from self.go(name)
                 if result.ok and self._known.things[name].kind == "seen" and pilot.belief.lookout:
-                    yield from self._look_at(name)
+                    yield from look_at(pilot, self._where(name))
                     if before and (thing := self._known.things[name]).seen_s == before.seen_s:
                         self._known.things[name] = replace(thing, chance=UNSEEN_CHANCE)
                 if believed():
@@ -142,12 +142,6 @@ class Actions:
             tried = np.vstack([tried, way[-1]])
             yield from follow(pilot, Path.through(way), lambda: believed() or self._battery_low())
         return Result(False, "not found", "absent")
-
-    def _look_at(self, name: str) -> Behaviour[None]:
-        """From side to side, so that there are several frames of it."""
-        (x, y), pose = self._where(name), self._pilot.belief.pose
-        for aside_rad in (0.0, 0.8, 0.0, -0.8, 0.0):
-            yield from face(self._pilot, math.atan2(y - pose.y, x - pose.x) + aside_rad)
 
     def keep_away(self, name: str) -> Behaviour[Result]:
         known, entry = self._known, name
@@ -219,6 +213,8 @@ class Actions:
             yield from self._get_ready("exploring")
             way = yield from pilot.plan(partial(next_view, tried=tried))
             if way is None:
+                if (yield from look_past_clutter(pilot, lambda floor: floor.roomy)):
+                    continue
                 return
             # What comes into view on the way often makes the rest of the trip needless.
             limit_m = pilot.belief.driven_m + max(LOOK_AGAIN_M, len(way) * 0.0125)
@@ -247,6 +243,12 @@ class Actions:
 
         poses = graph.poses
         door = yield from pilot.plan(way_in)
+        while door is not True and len(pilot.belief.around.clutter):
+            yield from self._get_ready(f"looking for a way into {room.name}")
+            if not (yield from look_past_clutter(pilot, lambda floor: floor.labels == room.number)):
+                break
+            poses = graph.poses
+            door = yield from pilot.plan(way_in)
         if isinstance(door, bool):
             return door
         yield from self._get_ready(f"looking for a way into {room.name}")
@@ -312,6 +314,8 @@ class Actions:
             setbacks += (outcome in ("blocked", "overtaken")) * (0.15 if learned else 1.0)
             if outcome == "arrived":
                 left = [stage for stage in left if stage != left[0]] if planned is None else left[1:]
+            if not left and (yield from look_past_clutter(self._pilot, region)):
+                left = list(stages)
         yield from self._pilot.pause(self._pilot.give_way_until_s - self._pilot.percept.time_s)
         return (yield from self._pilot.plan(share))
 

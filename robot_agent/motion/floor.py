@@ -88,7 +88,7 @@ class Survey:
         self.rooms = belief.known.rooms
         self.graph = copy.copy(belief.known.graph)
 
-    def floor(self) -> Floor:
+    def floor(self, with_clutter: bool = True) -> Floor:
         raw, radius_m = self._occupancy.grid(), self._profile.radius_m
         frame = raw.frame
         # Far from the robot, single cells fall between beams.
@@ -98,7 +98,8 @@ class Survey:
         erase(unseen, frame, np.array([self._start]), radius_m + 0.05)
         grid = GridMap(frame, ~unseen & ~raw.occupied, raw.occupied)
         passable = grid.free.copy()
-        for points, margin_m in zip(self._around, MARGINS_M, strict=True):
+        around = self._around if with_clutter else self._around._replace(clutter=NOWHERE)
+        for points, margin_m in zip(around, MARGINS_M, strict=True):
             erase(passable, frame, points, margin_m)
             passable[frame.index(points)] = False
         clear_m = distance_m(frame, ~passable)

@@ -44,6 +44,7 @@ class Pilot:
         self.held_s = -math.inf  # when the behaviour was last paused, by the owner or by a fault
         self.blocked: list[Point] = []  # places that the centre failed to reach in this step
         self.setbacks: list[Point] = []  # where the robot was at each failure
+        self.looked: list[Array] = []  # where it has gone for a closer look in this job
         self._background = background
         self._way_home: Future[Array | None] | None = None
         self._measured_at_m = 0.0
@@ -52,6 +53,7 @@ class Pilot:
         self.speed_limit_m_s = math.inf
         self.blocked.clear()
         self.setbacks.clear()
+        self.looked.clear()
         self.belief.start_trail()
         self._way_home, self._measured_at_m = None, 0.0
 

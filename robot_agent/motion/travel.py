@@ -9,6 +9,7 @@ from robot_agent.geometry import Array, Point, Pose
 from robot_agent.motion.floor import Floor
 from robot_agent.motion.follow import GIVE_WAY_S, Path, follow
 from robot_agent.motion.pilot import Behaviour, Pilot
+from robot_agent.motion.relook import look_past_clutter
 from robot_agent.motion.route import route
 
 MAX_PLANS = 40
@@ -24,6 +25,8 @@ def travel(
             yield from pilot.pause(GIVE_WAY_S)
             continue
         if way is None:
+            if (yield from look_past_clutter(pilot, lambda floor: floor.disc(goal, within_m))):
+                continue
             return False
         way = way[: max(int((np.hypot(*(way - goal).T) >= short_m).sum()), 1)]
         outcome = yield from follow(pilot, Path.through(way), interrupt)

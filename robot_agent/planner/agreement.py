@@ -13,7 +13,7 @@ from robot_agent.library.skill import SkillError
 from robot_agent.planner.client import Sample
 from robot_agent.planner.doubts import ignored, readings
 from robot_agent.planner.lesson import Lesson, Proposal
-from robot_agent.planner.preview import sentences
+from robot_agent.planner.preview import UNCHANGING, sentences
 from robot_agent.planner.rehearsal import Trace
 
 SURE_CHANCE = 0.7
@@ -32,7 +32,7 @@ def agreed(
     faults = list(ignored(lesson.text, best.trial, today, readings(best.code, lesson.text)))
     if max(backing) < SURE_CHANCE:
         rivals = [other.trial for other, _ in tried if other.trial and not _agree(best, other)]
-        faults += [f"It might also mean this. {' '.join(sentences(rivals[0])[:2])}" if rivals else ""]
+        faults += [f"It might also mean this. {' '.join([s for s in sentences(rivals[0]) if s != UNCHANGING][:2])}" if rivals else ""]
     message = " ".join(filter(None, [UNSURE, *faults, ASK_AGAIN]))
     return replace(best, status="unclear", message=message) if faults else best
 

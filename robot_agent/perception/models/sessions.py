@@ -60,7 +60,8 @@ def open_session(path: Path, threads: int = 1, cpu_only: bool = False) -> Any:
     except Exception:  # onnxruntime's errors share no base class
         raise InputError(f"{path} is not a whole ONNX model. Delete it, or download it again.") from None
     # A provider that fails to start falls back in silence, so ask the session.
-    log.info("%s runs on %s.", path.name, session.get_providers()[0].removesuffix("ExecutionProvider"))
+    level = logging.DEBUG if cpu_only else logging.INFO
+    log.log(level, "%s runs on %s.", path.name, session.get_providers()[0].removesuffix("ExecutionProvider"))
     return session
 
 

@@ -37,7 +37,8 @@ class Decoder:
                 shutil.rmtree(stale, ignore_errors=True)
             build(adapter, self._weights, folder)
         folder.touch()
-        self._session = open_session(folder / "planner.onnx", min(os.cpu_count() or 1, 2), cpu_only=True)
+        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+        self._session = open_session(folder / "planner.onnx", min(cores, 2), cpu_only=True)
         self._cache_names = [each.name for each in self._session.get_inputs()[3:]]
 
     def answers(self, prompt: list[int]) -> Iterator[Answer]:

@@ -1,0 +1,52 @@
+"""Takes a close look at whatever the camera thinks is in the way.
+
+From afar, another kind of floor beyond a doorway looks like things lying across it. Close up, enough of it is in view.
+"""
+
+import math
+from collections.abc import Callable
+
+import numpy as np
+
+from robot_agent.geometry import Array, Point
+from robot_agent.motion.floor import Floor, distance_m
+from robot_agent.motion.follow import Path, face, follow
+from robot_agent.motion.pilot import Behaviour, Pilot
+from robot_agent.motion.route import route, route_to_nearest
+
+BEYOND_M = 0.6  # floor nearer than this to the reachable is only round a thing, not behind it
+SAME_PLACE_M = 0.3
+MAX_LOOKS = 3  # at one place in one job
+
+
+def look_past_clutter(pilot: Pilot, region: Callable[[Floor], Array]) -> Behaviour[bool]:
+    """False if clutter shuts off none of the region, or has been looked at enough."""
+    if not len(pilot.belief.around.clutter):
+        return False
+    survey = pilot.survey()
+
+    def plan() -> tuple[Array, Point] | None:
+        floor, bare = survey.floor(), survey.floor(with_clutter=False)
+        behind = bare.roomy & region(bare) & (distance_m(floor.frame, floor.reachable) > BEYOND_M)
+        if not behind.any() or (through := route_to_nearest(bare, behind)) is None:
+            return None
+        stop = through[max(int(floor.reachable[floor.frame.index(through)].argmin()) - 2, 0)]
+        way = route(floor, floor.start, stop)
+        return None if way is None else (way, (float(through[-1, 0]), float(through[-1, 1])))
+
+    if (planned := (yield from pilot.wait_for(plan))) is None:
+        return False
+    way, (x, y) = planned
+    if sum(math.dist(way[-1], place) < SAME_PLACE_M for place in pilot.looked) >= MAX_LOOKS:
+        return False
+    pilot.looked.append(np.array(way[-1]))
+    if (yield from follow(pilot, Path.through(way), lambda: pilot.belief.battery.low)) == "arrived":
+        yield from look_at(pilot, (x, y))
+    return True
+
+
+def look_at(pilot: Pilot, point: Point) -> Behaviour[None]:
+    """From side to side, so that there are several frames of it."""
+    pose = pilot.belief.pose
+    for aside_rad in (0.0, 0.8, 0.0, -0.8, 0.0):
+        yield from face(pilot, math.atan2(point[1] - pose.y, point[0] - pose.x) + aside_rad)

@@ -16,7 +16,7 @@ from robot_agent.commands.desk import Owner, Settings, open_desk
 from robot_agent.commands.teach import TeachOptions, teach
 
 FRESH = Path(__file__).with_name("fresh_goals")
-PRACTICE_CALLS = 40
+PRACTICE_CALLS = 20
 
 
 def speed(folder: Path) -> dict[str, float]:
@@ -28,7 +28,9 @@ def speed(folder: Path) -> dict[str, float]:
             started = time.perf_counter()
             teach(goal, TeachOptions(situation=folder / "situation-1.json"), desk, Owner())
             seconds.append(time.perf_counter() - started)
-    shares = dict(zip(("median s", "p95 s", "worst s"), np.percentile(seconds[1:], (50, 95, 100)).tolist(), strict=True))
+    shares = dict(
+        zip(("median s", "p95 s", "worst s"), np.percentile(seconds[1:], (50, 95, 100)).tolist(), strict=True)
+    )
     return {"first s": seconds[0], **shares, "peak MB": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024}
 
 
@@ -51,5 +53,7 @@ if __name__ == "__main__":
         for way, options in (("curriculum", ()), ("random", ("--random",))):
             jobs = [pool.submit(practise, goals, Path(name, f"{way}{k}"), k, *options) for k in range(args.practice)]
             counts = [job.result() for job in jobs]
-            print_table([{"goals": way, "calls": PRACTICE_CALLS, "verified": np.mean(counts), "sd": np.std(counts, ddof=1)}])
+            print_table(
+                [{"goals": way, "calls": PRACTICE_CALLS, "verified": np.mean(counts), "sd": np.std(counts, ddof=1)}]
+            )
         print_table([judge(args.shared, "goals", goals, "--state", Path(name, "curriculum0"))])

@@ -95,7 +95,16 @@ def node(name, remaps=None, **parameters):
 @contextmanager
 def serving(state, *options, world="studio", speed=20, camera=False):
     """A `serve` on loopback. Yields its client, with its `url` and `process`."""
-    words = [*["--world", world] * bool(world), "--port", 0, "--speed", speed, "--state", state, *["--no-camera"] * (not camera)]
+    words = [
+        *["--world", world] * bool(world),
+        "--port",
+        0,
+        "--speed",
+        speed,
+        "--state",
+        state,
+        *["--no-camera"] * (not camera),
+    ]
     address = state / "serve.json"
     address.unlink(missing_ok=True)
     with started(*COMMAND, "serve", *words, *options) as process:

@@ -34,7 +34,9 @@ def broker():
         port = free.getsockname()[1]
     client = mqtt.Client(mqtt.CallbackAPIVersion.VERSION2)
     client.port_number, client.seen = port, {}
-    client.on_message = lambda _, __, message: client.seen.update({message.topic: message.payload.decode(errors="replace")})
+    client.on_message = lambda _, __, message: client.seen.update(
+        {message.topic: message.payload.decode(errors="replace")}
+    )
 
     def connected():
         with suppress(OSError):

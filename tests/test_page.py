@@ -12,7 +12,7 @@ from rigs import CHROMIUM, chromium, serving, until
 pytestmark = pytest.mark.skipif(not CHROMIUM, reason="Chromium is not installed")
 MARKUP = "<img src=x onerror=alert(1)>"
 YES = '{"ok": true, "reason": "Fine."}'
-expect.set_options(timeout=90_000)
+expect.set_options(timeout=40_000)
 
 
 @contextmanager
@@ -44,7 +44,7 @@ def test_a_goal_fills_in_the_map_and_stop_stops(tmp_path):
         page.get_by_label("Goal", exact=True).last.fill("clean the house")
         page.keyboard.press("Enter")
         expect(page.locator(".room")).to_have_count(2)
-        expect(page.locator(".swept")).to_have_attribute("d", re.compile("(L.*){30}"))
+        expect(page.locator(".swept")).to_have_attribute("d", re.compile("^M([^L]+L){30}"))
         page.mouse.wheel(0, 2000)
         expect(page.locator("#stop")).to_be_in_viewport()
         press(page, "Stop")
@@ -66,7 +66,7 @@ def test_a_skill_is_taught_corrected_and_approved_and_markup_stays_text(studio, 
     with serving(studio, "--llm-url", model.url, "--model", "m") as robot, opened(robot.url) as page:
         page.locator("#goal").fill(f"go to the bedroom {MARKUP.replace('1', '')} and wait")
         press(page, "Teach")
-        page.locator("#ask input").fill("visit")
+        page.keyboard.type("visit")
         page.keyboard.press("Enter")
         expect(page.locator("#lesson")).to_contain_text("Today: go to bedroom")
         expect(page.locator("#map .plan")).to_have_count(1)

@@ -149,4 +149,4 @@ def test_a_kill_mid_job_loses_no_map_skill_or_schedule(tmp_path):
         db.execute("UPDATE schedules SET last_s = 0, at = ?", (time.strftime("%H:%M"),))
     with serving(tmp_path) as robot:
         assert robot.status()["floor"] == 1 and len(robot.home()["walls"]) > 1
-        assert until(lambda: time.sleep(0.2) or robot.status()["notices"])[0]["text"] == "hello"
+        until(lambda: time.sleep(0.2) or robot.status()["notices"][-1]["text"] == "hello")

@@ -18,6 +18,7 @@ MIN_COSINE = 0.45
 MAX_MEMORIES = 10_000
 MAX_TEXT_CHARS = 600
 EMBEDDED_AT_ONCE = 100
+SHORTLIST = 100  # the most relevant, which are then ranked in full
 
 
 class Memory(NamedTuple):
@@ -45,20 +46,25 @@ def recollect(database: Database, goal: str, now_s: float, count: int = 3) -> li
         return []
     model = embedder()
     _embed_new(database)
-    rows = database.read("SELECT vector, id, importance, times, last_s FROM memories WHERE model = ?", model.name)
-    facts = np.array([row[1:] for row in rows])
-    relevance = _vectors([row[0] for row in rows]) @ model.embed(goal).astype(np.float32)
-    scores = np.where(relevance >= MIN_COSINE, 2 * relevance + _recency(facts[:, 1:], now_s) + facts[:, 1], 0)
-    best = [int(facts[k, 0]) for k in np.argsort(-scores)[:count] if scores[k]]
-    return [
-        Memory(*row) for k in best for row in database.read("SELECT kind, text, times FROM memories WHERE id = ?", k)
-    ]
+    # The + keeps SQLite off the index, which is slower for reading every row.
+    numbers, stored = zip(*database.read("SELECT id, vector FROM memories WHERE +model = ?", model.name), strict=True)
+    vectors = np.frombuffer(b"".join(stored), np.int8).reshape(len(stored), -1)
+    relevance = np.einsum("ij,j->i", vectors, model.embed(goal).astype(np.float32) / 127)
+    scored = []
+    for k in np.argsort(-relevance)[: min(SHORTLIST, int((relevance >= MIN_COSINE).sum()))]:
+        query = "SELECT kind, text, importance, times, last_s FROM memories WHERE id = ?"
+        for kind, text, *facts in database.read(query, numbers[k]):
+            scored.append(
+                (2 * relevance[k] + _recency(np.array(facts), now_s) + facts[0], Memory(kind, text, facts[1]))
+            )
+    return [memory for _, memory in sorted(scored, reverse=True)[:count]]
 
 
 def _embed_new(database: Database) -> None:
     """One that means the same as an older one takes over its count."""
     model = embedder()
-    query = "SELECT id, kind, text, cue FROM memories WHERE model IS NOT ? ORDER BY last_s DESC LIMIT ?"
+    stale = "model IS NULL OR model < ?1 OR model > ?1"  # unlike IS NOT, this uses the index
+    query = f"SELECT id, kind, text, cue FROM memories WHERE {stale} ORDER BY last_s DESC LIMIT ?2"
     for number, kind, text, cue in reversed(database.read(query, model.name, EMBEDDED_AT_ONCE)):
         vector = np.rint(127 * model.embed(cue)).astype(np.int8).tobytes()
         with database.writing() as db:
@@ -68,10 +74,6 @@ def _embed_new(database: Database) -> None:
                     db.execute("UPDATE memories SET times = times + ? WHERE id = ?", (times, number))
                     db.execute("DELETE FROM memories WHERE id = ?", (other,))
             db.execute("UPDATE memories SET model = ?, vector = ? WHERE id = ?", (model.name, vector, number))
-
-
-def _vectors(stored: list[bytes]) -> Array:
-    return np.frombuffer(b"".join(stored), np.int8).reshape(len(stored), -1).astype(np.float32) / 127
 
 
 def _recency(rows: Array, now_s: float) -> Array:

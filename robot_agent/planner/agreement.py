@@ -32,7 +32,11 @@ def agreed(
     faults = list(ignored(lesson.text, best.trial, today, readings(best.code, lesson.text)))
     if max(backing) < SURE_CHANCE:
         rivals = [other.trial for other, _ in tried if other.trial and not _agree(best, other)]
-        faults += [f"It might also mean this. {' '.join([s for s in sentences(rivals[0]) if s != UNCHANGING][:2])}" if rivals else ""]
+        faults += [
+            f"It might also mean this. {' '.join([s for s in sentences(rivals[0]) if s != UNCHANGING][:2])}"
+            if rivals
+            else ""
+        ]
     message = " ".join(filter(None, [UNSURE, *faults, ASK_AGAIN]))
     return replace(best, status="unclear", message=message) if faults else best
 

@@ -65,7 +65,7 @@ export function ask(question, value = "") {
   const dialog = $("ask"), input = dialog.querySelector("input");
   dialog.querySelector("span").textContent = question;
   dialog.returnValue = "";
-  dialog.onkeydown = (event) => event.key === "Escape" && dialog.close();
+  dialog.onkeydown = (event) => { if (event.key === "Escape") dialog.close(); };
   input.value = value;
   dialog.show();
   input.select();

@@ -271,6 +271,8 @@ class Actions:
             self._known.dirt[room.number] = dirt.cleaned(power, min(swept_m2 / max(room.area_m2, 1), 0.9), belief.now_s)
             raise
         self._swept_until[room.number] = len(belief.trail)
+        if not share and not (yield from self._can_enter(room)):  # the map showed its door open
+            return self._shut(name)
         if "all" not in stages:
             return _by_share(share)
         readings = np.array(belief.dirt_readings)

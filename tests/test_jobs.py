@@ -69,7 +69,7 @@ def test_a_budget_cuts_a_step_short_in_time_to_get_home(studio):
 
 
 def test_quotas_are_the_best_set_and_not_the_greedy_one():
-    rooms = {"a": {"area": 10, "dirt": 0.7}, "b": {"area": 10, "dirt": 0.5}, "c": {"area": 10, "dirt": 0.5}}
+    rooms = {"a": {"area": 10, "dirt": 0.62}, "b": {"area": 10, "dirt": 0.5}, "c": {"area": 10, "dirt": 0.5}}
     steps = [{"do": "clean", "target": name, "power": "normal"} for name in rooms]
     past = Experience({("clean", "a"): 6, ("clean", "b"): 5, ("clean", "c"): 5})
     assert list(plan_quotas(steps, Situation(rooms=rooms), past, 10.6, 100)) == [("clean", "b"), ("clean", "c")]

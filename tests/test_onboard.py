@@ -114,7 +114,7 @@ def test_any_goal_is_masked_and_any_answer_is_read_or_refused(goal, pieces):
 def test_it_asks_when_samples_disagree_or_a_word_is_ignored(desk, situation, goal, samples, status):
     stage = desk.stage(situation)
     examine = Planner(desk.library, stage, Spending(Budget()), print).examine
-    assert agreed(Lesson(goal, "x"), [Sample(*sample) for sample in samples], examine, stage.today).status == status
+    assert agreed(Lesson(goal, "x"), [Sample(*sample) for sample in samples], examine, stage).status == status
 
 
 def test_it_teaches_with_no_endpoint_and_calls_what_was_taught(ask, desk, situation):

@@ -17,7 +17,7 @@ from robot_agent.geometry import Array
 from robot_agent.names import check_name, key
 from robot_agent.perception import images
 from robot_agent.perception.detectors import LIVING, Detection, open_detector
-from robot_agent.perception.naming import BACKGROUND, VIEW_WIDTH, Namer, views_of
+from robot_agent.perception.naming import BACKGROUND, VIEW_WIDTH, Namer, could_be_waste, views_of
 from robot_agent.store.database import Database
 
 PHOTO_SIDE_PX = 800
@@ -60,12 +60,15 @@ def show(name: str, photos: Sequence[Array], is_dirt: bool, state: Path | None) 
             raise InputError(f"The robot can know {MAX_SHOWN} things by sight. Use `things remove` first.")
         name = names.get(key(name), name)
         db.executemany("INSERT INTO shown VALUES (NULL, ?, 0, ?, ?, ?)", [(name, *row) for row in rows])
-        db.execute("UPDATE shown SET is_dirt = ? WHERE name = ?", (is_dirt, name))
+        views = b"".join(own for (own,) in db.execute("SELECT views FROM shown WHERE name = ?", (name,)))
+        brown = is_dirt and could_be_waste(np.frombuffer(views, np.float32).reshape(-1, VIEW_WIDTH))
+        db.execute("UPDATE shown SET is_dirt = ? WHERE name = ?", (is_dirt and not brown, name))
         newest = "SELECT id FROM shown WHERE name = ?1 ORDER BY id DESC LIMIT ?2"
         db.execute(f"DELETE FROM shown WHERE name = ?1 AND id NOT IN ({newest})", (name, MAX_PHOTOS))
     use = (
         "It will be vacuumed, and not avoided." if is_dirt else f"Try: robot-agent run {json.dumps(f'find my {name}')}"
     )
+    use = "It has the colour of pet waste, so it will be avoided all the same." if brown else use
     return {"status": "done", "message": f"Learned {name} from {len(photos)} photos. {use}"}
 
 

@@ -18,6 +18,7 @@ MAX_COLOUR_STEPS = 4.0
 COLOUR_WEIGHTS = np.array([0.5, 1, 1], np.float32)  # light changes the shade
 RIDGE = 0.1
 BACKGROUND = ""
+WASTE_RGB = np.array([[(25, 18, 12), (50, 32, 15), (76, 48, 23), (100, 65, 30), (125, 90, 45)]], np.uint8)
 
 
 def embed(crop: Array) -> Array:
@@ -64,6 +65,12 @@ def views_of(photo: Array) -> tuple[Array, Array]:
     corners = [square_crop(photo, x, height - side / 2, side) for x in (side / 2, width - side / 2)]
     own = [np.append(embed(view), colour) for crop in crops for view in (crop, crop[:, ::-1])]
     return np.array(own, np.float32), np.array([np.append(embed(corner), 0 * colour) for corner in corners], np.float32)
+
+
+def could_be_waste(views: Array) -> bool:
+    """By shape alone, pet waste is too often taken for a stain. Only another colour tells them apart."""
+    apart = views[:, None, FEATURES:] - scaled_colours(WASTE_RGB)[0] * COLOUR_WEIGHTS
+    return bool(np.linalg.norm(apart, axis=2).min() < MAX_COLOUR_STEPS)
 
 
 class Namer:

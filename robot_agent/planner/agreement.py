@@ -7,7 +7,6 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
-from robot_agent.belief.situation import Situation
 from robot_agent.library.calls import UnknownRoomError
 from robot_agent.library.skill import SkillError
 from robot_agent.planner.client import Sample
@@ -15,6 +14,7 @@ from robot_agent.planner.doubts import ignored, readings
 from robot_agent.planner.lesson import Lesson, Proposal
 from robot_agent.planner.preview import UNCHANGING, sentences
 from robot_agent.planner.rehearsal import Trace
+from robot_agent.planner.trial import Stage
 
 SURE_CHANCE = 0.7
 UNSURE = "I'm not sure that I understood."
@@ -22,14 +22,14 @@ ASK_AGAIN = "Can you put it another way?"
 
 
 def agreed(
-    lesson: Lesson, samples: Sequence[Sample], examine: Callable[[Lesson, str], Proposal], today: Situation
+    lesson: Lesson, samples: Sequence[Sample], examine: Callable[[Lesson, str], Proposal], stage: Stage
 ) -> Proposal:
     tried = [(_examined(lesson, code, examine), chance) for code, chance in samples]
     backing = [sum(chance for other, chance in tried if _agree(proposal, other)) for proposal, _ in tried]
     best = tried[backing.index(max(backing))][0]
     if best.trial is None:
         return best if max(backing) >= SURE_CHANCE else Proposal("unclear", f"{UNSURE} {ASK_AGAIN}")
-    faults = list(ignored(lesson.text, best.trial, today, readings(best.code, lesson.text)))
+    faults = list(ignored(lesson.text, best.trial, stage.today, readings(best.code, lesson.text)))
     if max(backing) < SURE_CHANCE:
         rivals = [other.trial for other, _ in tried if other.trial and not _agree(best, other)]
         faults += [

@@ -105,7 +105,7 @@ class Planner:
         calls = self._library.named_in(lesson.text, home, besides=lesson.name)
         messages = [{"role": "user", "content": text} for text in (lesson.goal, *lesson.remarks)]
         reply = self.ask(model, Request(messages, CODE_TOKENS, home=home, calls=calls))
-        return agreed(lesson, reply.samples, self.examine, today)
+        return agreed(lesson, reply.samples, self.examine, self._stage)
 
     def _criticise(self, lesson: Lesson, model: Model, trial: Trial) -> tuple[bool | None, str]:
         self._progress("checking the rehearsals against the goal")

@@ -16,7 +16,7 @@ from robot_agent.planner.whatifs import TODAY, what_ifs
 
 @dataclass(frozen=True)
 class Stage:
-    """Where skills are tried. In a stand-in home, any room that a skill names is taken to exist."""
+    """Where skills are tried. In a stand-in home, any room or thing that a skill visits is taken to exist."""
 
     today: Situation
     sandbox: Sandbox
@@ -28,6 +28,11 @@ class Stage:
         error = trace.error
         if self.stand_in and not situation and isinstance(error, UnknownRoomError) and len(self.today.rooms) < 30:
             self.today.rooms[error.name[:MAX_NAME_CHARS]] = RoomState()
+            return self.rehearse(program)
+        known = (*self.today.rooms, *self.today.objects)
+        strangers = [e["target"] for e in trace.events if e["do"] in ("spot", "go") and e["target"] not in known]
+        if self.stand_in and not situation and strangers and len(known) < 60:
+            self.today.objects[strangers[0]] = next(iter(self.today.rooms))
             return self.rehearse(program)
         return trace
 

@@ -9,12 +9,14 @@ from robot_agent.belief.situation import RoomState, Situation
 TODAY = "Today"
 MOVING = ("cat", "dog", "person")
 STAND_IN_ROOMS = {"kitchen": 12, "living room": 24, "hallway": 6, "bedroom": 14, "bathroom": 5}
+STAND_IN_THINGS = {"table": "kitchen", "dining table": "kitchen", "sofa": "living room", "bed": "bedroom"}
 
 
 def stand_in(names: Sequence[str] = ()) -> Situation:
     """A home to rehearse in before the real one is mapped."""
     areas = {name: 8 + 3 * (k % 5) for k, name in enumerate(names)} or STAND_IN_ROOMS
-    return Situation(rooms={name: RoomState(area=area) for name, area in areas.items()})
+    rooms = {name: RoomState(area=area) for name, area in areas.items()}
+    return Situation(rooms=rooms, objects={} if names else STAND_IN_THINGS)
 
 
 def what_ifs(today: Situation, rooms: Sequence[str], things: Sequence[str]) -> Iterator[tuple[str, Situation]]:

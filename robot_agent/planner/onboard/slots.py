@@ -91,6 +91,9 @@ def decode(written: str, slots: Slots) -> str:
             name = ast.unparse(node.func)
             if name in slots.names and name in SKILLS:
                 return ast.parse(slots.names[name], mode="eval").body
+            for text in (arg for arg in node.args if isinstance(arg, ast.Constant) and isinstance(arg.value, str)):
+                said = str(text.value)
+                text.value = REASONS.get(said, said) if name in ("ask", "decline") else _as_typed(said, slots)
             return self.generic_visit(node)
 
         def visit_Name(self, node: ast.Name) -> ast.AST:
@@ -101,10 +104,6 @@ def decode(written: str, slots: Slots) -> str:
             name = slots.names[node.id]
             meanings[node.id] = "" if spelling(slots.quotes[node.id]) == spelling(name) else name
             return ast.Constant(name)
-
-        def visit_Constant(self, node: ast.Constant) -> ast.AST:
-            text = node.value
-            return ast.Constant(REASONS.get(text) or _as_typed(text, slots)) if isinstance(text, str) else node
 
     code = ast.unparse(Unmasking().visit(tree))
     notes = [f'# "{quote}" means {meanings[k]}\n' for k, quote in slots.quotes.items() if meanings.get(k)]

@@ -106,6 +106,8 @@ def test_any_goal_is_masked_and_any_answer_is_read_or_refused(goal, pieces):
         ("Don't clean the kitchen, just the den", [("clean('kitchen')\nclean('den')", 1)], "unclear"),
         ("the den and the kitchen", [("clean('den')", 1)], "unclear"),
         ("the den and the kitchen", [("# \"kitchen\" means nothing to act on\nclean('den')", 1)], "unclear"),
+        ("Skip the kitchen, skip the den, do the rest", [("clean('den')\nclean('kitchen')", 1)], "unclear"),
+        ("Don't skip the den", [("clean('den')", 1)], "ready"),
         ("the den and under the table", [("clean('den')", 1)], "unclear"),
         ("the den, 4 times", [("clean('den', 2)", 1)], "unclear"),
         ("drive to the moon", [("go('moon')", 1)], "unclear"),

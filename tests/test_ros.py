@@ -13,6 +13,8 @@ from helpers import coverage, truth
 from rigs import ROS_PYTHON, emulated, node, ros_environment, small_room, started, until
 from robot_agent_sim.emulators import roomba
 
+from robot_agent.client import Client
+
 needs_rclpy = pytest.mark.skipif(not ROS_PYTHON.exists(), reason="scripts/setup-ros has not been run")
 
 
@@ -51,8 +53,9 @@ def test_it_drives_someone_elses_base_by_stamped_twists(tmp_path):
         stack.enter_context(
             node("sim", hidden, robot="turtlebot3", world=small_room(tmp_path), out=tmp_path, stamped=True, speed=2.0)
         )
-        brain(stack, robot="turtlebot3", use_sim_time=True, state=tmp_path)
+        brain(stack, robot="turtlebot3", use_sim_time=True, state=tmp_path, console=0)
         status = ask("go to room 1")
+        assert Client.find(tmp_path).home()["rooms"][0]["name"] == "room 1"
     assert status["job"]["report"]["status"] == "done" and truth(tmp_path)[-1, 1] > 0.7
     assert status["cmd_vel"] == [["safety", "geometry_msgs/msg/TwistStamped"]] and "dock" in status["lacks"]
 

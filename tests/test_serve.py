@@ -7,7 +7,7 @@ import time
 from urllib.parse import urlsplit
 
 import pytest
-from helpers import COMMAND, cli
+from helpers import COMMAND, cli, write_world
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from rigs import report_of, serving, started, until
@@ -15,6 +15,7 @@ from websockets.exceptions import InvalidStatus
 from websockets.sync.client import connect
 
 from robot_agent.client import InputError
+from robot_agent.commands.notices import Notices
 from robot_agent.store.database import Database
 
 
@@ -118,6 +119,8 @@ def test_zones_points_splits_and_merges(studio):
         assert rooms(robot)["nook"] + rooms(robot)["bedroom"] == pytest.approx(before["bedroom"], abs=0.6)
         robot.post("rooms/merge", name="nook", other="bathroom")
         assert robot.run("map the house")["status"] == "done" and rooms(robot).keys() == {"nook", "bedroom"}
+        robot.post("keep-outs/lift", **robot.post("keep-outs", start=[2, 1], end=[3, 2]))
+        assert not robot.home()["keep_outs"]
         with pytest.raises(InputError, match="dock"):
             robot.post("keep-outs", start=[0, 1], end=[1, 2])
 
@@ -150,3 +153,28 @@ def test_a_kill_mid_job_loses_no_map_skill_or_schedule(tmp_path):
     with serving(tmp_path) as robot:
         assert robot.status()["floor"] == 1 and len(robot.home()["walls"]) > 1
         until(lambda: time.sleep(0.2) or robot.status()["notices"][-1]["text"] == "hello")
+
+
+def test_the_camera_its_detections_and_showing_a_thing(tmp_path, vision):
+    world = write_world(tmp_path, clutter=[{"kind": "toy", "at": [1.6, 1.2], "colour": [0.1, 0.2, 0.9]}])
+    with serving(tmp_path, world=world, speed=100, camera=True) as robot:
+        robot.run("map the house")
+        robot.finished(robot.post("go", at=[1.0, 1.2]))
+        [(x, y)] = [at for at in robot.home()["obstacles"] if abs(at[0] - 1.6) + abs(at[1] - 1.2) < 0.2]
+        [box] = [found["box"] for found in robot.request("GET", "detections")["detections"]]
+        assert box[0] < 0.5 < box[0] + box[2]
+        status, photo = raw(robot, "GET", f"/api/photo.jpg?x={x}&y={y}")
+        assert status == raw(robot, "GET", "/api/camera.jpg")[0] == 200
+        assert [raw(robot, "POST", "/api/things/show?name=toy", body)[0] for body in (b"no photo", photo)] == [409, 200]
+        assert raw(robot, "GET", "/api/photo.jpg?x=9&y=9&name=toy")[0] == 200
+
+
+def test_the_bin_notice_lasts_until_it_is_dismissed(tmp_path):
+    report = {"status": "done", "cleaned_m2": 250, "lacks": []}
+    for _ in range(3):
+        Notices(Database(tmp_path)).after_job("clean", report)
+    notices = Notices(Database(tmp_path))
+    [notice] = notices.open
+    notices.dismiss(notice["number"])
+    notices.after_job("clean", report)
+    assert notice["kind"] == "bin" and not notices.open

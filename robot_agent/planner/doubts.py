@@ -18,7 +18,8 @@ _NEGATION = r"not|don't|dont|never|except|skip\w*|without|avoid\w*|leav\w+ out|a
 _FILLER = r"(?: (?:the|my|our|for|in|into|to|go|do|clean|vacuum|hoover|touch))*"
 _RULED_OUT = re.compile(rf"\b(?:{_NEGATION}|(?:every\w*|all|rooms?) but){_FILLER}(?: ROOM (?:and|or|nor){_FILLER})* $")
 _DOUBLY_NEGATED = re.compile(
-    r"\bif not|(?:don'?t|not|never|nothing|skip|ignore)\b.* (?:forget|skip|miss|but|except|other|apart)\b"
+    rf"\b(?:if not|(?:don'?t|not|never) (?:skip|leave out)|(?:anything|anywhere|any room|nothing|(?:skip|ignore) every\w*"
+    rf"(?: room)?) (?:but|except|other than|apart from)){_FILLER}(?: ROOM (?:and|or){_FILLER})* $"
 )
 _LEAVING_OUT = re.compile(
     rf"\b(?:{_NEGATION}|\w+n'?t|no|neither|but|only|just|instead|rather|forget|ignore|leav\w+|already|so|fine|done|"
@@ -73,8 +74,9 @@ def ignored(goal: str, trial: Trial, today: Situation, explained: dict[str, str]
     visits = [{e.get("target") for e in t.events if e["do"] != "keep_away"} for t in trial.traces.values()]
     for start, _, name in found:
         always = name in today.rooms and all(name in visited for visited in visits)
-        ruled_out = _RULED_OUT.search(f" {mentions(' '.join(said[:start]), list(today.rooms))[0]} ")
-        if always and (name in excused or (ruled_out and not _DOUBLY_NEGATED.search(" ".join(said)))):
+        before = f" {mentions(' '.join(said[:start]), list(today.rooms))[0]} "
+        ruled_out = _RULED_OUT.search(before) and not _DOUBLY_NEGATED.search(before)
+        if always and (name in excused or ruled_out):
             if [mention.name for mention in found].count(name) == 1:
                 yield f"The goal rules out the {name}, but the skill always goes there."
         elif not any(key(name) in key(text) or name in text for text in written):

@@ -18,9 +18,9 @@ from robot_agent.planner.rehearsal import Trace, rehearse
 from robot_agent.planner.whatifs import MOVING
 from robot_agent.training.grammar import Drawing, skill_of
 
-MAX_GOAL_WORDS = 34
+MAX_GOAL_WORDS = 36
 ABSENT_SHARE = 0.06  # of things, which the model must then spell
-TYPO_SHARE = 0.07  # of goals
+TYPO_SHARE = 0.1  # of goals
 _FURTHER_ROOMS = ("north wing", "south wing", "east wing", "west wing")
 
 

@@ -17,7 +17,7 @@ from robot_agent.training.lora import Lora, Pair
 from robot_agent.training.rounds import explore, pair_of
 from robot_agent.training.scoring import count_right
 
-FIRST_RATE, FURTHER_RATE, ROUND_RATE = 1.2e-3, 2e-4, 1e-4
+FIRST_RATE, FURTHER_RATE, ROUND_RATE = 1.2e-3, 4e-4, 1e-4
 OWN_REPEATS = 8
 PRACTICE_SHARE, HELD_OUT_SHARE = 1 / 20, 1 / 40  # of the number of examples
 HESITANT_CHANCE = 0.9

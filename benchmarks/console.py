@@ -56,7 +56,7 @@ def stops(folder: Path) -> dict[str, float]:
 
 
 def memory(folder: Path) -> dict[str, float]:
-    """Each hour has a clean of the whole flat and then a wait, with a page open."""
+    """Each hour has a clean of the whole studio and then a wait, with a page open."""
     resident_mb = {}
     with serving(folder, speed=1000) as robot, ExitStack() as stack:
         open_pages(stack, robot.url, 1)

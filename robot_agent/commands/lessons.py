@@ -31,7 +31,13 @@ class Lesson:
         self._answers: queue.Queue[bool | str] = queue.Queue(1)
         self.cancelled = threading.Event()
         self.shown: Report = self._facts | {"status": "thinking", "open": True}
-        threading.Thread(target=self._run, args=(desk, stage, then), daemon=True).start()
+        self._thread = threading.Thread(target=self._run, args=(desk, stage, then), daemon=True)
+        self._thread.start()
+
+    def close(self) -> None:
+        """Python aborts if it exits with a thread inside onnxruntime."""
+        self.cancelled.set()
+        self._thread.join(10)
 
     def answer(self, answer: bool | str) -> None:
         if answer is False:

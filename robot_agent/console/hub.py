@@ -64,4 +64,4 @@ class Hub:
 
     def close(self) -> None:
         if self.lesson:
-            self.lesson.cancelled.set()
+            self.lesson.close()

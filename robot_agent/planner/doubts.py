@@ -18,8 +18,9 @@ _NEGATION = r"not|don't|dont|never|except|skip\w*|without|avoid\w*|leav\w+ out|a
 _FILLER = r"(?: (?:the|my|our|for|in|into|to|go|do|clean|vacuum|hoover|touch))*"
 _RULED_OUT = re.compile(rf"\b(?:{_NEGATION}|(?:every\w*|all|rooms?) but){_FILLER}(?: ROOM (?:and|or|nor){_FILLER})* $")
 _DOUBLY_NEGATED = re.compile(
-    rf"\b(?:if not|(?:don'?t|not|never) (?:skip|leave out)|(?:anything|anywhere|any room|nothing|(?:skip|ignore) every\w*"
-    rf"(?: room)?) (?:but|except|other than|apart from)){_FILLER}(?: ROOM (?:and|or){_FILLER})* $"
+    rf"\b(?:if not|(?:don'?t|not|never) (?:skip|leave out)|(?:anything|anywhere|any room|nothing|"
+    rf"(?:skip|ignore) every\w*(?: room)?) (?:but|except|other than|apart from))"
+    rf"{_FILLER}(?: ROOM (?:and|or){_FILLER})* $"
 )
 _LEAVING_OUT = re.compile(
     rf"\b(?:{_NEGATION}|\w+n'?t|no|neither|but|only|just|instead|rather|forget|ignore|leav\w+|already|so|fine|done|"

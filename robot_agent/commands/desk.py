@@ -70,14 +70,14 @@ class Desk:
         """In the order in which they are asked."""
         settings = self.settings
         named: Model | None = Client(settings.endpoint, owner.cancelled) if settings.endpoint else None
-        if settings.replay or (named and settings.record):
-            named = Recording(settings.replay, None) if settings.replay else Recording(settings.record or Path(), named)
+        if settings.replay:
+            named = Recording(settings.replay, None)
+        elif named and settings.record:
+            named = Recording(settings.record, named)
         if named and not settings.onboard_first:
             return [named]
-        return [
-            OnboardModel(adapter_in_use(self.library.database.path.parent), owner.cancelled),
-            *filter(None, [named]),
-        ]
+        onboard = OnboardModel(adapter_in_use(self.library.database.path.parent), owner.cancelled)
+        return [onboard, named] if named else [onboard]
 
     def known_goal(self, goal: str, home: Situation) -> Program | None:
         """As it was said, or else with the owner's aliases and groups spelt out."""

@@ -1,14 +1,14 @@
 """Starts the agent, its safety filter and a robot: by default the simulator."""
 
-import sys
+import subprocess
 from pathlib import Path
 
 from launch.actions import DeclareLaunchArgument, OpaqueFunction, Shutdown
 from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
-from robot_agent_hardware.profile import ROS, load_profile
 
 from launch import LaunchContext, LaunchDescription
+from robot_agent.environment import find_python
 
 ARGUMENTS = {
     "robot": ("sim", "a robot profile, by name or file"),
@@ -23,6 +23,7 @@ ARGUMENTS = {
     "stamped": ("auto", "whether /cmd_vel is a TwistStamped; auto follows the base"),
     "use_sim_time": ("auto", "auto is true only with our own simulator"),
     "keep_out": ("", "a map_server mask whose black cells are never touched"),
+    "floor": ("", "the stored floor that the robot is on, or new; by default it finds out"),
     "state": ("", "the folder for maps and skills"),
     "out": ("", "a folder for each job's report and picture"),
     "llm_url": ("", "an OpenAI-compatible endpoint"),
@@ -32,12 +33,11 @@ ARGUMENTS = {
 
 def nodes(context: LaunchContext) -> list[Node]:
     given = {name: context.launch_configurations[name] for name in ARGUMENTS}
-    names = ["safety", "perception", "agent"]
-    if given["robot"] == "sim":
-        names.append("sim")
-    else:
-        profile = load_profile(given["robot"])
-        names += [name for name, device in (("base", profile.base), ("sensors", profile.lidar)) if device.driver != ROS]
+    python = find_python()
+    check = subprocess.run([python, "-m", "robot_agent.ros.preflight", given["robot"]], capture_output=True, text=True)
+    if check.returncode:
+        raise RuntimeError(check.stderr.strip())
+    names = check.stdout.split()
     switches = {name: given.pop(name).lower() for name in ("rviz", "camera", "stamped", "use_sim_time")}
     sim_time = "sim" in names if switches["use_sim_time"] == "auto" else switches["use_sim_time"] == "true"
     # Text stays text: without the type, a goal such as "yes" or "1: kitchen" would be read as YAML.
@@ -47,7 +47,7 @@ def nodes(context: LaunchContext) -> list[Node]:
         parameters["stamped"] = switches["stamped"] == "true"
     actions = [
         Node(
-            executable=sys.executable,
+            executable=python,
             arguments=["-m", "robot_agent.ros", name],
             exec_name=name,
             parameters=[parameters | {"use_sim_time": sim_time and name != "sim"}],

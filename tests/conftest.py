@@ -11,6 +11,7 @@ for name in ("OPENAI_BASE_URL", "OPENAI_API_KEY", "ROBOT_AGENT_MODEL"):
     os.environ.pop(name, None)
 os.environ |= {
     "HF_HUB_DISABLE_TELEMETRY": "1",
+    "ORT_DISABLE_TELEMETRY": "1",
     "OPENBLAS_NUM_THREADS": "1",
     "ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST",
     "ROS_LOCALHOST_ONLY": "1",

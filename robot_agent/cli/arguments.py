@@ -149,6 +149,8 @@ def _add_robots(commands: Any) -> None:
     ):
         _command(commands, name, summary, "remote").set_defaults(order=name)
 
+    setup = _command(commands, "setup", "in a ROS workspace, install the Python dependencies beside ROS's own")
+    setup.add_argument("--no-sim", action="store_true", help="leave out PyBullet, which may have to compile")
     _command(commands, "mcp", "serve an assistant over MCP, on standard input and output")
     _command(commands, "backup", "write maps, skills and memory to one file").add_argument("file", type=_path)
     _command(commands, "restore", "put a backup in place of the state folder's").add_argument("file", type=_path)

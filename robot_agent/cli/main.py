@@ -9,6 +9,7 @@ import sys
 import traceback
 from typing import Any
 
+from robot_agent import environment
 from robot_agent.cli.arguments import parse
 from robot_agent.errors import InputError
 
@@ -20,6 +21,9 @@ def main() -> int:
     argv = sys.argv[1:]
     try:
         args = parse(argv)
+        # In a colcon workspace this is ROS's Python, which lacks the dependencies.
+        if args.handler != "setup" and (python := environment.find_python()) != sys.executable:
+            os.execv(python, [python, "-m", "robot_agent.cli", *argv])
     except InputError as error:
         return _refuse(str(error), "--json" in argv, sys.stdout)
     if args.handler == "mcp":  # standard output is its wire
@@ -47,6 +51,8 @@ def main() -> int:
             report = {"status": "failed", "message": f"This is a bug in robot_agent: {error!r}"}
         if args.json:
             print(json.dumps(report), file=stdout)
+        elif args.handler == "setup":
+            print(report["message"], file=stdout)
         else:
             from robot_agent.cli.terminal import show
 
@@ -55,6 +61,8 @@ def main() -> int:
 
 
 def _handle(args: Any) -> dict[str, Any]:
+    if args.handler == "setup":
+        return {"status": "done", "message": environment.install(not args.no_sim)}
     from robot_agent.cli import handlers
     from robot_agent.cli.terminal import Terminal
 

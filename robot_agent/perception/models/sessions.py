@@ -20,6 +20,14 @@ REPOSITORIES = {
     "names": "facebook/dinov2-small",
     "detector": "facebook/detr-resnet-50",
 }
+# Each download is pinned, since the graphs, thresholds and adapter were made for these very weights.
+REVISIONS = {
+    "timm/resnet18.a1_in1k": "491b427b45c94c7fb0e78b5474cc919aff584bbf",
+    "facebook/dinov2-small": "ed25f3a31f01632728cabb09d1542f84ab7b0056",
+    "facebook/detr-resnet-50": "1d5f47bd3bdd2c4bbfa585418ffe6da5028b4c0b",
+    "HuggingFaceTB/SmolLM2-135M-Instruct": "12fd25f77366fa6b3b4b768ec3050bf629380bac",
+    "Xenova/all-MiniLM-L6-v2": "751bff37182d3f1213fa05d7196b954e230abad9",
+}
 GRAPH_VERSION = 1  # raise it when a network's graph changes, so that the cached one is not used
 PROVIDERS = ("TensorrtExecutionProvider", "CUDAExecutionProvider", "CPUExecutionProvider")
 MEAN, SPREAD = np.array([0.485, 0.456, 0.406], np.float32), np.array([0.229, 0.224, 0.225], np.float32)
@@ -37,13 +45,13 @@ def fetch(repository: str, file: str) -> Path:
         if not (path := Path(folder, repository, file)).is_file():
             raise NoModelError(f"{path} is missing. Copy it from huggingface.co/{repository}.")
         return path
-    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
     from huggingface_hub import hf_hub_download, try_to_load_from_cache
 
-    if isinstance(cached := try_to_load_from_cache(repository, file), str):
+    revision = REVISIONS.get(repository)  # none for a model of the user's own choice
+    if isinstance(cached := try_to_load_from_cache(repository, file, revision=revision), str):
         return Path(cached)
     try:
-        return Path(hf_hub_download(repository, file))
+        return Path(hf_hub_download(repository, file, revision=revision))
     except Exception as error:  # the hub's client has many kinds
         raise NoModelError(
             f"Can't download {repository} ({type(error).__name__}). Go online once, or set ROBOT_AGENT_MODELS."

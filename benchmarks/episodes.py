@@ -71,7 +71,7 @@ def kidnap(job: tuple[Path, int]) -> float:
         run_goal("map the house", options, desk, Owner())
         with open_robot(options, desk, {}) as robot:
             program, belief = desk.library.known_goal("clean", Vocabulary()), robot.agent.belief
-            robot.agent.behaviour = Job("", program, desk, desk.settings.budget, robot.agent.pilot, print).behaviour()
+            robot.agent.behaviour = Job("", program, desk, desk.settings.budget, robot.agent, print).behaviour()
             for _ in range(200):
                 robot.tick()
             plan = robot.agent.pilot.survey().floor()

@@ -1,16 +1,21 @@
 """The agent: one tick takes a percept to a wish."""
 
+import math
 from datetime import datetime
 
 from robot_agent.background import Background
 from robot_agent.belief.home import Belief
 from robot_agent.body import Command, Percept, RobotProfile
-from robot_agent.motion.pilot import Behaviour, Pilot
+from robot_agent.motion.leave import leave
+from robot_agent.motion.pilot import Behaviour, Pilot, StuckError
 from robot_agent.perception.scan import Cloud, to_cloud
+from robot_agent.planner.ontology import Ontology
 from robot_agent.safety.filter import sensor_fault
 from robot_agent.safety.limits import Limits
 from robot_agent.safety.records import Snapshot, Wish
 from robot_agent.safety.zones import KeepOut
+
+RULES_EVERY_S = 1.0
 
 
 class Agent:
@@ -21,11 +26,20 @@ class Agent:
         self.pilot = Pilot(belief, percept, profile, keep_out, background)
         self.behaviour: Behaviour[None] | None = None
         self.limits = Limits()
-        self.paused = False
+        self.rules = Ontology()
+        self.paused = self.stopped = self.by_hand = False
+        self.mask_applies = True
+        self.degraded: str | None = None  # a lasting reason to go slowly
+        self.trapped: str | None = None  # why it can't leave the keep-out that it is in
+        self._background = background
+        self._leaving: Behaviour[None] | None = None
+        self._ruled_s = -math.inf
         self._scan_time_s: float | None = None
 
     def tick(self, percept: Percept, last_command: Command) -> tuple[Wish, Snapshot]:
         cloud = self._perceive(percept)
+        if percept.time_s >= self._ruled_s + RULES_EVERY_S:
+            self.apply_rules()
         self.belief.update(percept, cloud, last_command.power)
         self.pilot.percept = percept
         self.pilot.measure_way_home()
@@ -35,6 +49,17 @@ class Agent:
     def fault(self, percept: Percept) -> str | None:
         return sensor_fault(percept) or ("the robot is lost" if self.belief.slam.lost else None)
 
+    def apply_rules(self) -> None:
+        """Close the rooms that the house rules bar now, to whatever moves the robot."""
+        known, self._ruled_s = self.belief.known, self.pilot.percept.time_s
+        known.ruled, known.barred = set(), set()
+        if self.rules.rules:
+            now = self.belief.situation()
+            known.ruled = {known.room(name).key for name in self.rules.named_rooms(now)}
+            known.barred = {known.room(name).key for name in self.rules.barred_rooms(now)}
+            if not self.by_hand:  # a job must be able to set out and come home
+                known.barred.discard(f"room {known.rooms.number_at(known.dock.xy)}")
+
     def _perceive(self, percept: Percept) -> Cloud | None:
         if percept.scan is None or percept.scan.time_s == self._scan_time_s:
             return None
@@ -43,16 +68,35 @@ class Agent:
 
     def _decide(self, percept: Percept) -> Wish:
         # While a sensor is out or the robot is lost, the behaviour is paused and not failed.
-        if self.behaviour is None or self.paused or self.fault(percept) or not self.belief.known.graph.keyframes:
+        held = self.paused or self.stopped or self.fault(percept) or not self.belief.known.graph.keyframes
+        if held:
             self.pilot.held_s = percept.time_s
             return Wish()
-        wish = next(self.behaviour, None)
-        if wish is None:
+        if wish := self._leave_keep_out():
+            return wish
+        if not (wish := next(self.behaviour, None) if self.behaviour else None):
             self.behaviour = None
         return wish or Wish()
 
+    def _leave_keep_out(self) -> Wish | None:
+        """It comes before the behaviour, which goes on afterwards."""
+        if not self.belief.avoided.enclosing:
+            self.trapped = None
+        elif self.trapped:
+            return Wish()
+        elif not self._leaving:
+            self._leaving = leave(self.pilot)
+        try:
+            wish = next(self._leaving, None) if self._leaving else None
+        except StuckError as error:
+            self.trapped, wish = str(error), Wish()
+        if self._leaving and (self.trapped or not wish):
+            self._leaving, self.pilot.held_s = None, self.pilot.percept.time_s
+        return wish
+
     def _snapshot(self, percept: Percept) -> Snapshot:
         belief, limits = self.belief, self.limits
+        failed = f"{min(self._background.failing)} has failed" if self._background.failing else None
         return Snapshot(
             time_s=percept.time_s,
             pose=belief.pose,
@@ -60,7 +104,10 @@ class Agent:
             reserve_percent=belief.battery.reserve_percent,
             around=belief.around,
             lost=belief.slam.lost,
-            camera_fault=belief.lookout.fault if belief.lookout else None,
+            stopped=self.stopped,
+            in_keep_out=bool(belief.avoided.enclosing),
+            mask_applies=self.mask_applies,
+            degraded=failed or self.degraded or (belief.lookout.fault if belief.lookout else None),
             speed_m_s=min(limits.speed_m_s, self.pilot.speed_limit_m_s),
             quiet=limits.is_quiet(datetime.fromtimestamp(belief.now_s).time()),
             weights=limits.weights,

@@ -1,10 +1,12 @@
 """Runs slow work beside the tick. Results are handed over only between ticks, so that a run can be replayed."""
 
+import logging
 from collections.abc import Callable, Collection
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any, TypeVar
 
 Result = TypeVar("Result")
+log = logging.getLogger(__name__)
 
 
 class Background:
@@ -14,6 +16,23 @@ class Background:
         self._threads = None if lockstep else ThreadPoolExecutor(3, "background")
         self._pending: dict[int, tuple[Future[Any], Callable[[], Any], Future[Any] | None]] = {}
         self._count = 0
+        self.failing: set[str] = set()  # the kinds of work whose last attempt failed
+
+    def attempt(self, kind: str, work: Callable[[], Result]) -> Future[Result | None]:
+        """For work that the robot can do without for a while. A failure gives None, and puts `kind` in `failing`."""
+        outcome: Future[Result | None] = Future()
+
+        def hand_over(done: Future[Result]) -> None:
+            if (error := done.exception()) is None:
+                self.failing.discard(kind)
+            elif kind not in self.failing:
+                self.failing.add(kind)
+                log.error("%s failed: %r", kind.capitalize(), error)
+                log.debug("Its traceback", exc_info=error)
+            outcome.set_result(None if error else done.result())
+
+        self.submit(work).add_done_callback(hand_over)
+        return outcome
 
     def submit(self, work: Callable[[], Result]) -> Future[Result]:
         future: Future[Result] = Future()

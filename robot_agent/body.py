@@ -53,7 +53,10 @@ class RobotProfile:
 
 @dataclass(frozen=True)
 class Scan:
-    """One LiDAR turn, as seen from the LiDAR at the percept's odometry. Only 0.05 to 40 m is a return."""
+    """One LiDAR turn, as seen from the LiDAR at the percept's odometry. Only 0.05 to 40 m is a return.
+
+    A range of -inf, or one between 0 and 0.05 m, is something too close to measure. Zero, NaN and inf are nothing.
+    """
 
     time_s: float  # of the newest beam
     angles_rad: Array

@@ -42,7 +42,7 @@ def install(simulator: bool) -> str:
     for file in (stamp, ros_packages):
         file.unlink(missing_ok=True)
     _run([sys.executable, "-m", "venv", folder()], "On Debian or Ubuntu, install python3-venv.")
-    pip = [python, "-I", "-m", "pip", "install", "--quiet"]
+    pip: list[str | Path] = [python, "-I", "-m", "pip", "install", "--quiet"]
     print(f"Installing into {folder()}", file=sys.stderr)
     _run([*pip, *_requirements(), *_numpy_as_in_ros()], "Check the network, and try again.")
     ros_packages.write_text(f"import site; list(map(site.addsitedir, {site.getsitepackages()!r}))\n")

@@ -2,6 +2,7 @@
 
 import io
 import json
+import tempfile
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -83,4 +84,13 @@ def make_folder(path: Path) -> Path:
         path.mkdir(parents=True, exist_ok=True)
     except OSError as error:
         raise InputError(f"Can't make the folder {path}: {error.strerror}. Choose another.") from None
+    return path
+
+
+def writable_folder(path: Path) -> Path:
+    """Made if need be, and tried, so that long work is not done in vain."""
+    try:
+        tempfile.TemporaryFile(dir=make_folder(path)).close()
+    except OSError as error:
+        raise InputError(f"Can't write in {path}: {error.strerror}. Fix that, or choose another folder.") from None
     return path

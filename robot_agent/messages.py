@@ -34,7 +34,9 @@ def stamped_pose(odometry: Any) -> tuple[float, Pose]:
 
 def beams_of(scan: Any) -> Beams:
     ranges_m = np.array(scan.ranges, float)
-    ranges_m[~((ranges_m >= scan.range_min) & (ranges_m < (scan.range_max or np.inf)))] = np.inf
+    # REP 117: -inf is too close to measure, and so is a range under the least. Zero and NaN are no return.
+    ranges_m[~(((ranges_m > 0) & (ranges_m < (scan.range_max or np.inf))) | np.isneginf(ranges_m))] = np.inf
+    ranges_m[(ranges_m > 0) & (ranges_m < scan.range_min)] *= -1
     k = np.arange(len(ranges_m))
     # Some drivers put the time of a whole turn here.
     step_s = scan.time_increment if abs(scan.time_increment) * len(k) < 0.5 else 0.0
@@ -110,7 +112,7 @@ def laser_scan(beams: Beams) -> Fields:
     step_rad = math.tau / BINS
     bins = np.rint(beams.angles_rad / step_rad).astype(int) % BINS
     # Each bin takes the return nearest to its middle.
-    order = np.argsort(-np.abs(np.sin(beams.angles_rad - bins * step_rad)) - np.isinf(beams.ranges_m))
+    order = np.argsort(-np.abs(np.sin(beams.angles_rad - bins * step_rad)) - np.isposinf(beams.ranges_m))
     ranges_m = np.full(BINS, np.inf, np.float32)
     ranges_m[bins[order]] = beams.ranges_m[order]
     limits = {

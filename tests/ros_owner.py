@@ -1,4 +1,7 @@
-"""A ROS client for the tests: sends a goal over the topic, and prints what it saw once the job has ended."""
+"""A ROS client for the tests: sends a goal over the topic, and prints what it saw once the job has ended.
+
+--stop and --clear work the emergency stop. --stopped and --idle only wait for that state.
+"""
 
 import json
 import sys
@@ -35,6 +38,16 @@ def spin_until(condition):
     while not condition():
         rclpy.spin_once(node, timeout_sec=0.1)
 
+
+if sys.argv[1] in ("--stop", "--clear", "--stopped", "--idle"):
+    spin_until(lambda: status)
+    if sys.argv[1] in ("--stop", "--clear"):
+        client = node.create_client(SetBool, "robot_agent/emergency_stop")
+        client.wait_for_service()
+        client.call_async(SetBool.Request(data=sys.argv[1] == "--stop"))
+    spin_until(lambda: (status["state"] == "stopped") == sys.argv[1].startswith("--stop"))
+    print(json.dumps(status))
+    sys.exit()
 
 goal = node.create_publisher(String, "robot_agent/goal", 1)
 spin_until(lambda: status and goal.get_subscription_count())

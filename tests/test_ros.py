@@ -9,7 +9,7 @@ from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
-from helpers import coverage, truth
+from helpers import cli, coverage, truth
 from rigs import ROS_PYTHON, emulated, node, ros_environment, small_room, started, until
 from robot_agent_sim.emulators import roomba
 
@@ -20,7 +20,7 @@ needs_rclpy = pytest.mark.skipif(not ROS_PYTHON.exists(), reason="scripts/setup-
 
 def ask(*words):
     command = [ROS_PYTHON, Path(__file__).with_name("ros_owner.py"), *words]
-    return json.loads(subprocess.check_output(command, env=ros_environment(), timeout=400))
+    return json.loads(subprocess.check_output(command, env=ros_environment(), timeout=200))
 
 
 def brain(stack, **parameters):
@@ -58,6 +58,25 @@ def test_it_drives_someone_elses_base_by_stamped_twists(tmp_path):
         assert Client.find(tmp_path).home()["rooms"][0]["name"] == "room 1"
     assert status["job"]["report"]["status"] == "done" and truth(tmp_path)[-1, 1] > 0.7
     assert status["cmd_vel"] == [["safety", "geometry_msgs/msg/TwistStamped"]] and "dock" in status["lacks"]
+
+
+@needs_rclpy
+def test_ros_and_the_command_line_share_one_stop_that_outlasts_a_restart(tmp_path):
+    def stored():
+        return cli("limits", "--state", tmp_path)[1]["emergency_stop"]
+
+    with node("sim", world=small_room(tmp_path), camera=False):
+        with ExitStack() as stack:
+            brain(stack, use_sim_time=True, state=tmp_path, camera=False)
+            cli("stop", "--state", tmp_path)
+            assert ask("--stopped") and stored()
+            assert ask("--clear") and not stored()
+            assert ask("--stop") and stored()
+        with ExitStack() as stack:
+            brain(stack, use_sim_time=True, state=tmp_path, camera=False)
+            assert ask("--stopped")["docked"]
+            cli("resume", "--state", tmp_path)
+            assert ask("--idle") and ask("go to room 1")["job"]["report"]["status"] == "done"
 
 
 @needs_rclpy

@@ -127,7 +127,7 @@ BELIEFS = st.builds(
     odometry=st.just(Pose()),
     reserve_percent=MOSTLY_SOUND,
     around=st.builds(Surroundings, *[st.one_of(*[MARKS] * 19, st.just(np.full((1, 2), np.nan)))] * 5),
-    camera_fault=st.sampled_from([None, None, "the camera is dark"]),
+    degraded=st.sampled_from([None, None, "the camera is dark"]),
     speed_m_s=MOSTLY_SOUND.map(lambda off: 0.25 + off),
     quiet=st.booleans(),
     weights=st.builds(Weights, risk=st.floats(0, 100), progress=st.floats(0, 100), time=st.floats(0.01, 100)),
@@ -149,7 +149,7 @@ def test_no_wish_and_no_belief_breaks_a_hard_constraint(wish, belief, seen, corn
         return
     assert abs(belief.time_s - 10) <= 0.25 and np.isfinite(belief.pose).all() and speed_m_s <= belief.speed_m_s
     assert wish.homing or belief.reserve_percent < 80
-    assert speed_m_s <= 0.12 or not (belief.camera_fault or len(belief.around.living))
+    assert speed_m_s <= 0.12 or not (belief.degraded or len(belief.around.living))
     path, marks = until_stopped(command), [points @ [1, 1j] for points in belief.around]
     limits_m = (0.165, 0.22, 0.169, 0.184, 0.369)
     groups = ([*seen, *marks[1]], [*zone.outline @ [1, 1j], *marks[3]], marks[0], marks[2], marks[4])

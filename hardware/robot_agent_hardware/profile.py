@@ -10,6 +10,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from robot_agent.body import CameraMount, Pose, RobotProfile
 from robot_agent.errors import InputError
 from robot_agent.files import read_mapping, validate
+from robot_agent.perception.scan import BODY_SHARE
 from robot_agent.perception.sync import Mount
 from robot_agent.plugins import plugin
 
@@ -91,7 +92,7 @@ class Profile(_Section):
         lidar = self.lidar
         blind = tuple((math.radians(first), math.radians(last)) for first, last in lidar.blind_deg)
         pose = Pose(lidar.x_m, lidar.y_m, math.radians(lidar.yaw_deg))
-        return Mount(pose, lidar.upside_down, blind, 0.85 * self.geometry.radius_m)
+        return Mount(pose, lidar.upside_down, blind, BODY_SHARE * self.geometry.radius_m)
 
     def for_agent(self) -> RobotProfile:
         has = {"battery gauge"} if self.base.driver == ROS else set(plugin("bases", self.base.driver).has)

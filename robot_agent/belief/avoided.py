@@ -1,13 +1,14 @@
 """The rooms and things that the robot has been told to keep away from, as outlines on the map."""
 
 import math
+from collections.abc import Iterator
 
 import cv2
 import numpy as np
 
 from robot_agent.belief.known import Known
 from robot_agent.belief.things import BELIEVED_CHANCE
-from robot_agent.geometry import Array, Pose, resample
+from robot_agent.geometry import Array, Point, Pose, resample
 
 THING_RADIUS_M = 0.25
 OUTLINE_STEP_M = 0.025
@@ -19,23 +20,35 @@ class Avoided:
         self._known = known
         self._labels: Array | None = None
         self._rims: dict[int, Array] = {}
+        self.enclosing: list[Array | int] = []  # the zones that the robot is in: polygons, and rooms by number
 
     def outline(self, pose: Pose) -> Array:
-        """A zone that the robot is in, having been put there, counts only once it has left."""
-        known, parts = self._known, [np.empty((0, 2))]
+        """A zone that the robot is in is left out, so that there is a way out of it, and goes into `enclosing`."""
+        known, parts, self.enclosing = self._known, [np.empty((0, 2))], []
         parts += [guard + _RING for guard in known.guards if pose.distance_m(guard) > THING_RADIUS_M]
+        for zone in self._zones():
+            if not self._holds(zone, pose.xy):
+                parts.append(self._rim(zone) if isinstance(zone, int) else zone)
+            elif not self._holds(zone, known.dock.xy):  # the robot must be able to rest on its dock
+                self.enclosing.append(zone)
+        return np.concatenate(parts)
+
+    def _zones(self) -> Iterator[Array | int]:
+        known = self._known
         for name in sorted(known.avoided | known.barred):
             if name in known.areas:
                 corners = np.array([known.locate(corner) for corner in known.areas[name]])
-                if cv2.pointPolygonTest(corners.astype(np.float32), pose.xy, False) < 0:
-                    parts.append(resample(np.vstack([corners, corners[:1]]), OUTLINE_STEP_M))
+                yield resample(np.vstack([corners, corners[:1]]), OUTLINE_STEP_M)
             elif thing := known.things.get(name):
-                centre = known.locate(thing.place)
-                if thing.chance >= BELIEVED_CHANCE and pose.distance_m(centre) > THING_RADIUS_M:
-                    parts.append(centre + _RING)
-            elif (number := name.removeprefix("room ")).isdecimal() and known.rooms.number_at(pose.xy) != int(number):
-                parts.append(self._rim(int(number)))
-        return np.concatenate(parts)
+                if thing.chance >= BELIEVED_CHANCE:
+                    yield known.locate(thing.place) + _RING
+            elif (number := name.removeprefix("room ")).isdecimal():
+                yield int(number)
+
+    def _holds(self, zone: Array | int, point: Point) -> bool:
+        if isinstance(zone, int):
+            return self._known.rooms.holds(zone, point)
+        return bool(cv2.pointPolygonTest(zone.astype(np.float32), point, False) >= 0)
 
     def _rim(self, number: int) -> Array:
         rooms = self._known.rooms

@@ -50,13 +50,13 @@ class Belief:
         self.now_s = epoch_s
         self.scan_points: Array = np.empty((0, 2))  # the last scan, in the map's frame
         self._profile = profile
-        self._avoided = Avoided(known)
+        self.avoided = Avoided(known)
         self._background = background
         self._last: Percept | None = None
         self._scanned: tuple[Pose, float] | None = None
         self._trail_end = slam.pose
         self._drawn_poses = known.graph.poses
-        self._redrawing: Future[Occupancy] | None = None
+        self._redrawing: Future[Occupancy | None] | None = None
         self._dirt_sum = self._dirt_m = 0.0
 
     @property
@@ -93,7 +93,7 @@ class Belief:
     def _surroundings(self) -> Surroundings:
         graph, hazards = self.known.graph, self.known.hazards
         cliffs, bumps = (graph.locate_all(m)[:, :2] if len(m) else m[:, :2] for m in (hazards.cliffs, hazards.bumps))
-        return Surroundings(cliffs, bumps, self.sights.clutter, self._avoided.outline(self.pose), self.movers.points)
+        return Surroundings(cliffs, bumps, self.sights.clutter, self.avoided.outline(self.pose), self.movers.points)
 
     def start_trail(self) -> None:
         self.trail, self.driven_m = Trail(), 0.0
@@ -119,11 +119,14 @@ class Belief:
     def _redraw_if_moved(self) -> None:
         graph = self.known.graph
         if self._redrawing and self._redrawing.done():
-            self.known.occupancy, self._redrawing = self._redrawing.result(), None
+            redrawn, self._redrawing = self._redrawing.result(), None
+            self.known.occupancy = redrawn or self.known.occupancy
+            if not redrawn:
+                self._drawn_poses = self._drawn_poses + 2 * REDRAW_M  # so that it is tried again
         count = len(self._drawn_poses)
         if not self._redrawing and (np.abs(graph.poses[:count] - self._drawn_poses) > REDRAW_M).any():
             snapshot, self._drawn_poses = copy.copy(graph), graph.poses
-            self._redrawing = self._background.submit(lambda: Occupancy.of_keyframes(snapshot))
+            self._redrawing = self._background.attempt("redrawing the map", lambda: Occupancy.of_keyframes(snapshot))
         elif count < len(graph.poses):
             self._drawn_poses = np.concatenate([self._drawn_poses, graph.poses[count:]])
 

@@ -33,19 +33,37 @@ class Known:
     areas: dict[str, tuple[Place, ...]] = field(default_factory=dict)  # outlines that the owner drew round things
     hazards: Hazards = field(default_factory=Hazards)
     avoided: set[str] = field(default_factory=set)  # things by name, and rooms as "room 3" whatever their names
-    newly_avoided: set[str] = field(default_factory=set)  # since the last save
-    barred: set[str] = field(default_factory=set)  # rooms that a house rule closes for now. Not saved
-    guards: Sequence[Point] = ()  # traps, by the manual's rules. Not saved
+    masks: frozenset[str] = frozenset()  # digests of the keep-out masks that belong to this floor
+    # The rest is not saved.
+    stored_facts: str = ""  # as last read or written, to tell the owner's edits from the robot's own
+    provisional: bool = False  # the robot only guesses that it is on this floor, so nothing is stored
+    former_names: dict[str, int] = field(default_factory=dict)  # of rooms, which a running skill may still use
+    ruled: set[str] = field(default_factory=set)  # rooms that a house rule names
+    barred: set[str] = field(default_factory=set)  # rooms that a house rule closes for now
+    guards: Sequence[Point] = ()  # traps, by the manual's rules
 
     @staticmethod
-    def from_briefing(briefing: Briefing, now_s: float) -> "Known":
-        known = Known(briefing.dock or Pose())
+    def from_briefing(briefing: Briefing, now_s: float, origin: Pose | None = None) -> "Known":
+        known = Known(briefing.dock or Pose(), origin=origin)
         rooms = enumerate(briefing.rooms.items(), 1)
         known.rooms = Rooms(tuple(Room(k, known.pin(point), check_name(name)) for k, (name, point) in rooms))
         for name, point in briefing.things.items():
             thing = Thing(check_name(name), known.pin(point), now_s)
             known.things[thing.name] = thing
         return known
+
+    @property
+    def guarded(self) -> set[int]:
+        """The rooms that are kept out or have a rule."""
+        return {room.number for room in self.rooms.all if room.key in self.avoided | self.ruled}
+
+    def present_name(self, name: str) -> str:
+        """What a room that was renamed during this run is called now. Any other name stays as it is."""
+        names = {room.number: room.name for room in self.rooms.all}
+        return name if name in names.values() else names.get(self.former_names.get(name, 0), name)
+
+    def room(self, name: str) -> Room:
+        return self.rooms.named(self.present_name(name))
 
     def pin(self, point: Point) -> Place:
         return (
@@ -69,16 +87,19 @@ class Known:
         return replace(self, occupancy=self.occupancy.copy(), **{k: copy.copy(getattr(self, k)) for k in changing})
 
     def without_map(self, here: Pose) -> "Known":
-        """For mapping afresh. Named rooms, things and cliffs stay where they are."""
+        """For mapping afresh. Rooms with their splits and merges, things, keep-outs and cliffs stay where they are."""
         blank = Known(self.dock, self.map_id, has_dock=self.has_dock, origin=here)
-        named = [room for room in self.rooms.all if room.given_name or room.key in self.avoided]
-        pinned = tuple(replace(room, anchor=blank.pin(self.locate(room.anchor)), merged=()) for room in named)
+
+        def moved(place: Place) -> Place:
+            return blank.pin(self.locate(place))
+
+        rooms = tuple(replace(r, anchor=moved(r.anchor), merged=tuple(map(moved, r.merged))) for r in self.rooms.all)
         # The old labels keep the robot out of forbidden rooms while it maps.
-        labels = self.rooms.labels * np.isin(self.rooms.labels, [room.number for room in named])
-        blank.rooms, blank.avoided = Rooms(pinned, self.rooms.frame, labels), self.avoided
-        blank.dirt = {room.number: self.dirt[room.number] for room in named if room.number in self.dirt}
-        blank.things = {name: replace(t, place=blank.pin(self.locate(t.place))) for name, t in self.things.items()}
-        blank.areas = {name: tuple(blank.pin(self.locate(p)) for p in places) for name, places in self.areas.items()}
+        blank.rooms = replace(self.rooms, all=rooms, cuts=tuple((moved(a), moved(b)) for a, b in self.rooms.cuts))
+        blank.avoided, blank.masks, blank.stored_facts = set(self.avoided), self.masks, self.stored_facts
+        blank.dirt = dict(self.dirt)
+        blank.things = {name: replace(thing, place=moved(thing.place)) for name, thing in self.things.items()}
+        blank.areas = {name: tuple(map(moved, corners)) for name, corners in self.areas.items()}
         cliffs = [(0, *here.to(Pose(*pose))) for pose in self.graph.locate_all(self.hazards.cliffs)]
         blank.hazards = Hazards(np.reshape(cliffs, (-1, 4)))
         return blank

@@ -42,10 +42,10 @@ class News:
     plain: Array = field(default_factory=lambda: np.empty((0, 2)))  # floor with nothing on it
 
 
-def groups(points: Array) -> list[Array]:
+def groups(points: Array, joined_m: float = JOINED_M) -> list[Array]:
     """The indices of each bunch of marks."""
     tree = cKDTree(points)
-    count, labels = connected_components(tree.sparse_distance_matrix(tree, JOINED_M)) if len(points) else (0, [])
+    count, labels = connected_components(tree.sparse_distance_matrix(tree, joined_m)) if len(points) else (0, [])
     return [np.flatnonzero(labels == k) for k in range(count)]
 
 
@@ -60,8 +60,8 @@ class Lookout:
         self.took_frame = False
         self._mount, self._eyes, self._background, self._by_distance = mount, eyes, background, by_distance
         self._clutter = Clutter()
-        self._looking: Future[tuple[str, News]] | None = None
-        self._detecting: Future[News] | None = None
+        self._looking: Future[tuple[str, News] | None] | None = None
+        self._detecting: Future[News | None] | None = None
         self._driven: list[Point] = []
         self._last_pose: Pose | None = None
         self._looked = Pose(math.inf), -math.inf
@@ -87,11 +87,13 @@ class Lookout:
     def _collect(self) -> list[News]:
         news = []
         if self._looking and self._looking.done():
-            (fault, seen), self._looking = self._looking.result(), None
-            self.fault, self.marks, self.chances = fault or None, self._clutter.points.copy(), self._clutter.chances
-            news.append(seen)
+            looked, self._looking = self._looking.result(), None
+            if looked:
+                self.fault = looked[0] or None
+                self.marks, self.chances = self._clutter.points.copy(), self._clutter.chances
+                news.append(looked[1])
         if self._detecting and self._detecting.done():
-            news.append(self._detecting.result())
+            news += filter(None, [self._detecting.result()])
             self._detecting = None
         return news
 
@@ -106,11 +108,13 @@ class Lookout:
                 sight = eyes.look(frame, near, percept.odometry)
             return sight.fault, self._digest(sight, pose.then(percept.odometry.to(sight.odometry)), driven)
 
-        self._looking = self._background.submit(look)
+        self._looking = self._background.attempt("watching the floor", look)
         clock = self._odometer_m / DETECT_EVERY_M if self._by_distance else percept.time_s
         if eyes and frame is not None and not (self._detecting or self.fault) and clock >= self._detected + 1:
             self._detected = clock
-            self._detecting = self._background.submit(lambda: News(found=_placed(eyes.detect(frame, near), pose)))
+            self._detecting = self._background.attempt(
+                "looking for people and pets", lambda: News(found=_placed(eyes.detect(frame, near), pose))
+            )
 
     def _digest(self, sight: Sight, pose: Pose, driven: Array) -> News:
         strange, plain = self._clutter.update(sight.patches, pose, (self._mount.x_m, 0.0), driven)

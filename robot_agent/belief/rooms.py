@@ -1,5 +1,6 @@
 """The rooms. Each is known by one anchored point, so its number and name outlast any one map."""
 
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 
 import cv2
@@ -38,6 +39,19 @@ class Rooms:
     frame: Frame = field(default_factory=lambda: Frame(Pose(), 1.0, (1, 1)))
     labels: Array = field(default_factory=lambda: np.zeros((1, 1), np.int32))
     cuts: tuple[tuple[Place, Place], ...] = ()  # lines along which the owner has split a room
+    highest: int = 0  # of the numbers ever given, since one that came back would bring its old name and rules
+
+    def with_names(self, names: Mapping[int, str | None]) -> "Rooms":
+        """No two rooms get one name."""
+        rooms: list[Room] = []
+        for room in self.all:
+            name = names.get(room.number, room.given_name)
+            rooms.append(replace(room, given_name=None if any(other.name == name for other in rooms) else name))
+        return replace(self, all=tuple(rooms))
+
+    def holds(self, number: int, point: Point) -> bool:
+        """Unlike `number_at`, floor that is only near the room doesn't count."""
+        return bool(self.labels[self.frame.cell(point)] == number)
 
     def named(self, name: str) -> Room:
         return next(room for room in self.all if room.name == name)
@@ -50,8 +64,14 @@ class Rooms:
         """The labels on a newer map, where newly seen floor goes to the nearest room."""
         return grow(self.frame.sample(self.labels, grid.frame) * grid.free, grid.free)
 
-    def redrawn(self, grid: GridMap, reachable: Array, graph: PoseGraph) -> "Rooms":
-        """Split the map again. Known rooms keep their anchors, and areas without one become new rooms."""
+    def redrawn(
+        self, grid: GridMap, reachable: Array, graph: PoseGraph, guarded: Collection[int] = (), afresh: bool = False
+    ) -> "Rooms":
+        """Split the map again. Known rooms keep their anchors, and areas without one become new rooms.
+
+        No new room is carved from a `guarded` one, since it would escape the keep-out or the rule.
+        With `afresh`, a room that the owner has done nothing with gives way where it shares its area.
+        """
         frame, areas = grid.frame, split_rooms(grid) * grid.free
         for ends in self.cuts:
             areas = _cut(areas, frame.coordinates(np.array([graph.locate(end).xy for end in ends])))
@@ -61,22 +81,30 @@ class Rooms:
             for anchor in (room.anchor, *room.merged):
                 area, cell = _label_near(frame, areas, graph.locate(anchor).xy)
                 claims.setdefault(area, []).append((room.number, cell))
-        rooms = list(self.all)
+        spare = {r.number for r in self.all if afresh and not (r.given_name or r.merged or r.number in guarded)}
+        for area, rivals in claims.items():
+            claims[area] = [claim for claim in rivals if claim[0] not in spare] or rivals[: bool(area)]
+        rooms = [room for room in self.all if any(room.number == n for rivals in claims.values() for n, _ in rivals)]
+        before = self.frame.sample(self.labels, frame)
+        highest = max((self.highest, *(room.number for room in self.all)))
         depth = cv2.distanceTransform(grid.free.astype(np.uint8), cv2.DIST_L2, 5) * reachable
         for area in range(1, areas.max() + 1):
             inside = areas == area
+            if area not in claims and inside.any() and (old := int(np.bincount(before[inside]).argmax())) in guarded:
+                labels[inside] = old
+                continue
             if area not in claims:
                 if (inside & reachable).sum() * frame.cell_m**2 < MIN_REACHABLE_M2 and rooms:
                     continue
                 row, column = np.unravel_index((depth * inside).argmax(), inside.shape)
                 anchor = graph.pin(Pose(*frame.points(np.array([column, row])).tolist()))
-                rooms.append(Room(max((room.number for room in rooms), default=0) + 1, anchor))
+                rooms.append(Room(highest := highest + 1, anchor))
                 claims[area] = [(rooms[-1].number, (int(row), int(column)))]
             for number, cell in claims[area]:
                 labels[cell] = number
             labels += grow(labels * inside, inside) * (labels == 0)
         labels = grow(labels, grid.free)
-        cells = np.bincount(labels.ravel(), minlength=max((room.number for room in rooms), default=0) + 1)
+        cells = np.bincount(labels.ravel(), minlength=highest + 1)
         sized = (
             replace(
                 room,
@@ -85,7 +113,7 @@ class Rooms:
             )
             for room in rooms
         )
-        return Rooms(tuple(sized), frame, labels, self.cuts)
+        return Rooms(tuple(sized), frame, labels, self.cuts, highest)
 
 
 def _cut(areas: Array, ends: Array) -> Array:

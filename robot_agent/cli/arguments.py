@@ -31,6 +31,10 @@ def _path(text: str) -> Path:
     return Path(text).expanduser()
 
 
+def floor(text: str) -> int | str:
+    return text if text == "new" else int(_number(int, 1, 10**9)(text))
+
+
 def _moment(text: str) -> float:
     if not 1971 <= (moment := datetime.fromisoformat(text)).year <= 9000:
         raise ValueError
@@ -127,7 +131,8 @@ def _add_body(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--keep-out", type=_path, metavar="MASK.yaml", help="never touch this mask's black cells")
     parser.add_argument("--no-camera", action="store_true", help="leave the camera off")
     parser.add_argument("--detector", type=_path, metavar="YOLO.onnx", help="your own detector, in place of DETR")
-    parser.add_argument("--remap", action="store_true", help="map the home afresh, keeping names and cliffs")
+    parser.add_argument("--remap", action="store_true", help="map the home afresh, keeping rooms, keep-outs and cliffs")
+    parser.add_argument("--floor", type=floor, metavar="N", help="the stored floor that the robot is on, or new")
 
 
 def _add_robots(commands: Any) -> None:
@@ -181,7 +186,9 @@ def _add_measuring(commands: Any) -> None:
 
 def _add_run(commands: Any) -> None:
     run = _command(commands, "run", "do a goal")
-    run.add_argument("goal", help='in plain words, such as "clean the house"')
+    what = run.add_mutually_exclusive_group(required=True)
+    what.add_argument("goal", nargs="?", help='in plain words, such as "clean the house"')
+    what.add_argument("--go-on", action="store_true", help="go on with the job that a crash or a restart cut short")
     _add_body(run)
     run.add_argument("--out", type=_path, metavar="DIR", help="write the report, run.png and the map here")
     run.add_argument("--record", type=_path, dest="mcap", metavar="FILE.mcap", help="for Foxglove and `replay`")
@@ -330,6 +337,7 @@ def _add_seeing(commands: Any) -> None:
     limits = _command(commands, "limits", "show or set speed, quiet hours and the utility's weights")
     limits.add_argument("--speed", type=_number(float, 0.05, 1), metavar="M_S")
     limits.add_argument("--quiet-hours", metavar="22-7", help="only quiet suction then; or none")
+    limits.add_argument("--new-skills", choices=("ask", "run"), help="whether newly written code waits for your yes")
     limits.add_argument(
         "--weight", action="append", default=[], metavar="NAME=VALUE", help="progress, time, energy, noise or risk"
     )

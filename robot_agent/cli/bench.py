@@ -5,6 +5,7 @@ import json
 import tempfile
 from collections import Counter
 from collections.abc import Callable, Sequence
+from contextlib import closing
 from datetime import datetime, timedelta
 from functools import cache
 from pathlib import Path
@@ -24,9 +25,12 @@ from robot_agent.body import BodyOptions, RobotProfile
 from robot_agent.commands.desk import Owner, Report, Settings, check_goal, open_desk
 from robot_agent.commands.run import RunOptions, run_goal
 from robot_agent.errors import InputError
-from robot_agent.files import make_folder, read_bytes, read_mapping, validate
+from robot_agent.files import read_bytes, read_mapping, validate, writable_folder
 from robot_agent.gridmap import MAX_IMAGE_BYTES, find_image
+from robot_agent.library.library import Library, built_in
+from robot_agent.library.skill import parse_skill
 from robot_agent.runner import Runner
+from robot_agent.store.database import Database
 
 FORMAT = 1
 MAX_TRIALS = 10_000
@@ -58,15 +62,16 @@ class Trial(NamedTuple):
     world: str
     files: dict[str, bytes]  # the world's own, since a worker may not see this disk
     seed: int
+    skills: tuple[str, ...] = ()  # the sources of the taught skills that it starts with
 
     @property
     def key(self) -> str:
         parts = (self.suite.model_dump_json().encode(), f"{self.world} {self.seed}".encode(), *self.files.values())
-        return hashlib.sha256(b"\0".join((_code_digest(), *parts))).hexdigest()[:16]
+        return hashlib.sha256(b"\0".join((_code_digest(), *parts, *map(str.encode, self.skills)))).hexdigest()[:16]
 
 
 def bench(
-    name: str, worlds: Sequence[str], seeds: Sequence[int], out: Path | None, runner: Runner,
+    name: str, worlds: Sequence[str], seeds: Sequence[int], out: Path | None, state: Path | None, runner: Runner,
     progress: Callable[[str], None],
 ) -> Report:  # fmt: skip
     """Each result goes to `out` as it comes, and what is there already is not run again."""
@@ -75,8 +80,9 @@ def bench(
         raise InputError(f"That is more than {MAX_TRIALS:,} pairs of a world and a seed. Run it in parts.")
     stems = Counter(Path(world).stem for world in worlds)
     labels = {world: Path(world).stem if stems[Path(world).stem] == 1 else world for world in worlds}
-    trials = [Trial(suite, labels[w], files, seed) for w in worlds for files in [_files(w)] for seed in seeds]
-    file = out and make_folder(out) / "results.jsonl"
+    skills = _taught(state) if state else ()
+    trials = [Trial(suite, labels[w], files, seed, skills) for w in worlds for files in [_files(w)] for seed in seeds]
+    file = out and writable_folder(out) / "results.jsonl"
     results = _earlier(file) if file else {}
     todo = [trial for trial in trials if trial.key not in results]
     progress(f"benchmarking: 0 of {len(todo)}")
@@ -92,7 +98,10 @@ def bench(
     done = sum(row["status"] == "done" for row in rows)
     message = f"{done} of {len(rows)} runs were done."
     message += f" {len(trials) - len(todo)} of {len(trials)} trials were in {file} already." * (len(todo) < len(trials))
-    return {"status": "done", "results": rows, "summary": summary, "message": message}
+    # A poor score is a result. A goal that no skill could be found or written for was never tried.
+    untried = sum(row["status"] in ("refused", "unclear") for row in rows)
+    status = "done" if not untried else "partial" if untried < len(rows) else "failed"
+    return {"status": status, "results": rows, "summary": summary, "message": message}
 
 
 def run_trial(trial: Trial) -> list[Report]:
@@ -100,6 +109,8 @@ def run_trial(trial: Trial) -> list[Report]:
     with tempfile.TemporaryDirectory() as name, open_desk(Settings(Path(name, "state"))) as desk:
         for file, content in trial.files.items():
             Path(name, file).write_bytes(content)
+        for skill in map(parse_skill, trial.skills):
+            desk.library.put(skill.name, skill, skill.description, "the owner")
         world, out = str(Path(name, "world.yaml")) if trial.files else trial.world, Path(name, "out")
         floor = load_world(world, profile.radius_m).floor
         for day, goal in enumerate(trial.suite.goals):
@@ -112,6 +123,14 @@ def run_trial(trial: Trial) -> list[Report]:
             facts = {key: report[key] for key in (*REPEATABLE, *TIMED)} | {"touched": len(report["clutter_touched"])}
             rows.append({"world": trial.world, "seed": trial.seed, "run": day + 1, **scores, **facts})
     return rows
+
+
+def _taught(state: Path) -> tuple[str, ...]:
+    """Oldest first, since the newer of two skills with one phrase wins."""
+    with closing(Database(state)) as database:
+        library = Library(database)
+        skills = (library.get(name) for name in reversed(library.index()))
+        return tuple(skill.source for skill in skills if skill and skill != built_in().get(skill.name))
 
 
 @cache

@@ -98,12 +98,14 @@ def run(args: Namespace, terminal: Terminal) -> Report:
 
     with _cancel_on_signal() as cancelled:
         if client := served(args.state):
-            if args.robot or args.world or args.keep_out or args.remap or args.mcap or args.clock or args.detector:
+            if any(
+                (args.robot, args.world, args.keep_out, args.remap, args.floor, args.mcap, args.clock, args.detector)
+            ):
                 raise InputError(
                     "`serve` owns the robot of this state folder, so leave out --robot, --world, --keep-out, "
-                    "--remap, --record, --clock and --detector. Or stop it, or use another --state."
+                    "--remap, --floor, --record, --clock and --detector. Or stop it, or use another --state."
                 )
-            return remote.run(client, args.goal, _settings(args), args.out, _owner(terminal, cancelled))
+            return remote.run(client, args.goal, args.yes, _settings(args), args.out, _owner(terminal, cancelled))
         if args.clock and args.robot not in (None, "sim"):
             raise InputError("--clock is for the simulator. A real robot keeps real time, so leave it out.")
         terminal.progress(STARTING)
@@ -112,21 +114,22 @@ def run(args: Namespace, terminal: Terminal) -> Report:
 
             open_ahead("floor", "detector")
         with _importing():
-            from robot_agent.commands.run import RunOptions, run_goal
+            from robot_agent.commands.run import RunOptions, go_on, run_goal
 
-        confirm = sys.stdin.isatty() and not (args.yes or args.json)
         options = RunOptions(
             args.out,
             _body_options(args, bool(args.out)),
             args.keep_out,
             args.remap,
-            confirm,
+            "learn" if args.yes else "ask" if sys.stdin.isatty() and not args.json else None,
             args.mcap,
             args.detector,
             args.clock,
+            args.floor,
         )
         with _desk(args) as desk:
-            return run_goal(args.goal, options, desk, _owner(terminal, cancelled))
+            owner = _owner(terminal, cancelled)
+            return go_on(options, desk, owner) if args.go_on else run_goal(args.goal, options, desk, owner)
 
 
 def serve(args: Namespace, terminal: Terminal) -> Report:
@@ -136,7 +139,9 @@ def serve(args: Namespace, terminal: Terminal) -> Report:
         from robot_agent.commands.service import Service
         from robot_agent.console.server import Console
 
-        options = RunOptions(None, _body_options(args, False), args.keep_out, args.remap, detector=args.detector)
+        options = RunOptions(
+            None, _body_options(args, False), args.keep_out, args.remap, detector=args.detector, floor=args.floor
+        )
         with (
             closing(Console(args.state, args.host, args.port, args.mqtt)) as server,
             open_robot(options, desk, {}) as robot,
@@ -155,11 +160,9 @@ def remote(args: Namespace, _: Terminal) -> Report:
     from robot_agent.client import served
 
     if not (client := served(args.state)):
-        if args.order in ("stop", "resume"):
-            from robot_agent.commands.limits import set_emergency_stop
+        from robot_agent.commands.limits import stop_without_service
 
-            return set_emergency_stop(args.state, args.order == "stop")
-        raise InputError("Nothing is serving this state folder. Start `robot-agent serve`, or stop a run with Ctrl-C.")
+        return stop_without_service(args.state, args.order)
     return remote.order(client, args.order)
 
 
@@ -168,7 +171,7 @@ def restore(args: Namespace, terminal: Terminal) -> Report:
 
     if served(args.state):
         raise InputError("`serve` has this state folder. Restore from its console, or stop it first.")
-    return _at_desk("backup.restore", "file")(args, terminal)
+    return _plain("backup.restore", "state", "file")(args, terminal)
 
 
 def probe(args: Namespace, _: Terminal) -> Report:
@@ -212,13 +215,14 @@ def bench(args: Namespace, terminal: Terminal) -> Report:
 
     with _runner(args, os.cpu_count() or 1) as runner:
         seeds = [seed for span in args.seeds for seed in span]
-        return bench(args.suite, args.worlds, seeds, args.out, runner, terminal.progress)
+        return bench(args.suite, args.worlds, seeds, args.out, args.state, runner, terminal.progress)
 
 
 def teach(args: Namespace, terminal: Terminal) -> Report:
     with _cancel_on_signal() as cancelled, _desk(args) as desk:
         from robot_agent.commands import teach as teaching
 
+        desk.library.database.check_writable()
         owner, physics = _owner(terminal, cancelled), None
         if args.physics:
             from robot_agent.commands.twin import check_twin, try_in_twin
@@ -264,7 +268,7 @@ list_places = _plain("places.list_places", "state")
 name_room = _plain("places.name_room", "state", "room", "name")
 allow = _plain("places.allow", "state", "name")
 see = _plain("seeing.see", "image", "detector", "out", "state")
-limits = _plain("limits.set_limits", "state", "speed", "quiet_hours", "weight")
+limits = _plain("limits.set_limits", "state", "speed", "quiet_hours", "weight", "new_skills")
 rehearse = _at_desk("skills.rehearse", "skill", "situation")
 skills_list = _at_desk("skills.list_skills")
 skills_show = _at_desk("skills.show", "skill")
@@ -273,7 +277,7 @@ skills_history = _at_desk("skills.history", "skill")
 skills_rollback = _at_desk("skills.rollback", "skill", "version", "situation")
 skills_export = _at_desk("skills.export", "skills", "out")
 skills_import = _at_desk("skills.import_file", "file", "situation")
-backup = _at_desk("backup.backup", "file")
+backup = _plain("backup.backup", "state", "file")
 manual = _at_desk("learning.manual")
 episodes = _at_desk("learning.list_episodes", "count")
 changes = _at_desk("learning.list_changes")

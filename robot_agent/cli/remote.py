@@ -22,10 +22,11 @@ def order(client: Client, name: str) -> Report:
     return {"status": "done", **status, "message": "\n".join(lines)}
 
 
-def run(client: Client, goal: str, settings: "Settings", out: Path | None, owner: "Owner") -> Report:
+def run(client: Client, goal: str | None, yes: bool, settings: "Settings", out: Path | None, owner: "Owner") -> Report:
+    """With no goal, the job that a restart cut short goes on."""
     paths = {"out": out, "record": settings.record, "replay": settings.replay}
     request = asdict(replace(settings, state=None)) | {key: path and str(path.resolve()) for key, path in paths.items()}
-    number, told = client.request("POST", "private/run", {"goal": goal, **request})["job"], 0
+    number, told = client.request("POST", "private/run", {"goal": goal, "yes": yes, **request})["job"], 0
     while True:
         job = client.status(number)["job"]
         for text in job["said"][told:]:

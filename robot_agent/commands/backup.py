@@ -1,59 +1,89 @@
-"""The whole state database, as one file."""
+"""All that the robot has stored, as one file: the state database, with the trained adapters in one more table."""
 
+import re
 import shutil
 import tempfile
 import time
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 
 from robot_agent.belief import saved
-from robot_agent.commands.desk import Desk, Report
-from robot_agent.commands.limits import change_limits, load_limits
+from robot_agent.commands.desk import Report
 from robot_agent.errors import InputError
-from robot_agent.files import make_folder
+from robot_agent.files import writable_folder
 from robot_agent.learning.models import load_ontology
 from robot_agent.library.library import Library
-from robot_agent.store.database import Database
+from robot_agent.planner.onboard.adapter import Adapter, own_adapters
+from robot_agent.runtime.stop import StopLatch
+from robot_agent.store import archive
+from robot_agent.store.database import FILE, Database, state_folder
 
 MAX_BYTES = 500_000_000
 
 
-def backup(desk: Desk, file: Path) -> Report:
+def backup(state: Path | None, file: Path) -> Report:
     if file.exists():
         raise InputError(f"{file} exists already. Choose another name.")
-    desk.library.database.copy_to(make_folder(file.parent) / file.name)
+    with closing(Database(state)) as database:
+        archive.write(database, own_adapters(state), writable_folder(file.parent) / file.name)
     return {"status": "done", "message": f"Wrote {file}."}
 
 
-def restore(desk: Desk, file: Path) -> Report:
+def restore(state: Path | None, file: Path) -> Report:
     """The backup is checked on a copy first. What it replaces is kept, and an emergency stop stays as it is."""
-    database = desk.library.database
+    state = writable_folder(state_folder(state))
     if file.stat().st_size > MAX_BYTES:
         raise InputError(f"A backup may be {MAX_BYTES // 10**6} MB.")
-    with tempfile.TemporaryDirectory(dir=database.path.parent) as folder:
-        with shutil.copyfile(file, Path(folder, "state.db")).open("rb") as copy:
-            header = copy.read(64)
-        # Bytes 60 to 63 hold the schema's version, which other programs' databases leave at 0.
-        if not header.startswith(b"SQLite format 3") or not any(header[60:]):
-            raise InputError("That is not a robot_agent backup. Nothing is changed.")
-        try:
-            with closing(Database(Path(folder))) as new:
-                _check(new)
-                change_limits(new, emergency_stop=load_limits(database).emergency_stop)
-                database.copy_to(kept := database.path.with_name(f"before-restore-{time.time_ns() // 10**6}.db"))
-                new.copy_to(database.path)
-        except (InputError, ValueError):
-            raise InputError("The backup is damaged, or from a newer robot_agent. Nothing is changed.") from None
+    kept = state / f"before-restore-{time.time_ns() // 10**6}.db"
+    with tempfile.TemporaryDirectory(dir=state) as name:
+        unpacked = _unpack(file, Path(name))
+        with closing(Database(Path(name))) as new:
+            with suppress(InputError, ValueError), closing(Database(state)) as old:
+                StopLatch(new).set(StopLatch(old).on)
+            _keep(state, kept)
+            new.copy_to(state / FILE)
+        if unpacked:
+            for adapter in own_adapters(state):
+                adapter.replace(adapter.with_suffix(f".{kept.stem}"))
+            for adapter in own_adapters(Path(name)):
+                adapter.replace(writable_folder(state / "adapters") / adapter.name)
     return {
         "status": "done",
         "message": f"Restored. What was there before is kept in the state folder, as {kept.name}.",
     }
 
 
-def _check(database: Database) -> None:
-    if database.read("PRAGMA integrity_check") != [("ok",)]:
-        raise ValueError
-    for map_id in database.map_ids():
-        saved.load(database, map_id)
-    Library(database).index()
-    load_ontology(database)
+def _unpack(file: Path, folder: Path) -> bool:
+    """Makes a checked state folder of the backup. False if it is of the kind that says nothing of adapters."""
+    with shutil.copyfile(file, folder / FILE).open("rb") as copy:
+        header = copy.read(64)
+    # Bytes 60 to 63 hold the schema's version, which other programs' databases leave at 0.
+    if not header.startswith(b"SQLite format 3") or not any(header[60:]):
+        raise InputError("That is not a robot_agent backup. Nothing is changed.")
+    try:
+        with closing(Database(folder)) as database:
+            archive.check(database)
+            for map_id in database.map_ids():
+                saved.load(database, map_id)
+            Library(database).index()
+            load_ontology(database)
+            adapters = archive.take_files(database)
+        for name, content in (adapters or {}).items():
+            if not re.fullmatch(r"\d{4}\.safetensors", name, re.ASCII):
+                raise ValueError(name)
+            (path := writable_folder(folder / "adapters") / name).write_bytes(content)
+            Adapter.load(path)
+    except (InputError, ValueError, TypeError):
+        raise InputError("The backup is damaged, or from a newer robot_agent. Nothing is changed.") from None
+    return adapters is not None
+
+
+def _keep(state: Path, kept: Path) -> None:
+    """A sound database stays in place, since others may have it open. A damaged one is moved away."""
+    try:
+        with closing(Database(state)) as old:
+            archive.check(old)
+            archive.write(old, own_adapters(state), kept)
+    except InputError:
+        for file in state.glob(f"{FILE}*"):  # with its journal, which would be played into the new one
+            file.replace(kept.with_name(kept.name + file.name.removeprefix(FILE)))

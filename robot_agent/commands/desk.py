@@ -48,6 +48,7 @@ class Owner:
     tell: Callable[[str], None] = lambda _: None
     review: Callable[[Report], bool | str | None] = lambda _: None
     cancelled: threading.Event = field(default_factory=threading.Event)
+    shutting_down: threading.Event = field(default_factory=threading.Event)  # the cancel is not the owner's wish
 
 
 @dataclass(frozen=True)

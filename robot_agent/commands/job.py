@@ -1,13 +1,15 @@
 """One goal being done: a skill in its sandbox, and the steps that it asks for."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import closing, suppress
 from dataclasses import replace
 from functools import partial
 from typing import Any
 
+from robot_agent.agent import Agent
 from robot_agent.commands.allowance import OUT_OF_BUDGET, Allowance
 from robot_agent.commands.desk import Desk
+from robot_agent.commands.task import Task
 from robot_agent.learning.episodes import Step
 from robot_agent.learning.models import recall
 from robot_agent.library.calls import (
@@ -24,22 +26,25 @@ from robot_agent.library.calls import (
 from robot_agent.library.sandbox import Program, advance
 from robot_agent.library.skill import SkillError
 from robot_agent.motion.actions import Actions, Result
-from robot_agent.motion.pilot import Behaviour, Pilot, StuckError
+from robot_agent.motion.pilot import Behaviour, StuckError
 from robot_agent.planner.budget import Budget
 from robot_agent.planner.experience import Experience
 from robot_agent.planner.quotas import rooms_within
 
-HOUSE_RULES_EVERY_S = 5.0
+HOUSE_RULES_EVERY_S = 1.0
+CLEANING = ("clean", "edges", "spot")
 
 
-class Job:
+class Job(Task):
     def __init__(
-        self, goal: str, program: Program, desk: Desk, budget: Budget, pilot: Pilot, tell: Callable[[str], None]
-    ) -> None:
-        self.status = "running"
-        self.message = ""
-        self.outside = ""  # what ended it, if neither the skill nor the home did
-        self.crashed = self.needs_help = False
+        self, goal: str, program: Program, desk: Desk, budget: Budget, agent: Agent, tell: Callable[[str], None],
+        finished: Sequence[tuple[str, str]] = (),
+    ) -> None:  # fmt: skip
+        """`finished` are the steps that an interrupted run of this job got through, which are not done again."""
+        super().__init__()
+        pilot, self._agent = agent.pilot, agent
+        self.finished, self._to_skip = list(finished), list(finished)
+        self.crashed = False
         self.events: list[dict[str, Any]] = []
         self.steps: list[Step] = []
         self.situation = pilot.belief.situation()  # before the first step
@@ -65,8 +70,7 @@ class Job:
             self.end("failed", str(error), outside=error.at is None)
 
     def end(self, status: str, message: str = "", outside: bool = False) -> None:
-        self.status, self.message, self.outside = status, message, message * outside
-        self._pilot.belief.known.barred = set()
+        super().end(status, message, outside)
         with suppress(ValueError):  # still running in a thread, where its time limit will end it
             self._run.close()
 
@@ -81,6 +85,8 @@ class Job:
         known.guards = self._experience.guards
         result: object = None
         while call := (yield from pilot.wait_for(partial(advance, self._run, result))):
+            call = self._with_present_names(call)
+            self._experience = replace(self._experience, ontology=self._agent.rules)
             if call.name in ENDINGS:
                 self.end(ENDINGS[call.name], *call.arguments.values())
                 return
@@ -107,8 +113,17 @@ class Job:
             status = "done" if all(self._outcomes) else "partial" if any(self._outcomes) else "failed"
             self.end(status, " ".join(self._missed))
 
+    def _with_present_names(self, call: Call) -> Call:
+        """The owner may rename a room while the skill still holds its old name."""
+        known, places = self._pilot.belief.known, call.arguments.keys() & {"room", "target", "name"}
+        return replace(call, arguments=call.arguments | {k: known.present_name(call.arguments[k]) for k in places})
+
     def _step(self, call: Call) -> Behaviour[bool | None]:
         target = target_of(call, self._pilot.belief.situation()) if call.name in TARGETED else None
+        if (call.name, target) in self._to_skip:
+            self._to_skip.remove((call.name, target or ""))
+            self._outcomes.append(True)
+            return True
         event = event_of(call, target)
         self.events.append(event)
         if call.name == "say":
@@ -124,6 +139,7 @@ class Job:
             self.steps.append(step)
             result = (yield from self._work(event, step)) if target else Result(False, "nowhere to be seen", "absent")
             event["ok"] = result.ok
+            self.finished += [(call.name, step.target)] * (result.ok and call.name in CLEANING)
             self.steps[-1] = step.model_copy(
                 update={"cause": "" if result.ok else result.cause, "found": result.found, "left": result.left}
             )
@@ -152,7 +168,7 @@ class Job:
         used, undisturbed = self.allowance.battery_used_percent, (self._pilot.recharges, self._pilot.held_s)
         result = yield from self._limited(getattr(self.actions, step.do)(step.target, **options), event)
         if result is OUT_OF_BUDGET and step.do == "clean":
-            result = replace(result, left=belief.situation().rooms[step.target].dirt)
+            result = replace(result, left=belief.situation().rooms[belief.known.present_name(step.target)].dirt)
         if undisturbed == (self._pilot.recharges, self._pilot.held_s):
             step.minutes = (belief.now_s - step.at_s) / 60 / step.passes
             step.battery_percent = (self.allowance.battery_used_percent - used) / step.passes
@@ -167,16 +183,12 @@ class Job:
         return recall(self._desk.library, self._pilot.belief.known.map_id, self._goal)
 
     def _house_rules(self, event: dict[str, Any] | None, under_way: bool = False) -> str | None:
-        """Close the rooms that are barred now, and return any objection to the step."""
-        ontology, known = self._experience.ontology, self._pilot.belief.known
-        if not ontology.rules:
+        """Any objection to the step. The agent keeps the robot out of barred rooms."""
+        rules, belief = self._agent.rules, self._pilot.belief
+        if not (event and rules.rules):
             return None
-        now = self._pilot.belief.situation()
-        barred = {known.rooms.named(name).number for name in ontology.barred_rooms(now)}
-        # The way home stays open.
-        known.barred = {f"room {number}" for number in barred - {known.rooms.number_at(known.dock.xy)}}
-        begun = ontology.model_copy(update={"prerequisites": []}) if under_way else ontology
-        return begun.objection(event, now) if event else None
+        rules = rules.model_copy(update={"prerequisites": []}) if under_way else rules
+        return rules.objection(event | {"target": belief.known.present_name(event["target"])}, belief.situation())
 
     def _limited(self, behaviour: Behaviour[Any], event: dict[str, Any] | None = None) -> Behaviour[Any]:
         """Break off when a house rule comes into force, or while there is still the time and battery to get home."""

@@ -74,15 +74,21 @@ class Lesson:
 
 def propose(goal: str | None, source: str | None, name: str | None, desk: Desk, stage: Stage) -> Report:
     """For an assistant. The skill is checked as any other, and then waits for the owner's yes."""
-    gate, report = Gate(desk.library, stage), dict[str, object]()
-    if sum(change.status == "waiting" for change in gate.all()) >= MAX_WAITING:
-        raise InputError(f"{MAX_WAITING} changes are waiting already. The owner must look at those first.")
+    report: Report = {}
     if source is None:
         previews: list[Report] = []
         report = teach(goal or "", TeachOptions(name), desk, Owner(review=previews.append), stage)
         if not previews or previews[0]["status"] != "ready":
             return report
         source = previews[0]["code"]
+    proposal = propose_source(source, "an assistant", desk, stage)
+    return proposal | ({"preview": report.get("preview", [])} if "change" in proposal else {})
+
+
+def propose_source(source: str, author: str, desk: Desk, stage: Stage) -> Report:
+    gate = Gate(desk.library, stage)
+    if sum(change.status == "waiting" for change in gate.all()) >= MAX_WAITING:
+        raise InputError(f"{MAX_WAITING} changes are waiting already. The owner must look at those first.")
     try:
         if len(skills := parse_skills(source)) != 1 or skills[0].name in built_in():
             raise SkillError("A proposal is one function, with a name that no built-in skill has.")
@@ -92,9 +98,9 @@ def propose(goal: str | None, source: str | None, name: str | None, desk: Desk, 
     [skill], old = skills, desk.library.get(skills[0].name)
     summary = f"{'Replace' if old else 'Add'} the skill {skill.name}: {skill.description[:200]}"
     sources = {"source_before": old.source if old else None, "source_after": skill.source}
-    common = {"map_id": desk.map_id() or 0, "author": "an assistant", "proposed_s": time.time()}
+    common = {"map_id": desk.map_id() or 0, "author": author, "proposed_s": time.time()}
     change = gate.propose(Change(kind="skill", key=skill.name, summary=summary, **common, **sources))
     if change is None or change.status != "waiting":
         return {"status": "refused", "message": str(change.replay) if change else "That has been proposed before."}
     message = f"It is change {change.number}, and waits for the owner's yes."
-    return {"status": "waiting", "change": change.number, "preview": report.get("preview", []), "message": message}
+    return {"status": "waiting", "change": change.number, "message": message}

@@ -8,7 +8,6 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
-from robot_agent.belief import saved
 from robot_agent.belief.known import Known
 from robot_agent.belief.rooms import Rooms
 from robot_agent.belief.things import Thing
@@ -19,7 +18,6 @@ from robot_agent.library.library import built_in
 from robot_agent.library.sandbox import Program
 from robot_agent.motion.actions import DOCK_CLEAR_M
 from robot_agent.names import resolve
-from robot_agent.store.database import Database
 
 MARKED_POINT, MARKED_ZONE = "marked point", "marked zone"
 MIN_SIDE_M = 0.1
@@ -70,6 +68,7 @@ def lift_keep_out(service: Service, name: str) -> None:
 def split_room(service: Service, start: Point, end: Point) -> None:
     def cut(known: Known) -> Rooms:
         number = known.rooms.number_at(((start[0] + end[0]) / 2, (start[1] + end[1]) / 2))
+        _check_unguarded(known, number)
         line = Pose(*start, float(np.arctan2(end[1] - start[1], end[0] - start[0])))
         rooms = []
         for room in known.rooms.all:
@@ -95,17 +94,16 @@ def merge_rooms(service: Service, first: str, second: str) -> None:
         if None in found or found[0] == found[1]:
             raise InputError(f"Name two different rooms. The rooms are: {', '.join(names)}.")
         kept, gone = (known.rooms.named(name or "") for name in found)
-        if {kept.key, gone.key} & known.avoided:
-            raise InputError("One of those rooms is kept out. Lift that first.")
+        _check_unguarded(known, kept.number, gone.number)
         whole = replace(kept, merged=(*kept.merged, gone.anchor, *gone.merged))
         return replace(known.rooms, all=tuple(whole if r is kept else r for r in known.rooms.all if r is not gone))
 
     _redraw(service, join, -1, "Those rooms can't be merged.")
 
 
-def take_names(service: Service, database: Database) -> None:
-    """After a rename in the state folder."""
-    service.between_ticks(lambda: saved.take_owners_changes(database, service.robot.agent.belief.known))
+def _check_unguarded(known: Known, *numbers: int) -> None:
+    if known.guarded & set(numbers):
+        raise InputError("That would change a room that is kept out or has a house rule. Lift that first.")
 
 
 def _redraw(service: Service, change: Callable[[Known], Rooms], more_rooms: int, refusal: str) -> None:
@@ -116,8 +114,8 @@ def _redraw(service: Service, change: Callable[[Known], Rooms], more_rooms: int,
     if not known.explored:
         raise InputError('There are no rooms yet. Give the goal "map the house" first.')
     floor = survey.floor()
-    before = len(known.rooms.redrawn(floor.grid, floor.reachable, survey.graph).all)
-    rooms = change(known).redrawn(floor.grid, floor.reachable, survey.graph)
+    before = len(known.rooms.redrawn(floor.grid, floor.reachable, survey.graph, known.guarded).all)
+    rooms = change(known).redrawn(floor.grid, floor.reachable, survey.graph, known.guarded)
     if len(rooms.all) != before + more_rooms or 0 < min(room.area_m2 for room in rooms.all) < MIN_ROOM_M2:
         raise InputError(refusal)
 

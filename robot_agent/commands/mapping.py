@@ -12,7 +12,7 @@ from robot_agent.background import Background
 from robot_agent.belief.occupancy import Occupancy
 from robot_agent.belief.slam.tracker import Slam
 from robot_agent.errors import InputError
-from robot_agent.files import make_folder
+from robot_agent.files import writable_folder
 from robot_agent.geometry import Pose, wrap
 from robot_agent.gridmap import MAX_SIDE_M, write_map
 from robot_agent.perception.scan import Cloud, to_cloud
@@ -26,7 +26,7 @@ DRAW_EVERY = 0.08  # metres plus radians between the scans that are drawn
 
 def map_log(log: Path, out: Path, progress: Callable[[str], None]) -> dict[str, Any]:
     started = time.monotonic()
-    make_folder(out)
+    writable_folder(out)
     read_log = plugin("logs", "bag" if log.is_dir() or log.suffix.lower() in BAG_SUFFIXES else "carmen")
     background = Background(lockstep=True)
     slam = Slam(Pose(), background, may_be_carried=False)
@@ -41,6 +41,8 @@ def map_log(log: Path, out: Path, progress: Callable[[str], None]) -> dict[str, 
         cloud = to_cloud(scan, mount)
         slam.correct(cloud)
         background.between_ticks()
+        if background.failing:
+            raise RuntimeError(f"{min(background.failing)} failed")
         # Scans before the first usable one are tied to the keyframe that it will become.
         keyframe, offset = slam.place if slam.graph.keyframes else (0, Pose())
         moved = slam.pose.distance_m(last) + abs(wrap(slam.pose.yaw - last.yaw)) > DRAW_EVERY

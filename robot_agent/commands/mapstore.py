@@ -1,5 +1,6 @@
 """The stored maps, as a running robot uses them: finding the one that it stands on, and saving that."""
 
+import logging
 import threading
 import time
 from collections.abc import Callable
@@ -9,12 +10,21 @@ from robot_agent.belief import saved
 from robot_agent.belief.known import Known
 from robot_agent.belief.slam.tracker import Slam
 from robot_agent.body import Body, Percept, Pose
+from robot_agent.errors import InputError
 from robot_agent.perception.scan import to_cloud
 from robot_agent.store.database import Database
 
+EVERY_S = 30.0  # of the robot's time, between two checkpoints of a job
+LEAD = 0.05  # by which an older floor must fit better than the one used last
+log = logging.getLogger(__name__)
+
 
 class MapStore:
+    """Saves the map that the robot is using."""
+
     def __init__(self, database: Database, current: Callable[[], Known]) -> None:
+        self.unsure_of: list[int] = []  # the floors that a provisional map may turn out to be
+        self.failed = False
         self._database, self._current = database, current
         self._saving = threading.Lock()
 
@@ -24,50 +34,57 @@ class MapStore:
             db.execute("UPDATE maps SET saved_s = ? WHERE id = ?", (time.time(), self._current().map_id))
 
     def save(self) -> None:
-        if self._current().graph.keyframes:
+        if self._current().graph.keyframes and not self._current().provisional:
             self.change(lambda _: None)
 
     def change(self, edit: Callable[[Known], None]) -> None:
         """Between ticks only."""
         known = self._current()
+        if known.provisional:
+            raise InputError("The robot isn't sure which floor it is on. Give it a goal, or choose the floor first.")
         with self._saving, self._database.writing():
             saved.take_owners_changes(self._database, known)
             edit(known)
             saved.save(self._database, known, time.time())
 
-    def checkpoint(self) -> None:
-        """Saves a copy of the map beside the tick, so that a power cut loses little of it."""
+    def checkpoint(self) -> bool:
+        """Saves a copy beside the tick, so that a power cut loses little. False if the last is still being saved."""
         known = self._current()
         if known.map_id is None or known.origin:
-            return self.save()
-        if self._saving.acquire(blocking=False):
-            saved.take_owners_changes(self._database, known)
+            self._trying(self.save)
+        elif self._saving.acquire(blocking=False):
             threading.Thread(target=self._write, args=(known.snapshot(),)).start()
+        else:
+            return False
+        return True
 
     def _write(self, known: Known) -> None:
         try:
-            saved.save(self._database, known, time.time())
+            self._trying(lambda: saved.save(self._database, known, time.time(), unless_edited=True))
         finally:
             self._saving.release()
 
+    def _trying(self, save: Callable[[], None]) -> None:
+        try:
+            save()
+            self.failed = False
+        except InputError as error:
+            log.log(logging.DEBUG if self.failed else logging.ERROR, "%s", error)
+            self.failed = True
 
-def find_map(
-    database: Database, among: list[int], body: Body, percept: Percept, background: Background, remap: bool = False
-) -> tuple[Known, Slam]:
-    """The saved map that the first scan fits, or else a blank one."""
+
+def recognised(
+    database: Database, among: list[int], body: Body, percept: Percept, background: Background
+) -> tuple[Known, Pose] | None:
+    """The saved map that this one scan fits best, and the robot's pose in it."""
     assert percept.scan
     briefing, cloud = body.briefing, to_cloud(percept.scan, body.profile.lidar_mount)
+    best, to_beat = None, 0.0
     for map_id in among:
+        if to_beat >= 1:
+            break
         known = saved.load(database, map_id)
         slam = Slam(briefing.dock or known.dock, background, known.graph)
-        if not slam.recognise(cloud) and (briefing.dock or not slam.find(cloud)):
-            continue
-        if percept.docked:  # the dock is wherever the robot finds itself charging
-            known.dock, known.has_dock = slam.pose, True
-        if not remap:
-            return known, slam
-        known = known.without_map(slam.pose)
-        return known, Slam(slam.pose, background, known.graph)
-    known = Known.from_briefing(briefing, time.time())
-    known.has_dock = percept.docked
-    return known, Slam(briefing.dock or Pose(), background, known.graph)
+        if (fit := slam.recognise(cloud) or (0.0 if briefing.dock else slam.find(cloud))) > to_beat:
+            best, to_beat = (known, slam.pose), fit + LEAD
+    return best

@@ -3,8 +3,10 @@
 import json
 import threading
 import time
+from contextlib import suppress
 
 from robot_agent.commands.desk import Report
+from robot_agent.errors import InputError
 from robot_agent.store.database import Database
 
 MAX_NOTICES = 30
@@ -18,18 +20,25 @@ class Notices:
         self.open: list[Report] = json.loads(database.setting("notices") or "[]")
 
     def add(self, kind: str, text: str) -> None:
-        """`kind` is stuck, bin, missed, said or proposed."""
+        """`kind` is stuck, fault, interrupted, bin, missed, said or proposed."""
         with self._lock:
             others = [notice for notice in self.open if (notice["kind"], notice["text"]) != (kind, text[:MAX_CHARS])]
             number = max((notice["number"] for notice in self.open), default=0) + 1
             notice = {"number": number, "kind": kind, "text": text[:MAX_CHARS], "at_s": round(time.time())}
             self._keep([*others, notice][-MAX_NOTICES:])
 
-    def dismiss(self, number: int) -> None:
+    def dismiss(self, number: int) -> str | None:
+        """Returns its kind."""
         with self._lock:
-            if any(notice["number"] == number and notice["kind"] == "bin" for notice in self.open):
+            kind = next((notice["kind"] for notice in self.open if notice["number"] == number), None)
+            if kind == "bin":
                 self._database.set_setting("bin_m2", "0")
             self._keep([notice for notice in self.open if notice["number"] != number])
+        return kind
+
+    def withdraw(self, kind: str) -> None:
+        with self._lock:
+            self._keep([notice for notice in self.open if notice["kind"] != kind])
 
     def after_job(self, goal: str, report: Report) -> None:
         if report["status"] not in ("done", "cancelled"):
@@ -37,11 +46,13 @@ class Notices:
         if report.get("proposed"):
             self.add("proposed", "The robot has learned something, and proposes a change.")
         if report.get("cleaned_m2") and "vacuum" not in report["lacks"]:
-            in_bin_m2 = float(self._database.setting("bin_m2") or 0) + report["cleaned_m2"]
-            self._database.set_setting("bin_m2", str(in_bin_m2))
-            if in_bin_m2 >= BIN_M2:
-                self.add("bin", "The bin is probably full. Empty it, then dismiss this.")
+            with suppress(InputError):
+                in_bin_m2 = float(self._database.setting("bin_m2") or 0) + report["cleaned_m2"]
+                self._database.set_setting("bin_m2", str(in_bin_m2))
+                if in_bin_m2 >= BIN_M2:
+                    self.add("bin", "The bin is probably full. Empty it, then dismiss this.")
 
     def _keep(self, notices: list[Report]) -> None:
         self.open = notices
-        self._database.set_setting("notices", json.dumps(notices))
+        with suppress(InputError):  # a full disk must not hide the notice, nor end the service
+            self._database.set_setting("notices", json.dumps(notices))

@@ -11,7 +11,7 @@ import numpy as np
 from robot_agent.belief import saved
 from robot_agent.belief.known import Known
 from robot_agent.belief.things import Thing
-from robot_agent.commands import learning, ontology
+from robot_agent.commands import learning, ontology, schedules
 from robot_agent.commands.desk import Settings, open_desk
 from robot_agent.errors import InputError
 from robot_agent.geometry import Point
@@ -46,6 +46,7 @@ def name_room(state: Path | None, old: str, new: str) -> dict[str, Any]:
         _check_unused(new, [*(name for name in names if name != found), *known.things], f"room {number}")
         db.execute("INSERT OR REPLACE INTO room_names VALUES (?, ?, ?)", (known.map_id, number, new))
         learning.rename_room(desk, known.map_id or 0, found, new)
+        schedules.rename_room(desk, found, new, known.situation(datetime.now(), 100))
         ontology.rename_room(desk.library.database, found, new)
         others = (saved.load(desk.library.database, other) for other in desk.library.database.map_ids()[1:])
         if not any(room.name == found for floor in others for room in floor.rooms.all):

@@ -16,11 +16,11 @@ from rosbags.typesys import Stores, get_typestore
 from robot_agent import messages
 from robot_agent.commands.desk import Desk
 from robot_agent.commands.robot import Robot, Tick
-from robot_agent.files import make_folder
+from robot_agent.files import writable_folder
 from robot_agent.geometry import Pose
-from robot_agent.library.sandbox import Program
 from robot_agent.perception import images
 from robot_agent.perception.sync import Beams
+from robot_agent.runtime.journal import Entry
 
 if TYPE_CHECKING:
     from robot_agent.commands.run import RunOptions
@@ -33,16 +33,14 @@ TYPES = get_typestore(Stores.ROS2_HUMBLE)
 
 
 @contextmanager
-def record(path: Path, robot: Robot, desk: Desk, goal: str, program: Program, options: "RunOptions") -> Iterator[None]:
-    """It must start before the robot's first tick."""
-    make_folder(path.parent)
+def record(path: Path, robot: Robot, desk: Desk, options: "RunOptions", jobs: list[Entry]) -> Iterator[None]:
+    """It must start before the robot's first tick. `jobs` receives the job, once there is a skill for the goal."""
+    writable_folder(path.parent)
     with path.open("wb") as file:
         recorder = _Recorder(file, robot)
         start = {
             "format": FORMAT,
-            "goal": goal,
-            "skills": [skill.source for skill in program.skills],
-            "arguments": program.arguments,
+            "floor": options.floor,
             "budget": asdict(desk.settings.budget),
             "profile": asdict(robot.body.profile),
             "briefing": asdict(robot.body.briefing),
@@ -55,7 +53,6 @@ def record(path: Path, robot: Robot, desk: Desk, goal: str, program: Program, op
         mask = io.BytesIO()
         np.savez_compressed(mask, cells=robot.keep_out.cells)
         for name, data in (
-            ("start.json", json.dumps(start).encode()),
             ("keep_out.npz", mask.getvalue()),
             ("state.db", desk.library.database.to_bytes()),
         ):
@@ -66,7 +63,12 @@ def record(path: Path, robot: Robot, desk: Desk, goal: str, program: Program, op
         finally:
             robot.listeners.remove(recorder.add)
             recorder.add_map(robot.percept.time_s)
+            for job in jobs:
+                whole = json.dumps(job.model_dump() | start).encode()
+                recorder.writer.add_attachment(0, 0, "start.json", "application/octet-stream", whole)
             recorder.writer.finish()
+            if not jobs:
+                path.unlink()
 
 
 class _Recorder:

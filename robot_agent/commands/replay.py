@@ -5,6 +5,7 @@ import json
 import math
 import tempfile
 from collections.abc import Collection, Iterator
+from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -18,7 +19,8 @@ from robot_agent.commands.desk import Owner, Report, Settings, open_desk
 from robot_agent.commands.job import Job
 from robot_agent.commands.recording import BEAMS_TOPIC, FORMAT, FRAME_TOPIC, TICK_TOPIC, TYPES
 from robot_agent.commands.robot import Robot
-from robot_agent.commands.run import work
+from robot_agent.commands.run import locate
+from robot_agent.commands.task import work
 from robot_agent.errors import InputError
 from robot_agent.files import read_bytes
 from robot_agent.gridmap import Frame, GridMap
@@ -80,10 +82,17 @@ def replay(path: Path, content: bytes | None = None) -> Report:
                 background=tape,
                 epoch_s=start["epoch_s"],
                 detector=start["detector"] and Path(start["detector"]),
+                floor=start.get("floor"),
             )
-            robot.start_job()
-            job = Job(start["goal"], program, desk, Budget(**start["budget"]), robot.agent.pilot, tape.owner.tell)
-            work(robot, job, tape.owner)
+            with closing(robot):
+                if "floor" not in start and robot.agent.belief.known.provisional:
+                    robot.change_floor([], chosen=True)  # older releases began a new floor without a look
+                robot.start_job()
+                locate(robot, tape.owner)
+                finished = [(do, target) for do, target in start.get("finished", ())]
+                budget = Budget(**start["budget"])
+                job = Job(start["goal"], program, desk, budget, robot.agent, tape.owner.tell, finished)
+                work(robot, job, tape.owner)
             drives_on = tape.drives_on()
     status, message = "done", f"The same commands on all {tape.count:,} ticks."
     if tape.differs_at:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from robot_agent.commands.desk import Desk, Owner, Report
 from robot_agent.errors import InputError
-from robot_agent.files import make_folder
+from robot_agent.files import writable_folder
 from robot_agent.library.skill import Skill
 from robot_agent.planner.onboard.adapter import Adapter, adapter_in_use, own_adapters
 from robot_agent.planner.onboard.decoder import Decoder
@@ -35,11 +35,11 @@ def train(options: TrainOptions, desk: Desk, owner: Owner) -> Report:
         raise InputError('Training needs torch. In a checkout, run: pip install ".[train]"')
     from robot_agent.training import recipe
 
-    state = desk.library.database.path.parent
+    state = writable_folder(desk.library.database.folder)
     old, own = Adapter.load(adapter_in_use(state)), list(own_examples(desk)) if options.mine else []
     if options.mine and not own:
         raise InputError("You have taught no skills to add. Teach some, or leave out --mine.")
-    out = options.out and make_folder(options.out.parent) / options.out.name
+    out = options.out and writable_folder(options.out.parent) / options.out.name
     examples = options.examples or (TOP_UP_EXAMPLES if options.top_up else EXAMPLES)
     rounds = (0 if options.top_up else ROUNDS) if options.rounds is None else options.rounds
     wanted = recipe.Recipe(options.seed, examples, rounds, own, old if options.top_up else None)
@@ -62,7 +62,7 @@ def adopt(new: Adapter, papers: list[list[Example]], desk: Desk) -> Report:
     if any(now < then for now, then in zip(after, before, strict=True)):
         return report | {"status": "failed", "message": f"The new adapter scores worse, so the old one stays. {scores}"}
     number = max((int(path.stem) for path in own_adapters(state)), default=0) + 1
-    new.save(make_folder(state / "adapters") / f"{number:04}.safetensors")
+    new.save(writable_folder(state / "adapters") / f"{number:04}.safetensors")
     return report | {"status": "done", "message": f"The new adapter is in use. {scores} `train --rollback` undoes it."}
 
 

@@ -50,7 +50,11 @@ def make_app(hub: Hub) -> FastAPI:
             out, record, replay = (request[key] and Path(request[key]) for key in ("out", "record", "replay"))
             endpoint, budget = request["endpoint"] and Endpoint(**request["endpoint"]), Budget(**request["budget"])
             settings = Settings(None, endpoint, record, replay, budget, request["onboard_first"])
-            return {"job": hub.service.submit(request["goal"], settings, out)}
+            if request["goal"] is None:
+                return {"job": hub.service.go_on(settings, out)}
+            return {
+                "job": hub.service.submit(request["goal"], settings, out, if_new="learn" if request["yes"] else None)
+            }
         except (KeyError, TypeError):
             raise InputError("The request is malformed. Is `serve` of the same version?") from None
 

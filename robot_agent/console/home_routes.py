@@ -53,7 +53,7 @@ def _map(api: APIRouter, hub: Hub) -> None:
     def rename_room(request: shapes.Renaming) -> Report:
         service.check_idle()
         report = places.name_room(database.path.parent, request.name, request.to)
-        mapedit.take_names(service, database)
+        service.between_ticks(service.robot.take_changes)
         return report
 
     @api.post("/rooms/split")
@@ -137,7 +137,7 @@ def _floors(api: APIRouter, hub: Hub) -> None:
 
         def switch() -> None:
             service.check_idle()
-            service.robot.change_floor(among, or_new=not among)
+            service.robot.change_floor(among, chosen=True)
             service.robot.maps.save()
 
         service.between_ticks(switch)
@@ -146,7 +146,7 @@ def _floors(api: APIRouter, hub: Hub) -> None:
     @api.get("/backup", response_class=Response)
     def download_backup() -> Response:
         with tempfile.TemporaryDirectory() as folder:
-            backup.backup(hub.desk, file := Path(folder, "backup.db"))
+            backup.backup(database.folder, file := Path(folder, "backup.db"))
             saving = {"Content-Disposition": f'attachment; filename="robot-agent-{date.today()}.db"'}
             return Response(file.read_bytes(), headers=saving, media_type="application/vnd.sqlite3")
 
@@ -156,8 +156,8 @@ def _floors(api: APIRouter, hub: Hub) -> None:
 
         def swap(file: Path) -> Report:
             service.check_idle()
-            report = backup.restore(hub.desk, file)
-            service.robot.change_floor(database.map_ids(), or_new=True)
+            report = backup.restore(database.folder, file)
+            service.robot.change_floor(database.map_ids(), chosen=False)
             return report
 
         service.check_idle()

@@ -31,10 +31,12 @@ class Hub:
     def stage(self) -> Stage:
         return self.desk.stage_in(self.service.robot.agent.belief.known, self.situation())
 
-    def give_goal(self, goal: str, if_new: IfNew) -> Report:
+    def give_goal(self, goal: str, if_new: IfNew | None) -> Report:
         goal = check_goal(goal)
-        if if_new == "learn" or self.desk.known_goal(goal, self.situation()):
-            return {"job": self.service.submit(goal)}
+        if if_new is None or if_new == "learn":
+            return {"job": self.service.submit(goal, if_new=if_new)}
+        if self.desk.known_goal(goal, self.situation()):
+            return {"job": self.service.submit(goal, if_new="refuse")}
         if if_new == "refuse":
             raise InputError(
                 "No skill is known by that goal. Use a skill's name or one of its phrases, or propose one."
@@ -46,7 +48,12 @@ class Hub:
         old = self.lesson
         number = old.shown["number"] + 1 if old else 1
         self.lesson = Lesson(
-            number, goal, name, self.desk, self.stage(), lambda _: then_run and self.service.submit(goal)
+            number,
+            goal,
+            name,
+            self.desk,
+            self.stage(),
+            lambda _: then_run and self.service.submit(goal, if_new="refuse"),
         )
         if old:
             old.cancelled.set()

@@ -65,6 +65,7 @@ def discovery(robot_id: str) -> dict[str, Report]:
             "state_topic": f"{base}/notice",
             "json_attributes_topic": f"{base}/notices",
         },
+        ("binary_sensor", "stopped"): {"name": "Emergency stop on", "state_topic": f"{base}/stopped"},
         ("text", "goal"): {"name": "Goal", "command_topic": f"{base}/goal"},
         ("button", "emergency_stop"): {"name": "Emergency stop", "command_topic": f"{base}/emergency_stop"},
         ("button", "dismiss"): {"name": "Dismiss notice", "command_topic": f"{base}/dismiss"},
@@ -120,6 +121,7 @@ class HomeAssistant:
             notices = status["notices"]
             own = {
                 "state": json.dumps({"state": _activity(status), "segments": {str(r.number): r.name for r in rooms}}),
+                "stopped": "ON" if status["state"] == "stopped" else "OFF",
                 "battery": f"{status['battery_percent']:.0f}",
                 "notice": notices[-1]["text"][:MAX_STATE_CHARS] if notices else "No notices",
                 "notices": json.dumps({"notices": notices}),
@@ -148,7 +150,7 @@ class HomeAssistant:
         if topic == "emergency_stop":
             service.emergency_stop(True)
         elif topic == "dismiss":
-            service.notices.dismiss(service.notices.open[-1]["number"] if service.notices.open else 0)
+            service.dismiss(service.notices.open[-1]["number"] if service.notices.open else 0)
         elif topic == "segments":
             names = {str(room.number): room.name for room in service.robot.agent.belief.known.rooms.all}
             if not isinstance(wanted := json.loads(text), list) or not wanted:

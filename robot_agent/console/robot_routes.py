@@ -21,7 +21,7 @@ def routes(hub: Hub) -> APIRouter:
     @api.post("/stop")
     async def stop() -> Report:
         """The emergency stop. It holds until /resume."""
-        service.robot.guard.emergency_stop = True  # at once, even with every worker thread busy
+        service.robot.stop.press()  # at once, even with every worker thread busy
         await asyncio.to_thread(service.emergency_stop, True)
         return hub.status()
 
@@ -41,6 +41,11 @@ def routes(hub: Hub) -> APIRouter:
         """Ends a pause."""
         service.pause(False)
         return hub.status()
+
+    @api.post("/go-on")
+    def go_on_after_restart() -> Report:
+        """Takes up the job that a restart cut short, less the cleaning that it had finished."""
+        return {"job": service.go_on()}
 
     @api.post("/cancel")
     async def cancel() -> Report:
@@ -77,7 +82,7 @@ def routes(hub: Hub) -> APIRouter:
 
     @api.delete("/notices/{number}")
     def dismiss(number: int) -> Report:
-        service.notices.dismiss(number)
+        service.dismiss(number)
         return {}
 
     return api

@@ -21,7 +21,11 @@ class _Strict(BaseModel):
 
 class Goal(_Strict):
     goal: Text
-    if_new: IfNew = Field("learn", description="For a goal that no skill is known by: learn it, preview it, or refuse.")
+    if_new: IfNew | None = Field(
+        None,
+        description="For a goal that no skill is known by: learn it and run it, preview it, or refuse. "
+        "If this is left out it is learned, and waits for a yes if the owner has chosen that.",
+    )
 
 
 class Teaching(_Strict):

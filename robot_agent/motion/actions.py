@@ -59,15 +59,16 @@ class Actions:
         if not self._known.explored:
             yield from explore(pilot)
         pilot.activity = "finding the rooms"
-        survey = pilot.survey()
+        survey, guarded, afresh = pilot.survey(), self._known.guarded, not self._known.explored
 
         def redraw() -> Rooms:
             floor = survey.floor()
-            rooms = survey.rooms.redrawn(floor.grid, floor.reachable, survey.graph)
+            rooms = survey.rooms.redrawn(floor.grid, floor.reachable, survey.graph, guarded, afresh)
             anchors = [survey.graph.locate(room.anchor).xy for room in rooms.all]
             return _in_driving_order(rooms, floor, anchors, self._known.dock.xy)
 
-        self._known.rooms = yield from pilot.wait_for(redraw)
+        rooms = yield from pilot.wait_for(redraw)
+        self._known.rooms = rooms.with_names({room.number: room.given_name for room in self._known.rooms.all})
         self._known.explored = self._oriented = True
 
     def clean(self, name: str, passes: int, power: Power) -> Behaviour[Result]:
@@ -100,7 +101,7 @@ class Actions:
     def go(self, name: str) -> Behaviour[Result]:
         pilot = self._pilot
         pilot.blocked.clear()
-        if name not in self._known.things and not (yield from can_enter(self._pilot, self._known.rooms.named(name))):
+        if name not in self._known.things and not (yield from can_enter(self._pilot, self._known.room(name))):
             return self._shut(name)
         while True:
             yield from get_ready(pilot, f"going to {name}")
@@ -147,7 +148,6 @@ class Actions:
         elif name in known.things and known.dock.distance_m(self._where(name)) < DOCK_CLEAR_M:
             return Result(False, "it is next to the dock")
         known.avoided.add(entry)
-        known.newly_avoided.add(entry)
         yield Wish()
         return Result(True)
 
@@ -166,12 +166,12 @@ class Actions:
             yield Wish()
 
     def _shut(self, name: str) -> Result:
-        kept_out = self._known.rooms.named(name).key in self._known.avoided
+        kept_out = self._known.room(name).key in self._known.avoided
         return Result(False, "kept out, as you asked", "kept out") if kept_out else Result(False, "no way in", "shut")
 
     def _where(self, name: str) -> Point:
         thing = self._known.things.get(name)
-        return self._known.locate(thing.place if thing else self._known.rooms.named(name).anchor)
+        return self._known.locate(thing.place if thing else self._known.room(name).anchor)
 
     def _after(self, room: Room) -> Point:
         """A guess at where the skill goes next: the next room in driving order, or home."""
@@ -180,7 +180,7 @@ class Actions:
         return self._known.locate(left[0].anchor) if left else self._known.dock.xy
 
     def _pass_over(self, name: str, stages: tuple[Stage, ...], power: Power, activity: str) -> Behaviour[Result]:
-        room, belief = self._known.rooms.named(name), self._pilot.belief
+        room, belief = self._known.room(name), self._pilot.belief
         self._pilot.blocked.clear()
         if not (yield from can_enter(self._pilot, room)):
             return self._shut(name)

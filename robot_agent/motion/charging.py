@@ -11,8 +11,11 @@ STALLED_CHARGE_S = 1800.0
 
 def go_home(pilot: Pilot) -> Behaviour[None]:
     if not (yield from dock(pilot)):
+        known = pilot.belief.known
+        closed = [room.name for room in known.rooms.all if room.key in known.barred]
+        ruled = f" A house rule keeps it out of: {', '.join(closed)}." if closed else ""
         raise StuckError(
-            "Couldn't get home and charge. Please clear the way, check the dock's plug, or carry the robot."
+            f"Couldn't get home and charge.{ruled} Please clear the way, check the dock's plug, or carry the robot."
         )
 
 

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from robot_agent.belief.trail import erase
-from robot_agent.geometry import Array
+from robot_agent.geometry import Array, Point
 from robot_agent.motion.charging import get_ready
 from robot_agent.motion.floor import Floor, distance_m
 from robot_agent.motion.follow import Path, follow
@@ -23,6 +23,7 @@ VIEW_M = 0.4
 SEARCH_SPACING_M = 0.5
 MIN_VIEW_M, LOOK_AGAIN_M = 0.2, 3.0
 SEEN_SHARE = 0.7
+LOOK_ROUND_M = 2.0
 MAX_VIEWS = 2000
 
 
@@ -91,3 +92,12 @@ def next_search(floor: Floor, since: int, tried: Array) -> Array | None:
     unseen = floor.roomy.copy()
     erase(unseen, floor.frame, np.concatenate([floor.trail[since::3, :2], tried, [floor.start]]), SEARCH_SPACING_M)
     return route_to_nearest(floor, unseen)
+
+
+def next_viewpoint(floor: Floor, centre: Point) -> Array | None:
+    """A route to the floor near the centre that is furthest from everywhere that the robot has been."""
+    unvisited = np.ones(floor.frame.shape, bool)
+    erase(unvisited, floor.frame, np.vstack([floor.trail[:, :2], floor.start]), floor.frame.cell_m)
+    near = floor.roomy & floor.disc(centre, LOOK_ROUND_M) & (floor.clear_m > floor.profile.radius_m + 0.1)
+    away_m = distance_m(floor.frame, ~unvisited) * near
+    return route_to_nearest(floor, away_m == away_m.max()) if away_m.max() > VIEW_M else None

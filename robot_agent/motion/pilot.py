@@ -95,7 +95,9 @@ class Pilot:
         elif not self._way_home and belief.driven_m > self._measured_at_m + MEASURE_HOME_EVERY_M:
             survey, here, dock = self.survey(), belief.pose.xy, belief.known.dock.xy
             self._measured_at_m = belief.driven_m
-            self._way_home = self._background.submit(lambda: route(survey.floor(), here, dock))
+            self._way_home = self._background.attempt(
+                "measuring the way home", lambda: route(survey.floor(), here, dock)
+            )
 
     def obstacles_near(self, point: Array, reach_m: float) -> Array:
         """Rows of x, y and the extra margin that each needs: the live scan, hazards and keep-outs."""

@@ -9,10 +9,17 @@ import numpy as np
 
 from robot_agent.body import Scan
 from robot_agent.geometry import Array, Pose, wrap
+from robot_agent.perception.scan import in_arcs
+
+POST_RAD = math.radians(10)  # what is narrower than this, and inside the body, is a part of the robot
+NO_BEARINGS = np.empty(0)
 
 
 class Beams(NamedTuple):
-    """As the LiDAR reports them: counter-clockwise seen from its own top, with inf for no return."""
+    """As the LiDAR reports them: counter-clockwise seen from its own top, with inf for no return.
+
+    A negative range is something too close to measure: -inf, or minus the LiDAR's guess.
+    """
 
     angles_rad: Array
     ranges_m: Array
@@ -41,10 +48,19 @@ class Mount:
             blind |= (bearings_rad - first) % math.tau <= (last - first) % math.tau
         return blind
 
-    def scan(self, points: Array, odometry: Pose, time_s: float) -> Scan:
+    def too_close(self, beams: Beams) -> Array:
+        """The bearings of what is too close to measure, less the robot's own parts."""
+        bearings = self.bearings(beams.angles_rad)
+        close = (beams.ranges_m < 0) & ~self.is_blind(bearings)
+        bearings, guess_m = bearings[close], -beams.ranges_m[close].clip(-1e3)
+        inside = np.abs(complex(*self.pose.xy) + guess_m * np.exp(1j * bearings)) < self.body_radius_m
+        return bearings[~inside | in_arcs(bearings, POST_RAD, POST_RAD / math.tau * len(beams.ranges_m))]
+
+    def scan(self, points: Array, odometry: Pose, time_s: float, too_close_rad: Array = NO_BEARINGS) -> Scan:
         """Points in the odometry frame, as one instant's scan from that pose."""
         x, y = odometry.then(self.position).inward(points).T
-        return Scan(time_s, np.arctan2(y, x), np.hypot(x, y))
+        ranges_m = np.append(np.hypot(x, y), np.full(len(too_close_rad), -np.inf))
+        return Scan(time_s, np.append(np.arctan2(y, x), too_close_rad), ranges_m)
 
 
 class OdometryLog:

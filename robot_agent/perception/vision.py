@@ -17,6 +17,8 @@ from robot_agent.perception.floorview import FloorView, Patches, to_floor, to_pi
 DARK = 14  # mean brightness, of 255
 MAX_WIDTH_PX = 400
 FAR_M = 4.0
+NO_MODELS = "the vision models are missing"
+NO_PATCHES = Patches(np.empty((0, 2)), np.empty((0, 0)), np.empty((0, 0)))
 
 
 class Found(NamedTuple):
@@ -31,6 +33,10 @@ class Sight(NamedTuple):
     patches: Patches
     fault: str = ""
     found: tuple[Found, ...] = ()
+
+    @staticmethod
+    def failed(odometry: Pose, fault: str) -> "Sight":
+        return Sight(odometry, np.zeros((8, 8, 3), np.uint8), NO_PATCHES, fault)
 
     def to_bytes(self) -> bytes:
         data, photo = io.BytesIO(), np.frombuffer(images.encode(self.frame), np.uint8)
@@ -65,7 +71,7 @@ class Eyes:
         frame = _shrunk(frame)
         frozen = checksum == self._last[0] and before != odometry
         if fault := "the camera is dark" if frame.mean() < DARK else "the camera is frozen" if frozen else "":
-            return Sight(odometry, frame, Patches(np.empty((0, 2)), np.empty((0, 0)), np.empty((0, 0))), fault)
+            return Sight(odometry, frame, NO_PATCHES, fault)
         return Sight(odometry, frame, self._floor.patches(frame, scan_points))
 
     def detect(self, frame: Array, scan_points: Array) -> tuple[Found, ...]:

@@ -6,6 +6,7 @@ from dataclasses import replace
 from robot_agent.library.library import Library
 from robot_agent.library.phrases import Vocabulary
 from robot_agent.library.skill import SkillError
+from robot_agent.names import resolve
 from robot_agent.planner import prompts
 from robot_agent.planner.agreement import ASK_AGAIN, UNSURE, agreed, which_room
 from robot_agent.planner.budget import Spending
@@ -25,6 +26,7 @@ CODE_TOKENS = 400  # doubled after a reply that is cut off
 VERDICT_TOKENS = 120
 THINKING_TOKENS = 8000
 RETRY_TEMPERATURE = 0.6
+UNCHECKED = "The critic's answer was cut off or unreadable, so nothing has checked this. Read it closely, or try again."
 
 
 class Planner:
@@ -62,13 +64,15 @@ class Planner:
                 return proposal
             told = "\n".join(sentences(proposal.trial))
             faults = doubts(lesson.text, proposal.trial, self._stage.today, readings(code, lesson.text))
+            faults += [proposal.message] * (proposal.status == "unclear")
             if not faults:
                 if told not in verdicts:
                     verdicts[told] = self._criticise(lesson, model, proposal.trial)
                 content, reason = verdicts[told]
-                if content is not False:
-                    unread = ["The critic's answer couldn't be read, so check this closely."] if content is None else []
-                    return replace(proposal, notes=[*proposal.notes, *unread])
+                if content is None:
+                    return replace(proposal, status="unclear", message=UNCHECKED)
+                if content:
+                    return proposal
                 faults = [reason or "The critic rejects it."]
             last = code, f"It would do this:\n{told}\n{' '.join(faults)}"
             message = " ".join([UNSURE, *faults, ASK_AGAIN])
@@ -89,7 +93,18 @@ class Planner:
         if trial.today.objections and not any(event["ok"] for event in steps):
             return Proposal("refused", f"{trial.today.objections[0]}.")
         notes = [f'I took "{quote}" to mean {meaning}.' for quote, meaning in readings(code, lesson.text).items()]
-        return Proposal("ready", "", code, [skill for skill in skills if skill in program.skills], trial, notes)
+        kept = [skill for skill in skills if skill in program.skills]
+        # A search may find its thing another day. Any other step needs the robot to know of it.
+        if steps and not any(e["ok"] or e["do"] == "find" or self._is_known(e["target"]) for e in steps):
+            message = (
+                f"The robot knows of no {steps[0]['target']}, so that could never succeed. Is it to be looked for?"
+            )
+            return Proposal("unclear", message, code, kept, trial, notes)
+        return Proposal("ready", "", code, kept, trial, notes)
+
+    def _is_known(self, name: str) -> bool:
+        today = self._stage.today
+        return resolve(name, [*today.rooms, *today.objects, *today.shown]) is not None
 
     def _sample(self, lesson: Lesson, model: Model) -> Proposal:
         """A model this small can neither repair nor criticise, so its samples check each other."""
@@ -106,7 +121,10 @@ class Planner:
         self._progress("checking the rehearsals against the goal")
         asked = {question for trace in trial.traces.values() for question in trace.asked}
         messages = prompts.criticising(lesson.text, self._stage.today, sentences(trial), asked)
-        return verdict_in(self.ask(model, Request(messages, VERDICT_TOKENS, schema=prompts.VERDICT_SCHEMA)))
+        reply = self.ask(model, Request(messages, VERDICT_TOKENS, schema=prompts.VERDICT_SCHEMA))
+        if reply.cut_off and verdict_in(reply)[0] is None:
+            reply = self.ask(model, Request(messages, 4 * VERDICT_TOKENS, schema=prompts.VERDICT_SCHEMA))
+        return verdict_in(reply)
 
     def ask(self, model: Model, request: Request) -> Reply:
         spending = self._spending

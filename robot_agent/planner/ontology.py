@@ -92,6 +92,11 @@ class Ontology(_Strict):
         """Not to be entered now, even on the way to another."""
         return [room for room in now.rooms if any(self._objections(room, None, now))]
 
+    def named_rooms(self, now: Situation) -> set[str]:
+        """Those that a rule singles out."""
+        places = [*(rule.place for rule in self.rules), *(need.after for need in self.prerequisites if need.after)]
+        return {room for place in places if key(place) != EVERYWHERE for room in self.rooms_of(place, now)}
+
     def in_order(self, names: list[str], now: Situation) -> list[str]:
         """Each room after those that it must follow."""
         ordered: list[str] = []

@@ -57,6 +57,8 @@ def verdict_in(reply: Reply) -> tuple[bool | None, str]:
     for found in objects_in(reply):
         if isinstance(found.get("ok"), bool):
             return found["ok"], str(found.get("reason", ""))[:400]
+    if reply.cut_off:  # "Yes, but" may have been about to say no
+        return None, ""
     word = re.search(r"""(?:\bok["']?\s*:|^)[\s*"']*(yes|true|no|false)\b""", text, re.IGNORECASE)
     return (word[1].lower() in ("yes", "true") if word else None), text[:400]
 

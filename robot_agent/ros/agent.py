@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from nav_msgs.msg import OccupancyGrid
 from sensor_msgs.msg import PointCloud2
-from std_msgs.msg import Bool, Empty, String, UInt8MultiArray
+from std_msgs.msg import Empty, String, UInt8MultiArray
 from std_srvs.srv import Trigger
 from tf2_msgs.msg import TFMessage
 from visualization_msgs.msg import Marker, MarkerArray
@@ -20,7 +20,8 @@ from visualization_msgs.msg import Marker, MarkerArray
 from robot_agent import messages
 from robot_agent.body import TICK_S, Briefing, Command, Percept, Pose
 from robot_agent.commands.desk import Settings, open_desk
-from robot_agent.commands.robot import Robot, Tick
+from robot_agent.commands.limits import note_real_robot
+from robot_agent.commands.robot import Floor, Robot, Tick
 from robot_agent.commands.service import Service
 from robot_agent.errors import InputError
 from robot_agent.planner.client import Endpoint
@@ -72,18 +73,15 @@ class RemoteSafety:
     def __init__(self, node: Node) -> None:
         self.state: dict[str, Any] = {}
         self._wish = node.publisher(String, "robot_agent/wish")
-        self._stop = node.publisher(Bool, "robot_agent/emergency_stop")
+        self._folder = str(node.state_folder())
         node.create_subscription(
             String, "robot_agent/verdict", lambda m: self.state.update(json.loads(m.data)), LATCHED
         )
 
     @property
     def emergency_stop(self) -> bool:
-        return self.state.get("emergency_stop", False)
-
-    @emergency_stop.setter
-    def emergency_stop(self, on: bool) -> None:
-        self._stop({"data": on})
+        """The two nodes share one latch, unless they were given different state folders."""
+        return bool(self.state.get("emergency_stop") and self.state["state"] != self._folder)
 
     def check(self, wish: Wish, percept: Percept, snapshot: Snapshot) -> Verdict:
         """The verdict is the one on the wish before."""
@@ -105,6 +103,7 @@ class Outlet:
         node.create_subscription(String, "robot_agent/goal", lambda message: self.submit(message.data), 10)
         node.create_subscription(Empty, "robot_agent/cancel", lambda _: service.cancel(), 10)
         node.create_service(Trigger, "robot_agent/cancel", self._on_cancel)
+        node.create_service(Trigger, "robot_agent/go_on", self._on_go_on)
 
     def submit(self, goal: str) -> None:
         out = self._node.option("out", None)
@@ -150,6 +149,14 @@ class Outlet:
         common = {"header": messages.header(now_s, "map"), "color": {"r": 0.1, "g": 0.3, "b": 0.8, "a": 1.0}}
         return [{"action": Marker.DELETEALL, "id": -1}, *(common | mark | {"id": k} for k, mark in enumerate(marks))]
 
+    def _on_go_on(self, _: Any, response: Any) -> Any:
+        try:
+            self._service.go_on()
+            response.success = True
+        except InputError as error:
+            response.message = str(error)
+        return response
+
     def _on_cancel(self, _: Any, response: Any) -> Any:
         self._service.cancel()
         response.success = True
@@ -161,15 +168,21 @@ def main(closing: threading.Event) -> None:
     body, guard = TopicBody(node, closing), RemoteSafety(node)
     spinner = threading.Thread(target=node.spin_until, args=(ended,))
     spinner.start()
-    state = node.option("state", None)
     try:
         endpoint = Endpoint.named(node.option("llm_url", None), node.option("model", None))
         while reason := _not_ready(node, body, guard):
             node.get_logger().info(f"Waiting, as {reason}.", throttle_duration_sec=5)
             if closing.wait(0.1):
                 return
-        with open_desk(Settings(state and Path(state), endpoint)) as desk, ExitStack() as stack:
-            robot = Robot(body, desk.library.database, node.keep_out(), guard=guard, own_eyes=False)
+        with open_desk(Settings(node.state_folder(), endpoint)) as desk, ExitStack() as stack:
+            database, floor = desk.library.database, str(node.option("floor", ""))
+            if not (floor in ("", "new") or floor.isdecimal()):
+                raise InputError("Give floor as a stored floor's number, or new.")
+            chosen: Floor = int(floor) if floor.isdecimal() else "new" if floor else None
+            robot = Robot(body, database, node.keep_out(), guard=guard, own_eyes=False, floor=chosen)
+            stack.callback(robot.close)
+            if node.hardware:
+                note_real_robot(database)
             service = Service(robot, desk, node.get_logger().info)
             if str(address := node.option("console", None)).lower() not in ("none", "false", ""):
                 node.get_logger().info(f"The console is at {_start_console(address, node, service, stack)}")
@@ -179,7 +192,6 @@ def main(closing: threading.Event) -> None:
             if goal := node.option("goal", None):
                 outlet.submit(goal)
             service.serve()
-            robot.background.close()
     finally:
         ended.set()
         spinner.join()

@@ -18,6 +18,7 @@ from robot_agent.body import CameraMount, RobotProfile
 from robot_agent.gridmap import read_map
 from robot_agent.messages import Fields
 from robot_agent.safety.zones import KeepOut
+from robot_agent.store.database import state_folder
 
 SENSOR = qos_profile_sensor_data
 LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
@@ -50,6 +51,10 @@ class Node(rclpy.node.Node):
     def option(self, name: str, default: Any) -> Any:
         value = self.get_parameter(name).value if self.has_parameter(name) else None
         return default if value in (None, "") else value
+
+    def state_folder(self) -> Path:
+        state = self.option("state", None)
+        return state_folder(state and Path(state).expanduser()).resolve()
 
     def keep_out(self) -> KeepOut:
         mask = self.option("keep_out", None)

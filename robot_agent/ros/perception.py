@@ -13,7 +13,7 @@ from std_msgs.msg import UInt8MultiArray
 from robot_agent import messages
 from robot_agent.geometry import Array, Pose
 from robot_agent.perception.models.sessions import NoModelError
-from robot_agent.perception.vision import Eyes, Found
+from robot_agent.perception.vision import NO_MODELS, Eyes, Found, Sight
 from robot_agent.ros.node import SENSOR, Node
 from robot_agent.ros.senses import Senses
 
@@ -35,17 +35,20 @@ def main(closing: threading.Event) -> None:
     if node.profile.camera:
         detector = node.option("detector", None)
         try:
-            _Vision(node, senses, Eyes(node.profile.camera, detector and Path(detector)))
+            eyes = Eyes(node.profile.camera, detector and Path(detector))
         except NoModelError as error:
+            eyes = None
             node.get_logger().error(f"{error} The robot will drive slowly; camera:=false runs it without.")
+        _Vision(node, senses, eyes)
     node.spin_until(closing)
 
 
 class _Vision:
     """Each network has a thread, so that neither delays a scan. Frames that find one busy are dropped."""
 
-    def __init__(self, node: Node, senses: Senses, eyes: Eyes) -> None:
-        self._senses, self._eyes = senses, eyes
+    def __init__(self, node: Node, senses: Senses, eyes: Eyes | None) -> None:
+        self._senses, self._eyes, self._log = senses, eyes, node.get_logger()
+        self._detector_fault = ""
         self._publish = node.publisher(UInt8MultiArray, "robot_agent/sight")
         self._threads = ThreadPoolExecutor(2)
         self._looking: Future[None] | None = None
@@ -58,18 +61,36 @@ class _Vision:
         odometry = self._senses.odometry_at(time_s)
         if odometry is None or image.encoding not in ("rgb8", "bgr8") or (self._looking and not self._looking.done()):
             return
+        self._looking = self._threads.submit(self._look, image, time_s, odometry, self._senses.points_from(odometry))
+
+    def _look(self, image: Any, time_s: float, odometry: Pose, near: Array) -> None:
+        """A failure goes to the agent as a sight with a fault, which slows the robot."""
+        try:
+            sight = self._see(image, time_s, odometry, near)
+        except Exception as error:  # whatever it is, the scans must go on
+            self._log.error(f"Watching the floor failed: {error!r}", throttle_duration_sec=30)
+            sight = Sight.failed(odometry, "watching the floor has failed")
+        self._publish({"data": np.frombuffer(sight.to_bytes(), np.uint8)})
+
+    def _see(self, image: Any, time_s: float, odometry: Pose, near: Array) -> Sight:
+        if not (eyes := self._eyes):
+            return Sight.failed(odometry, NO_MODELS)
         rows = np.frombuffer(image.data, np.uint8).reshape(image.height, image.step)[:, : 3 * image.width]
         frame = rows.reshape(image.height, image.width, 3)[..., :: 1 if image.encoding == "rgb8" else -1].copy()
-        near, found = self._senses.points_from(odometry), []
-        if self._detecting and self._detecting.done():
-            (then, earlier), self._detecting = self._detecting.result(), None
-            found = [Found(each.label, *odometry.to(then.then(Pose(each.x_m, each.y_m))).xy) for each in earlier]
+        found = self._detected(odometry)
         if not self._detecting and abs(time_s - self._detected_s) >= DETECT_EVERY_S:
             self._detected_s = time_s
-            self._detecting = self._threads.submit(lambda: (odometry, self._eyes.detect(frame, near)))
+            self._detecting = self._threads.submit(lambda: (odometry, eyes.detect(frame, near)))
+        sight = eyes.look(frame, near, odometry)
+        return sight._replace(found=found, fault=sight.fault or self._detector_fault)
 
-        def look() -> None:
-            sight = self._eyes.look(frame, near, odometry)._replace(found=tuple(found))
-            self._publish({"data": np.frombuffer(sight.to_bytes(), np.uint8)})
-
-        self._looking = self._threads.submit(look)
+    def _detected(self, odometry: Pose) -> tuple[Found, ...]:
+        if not (self._detecting and self._detecting.done()):
+            return ()
+        done, self._detecting = self._detecting, None
+        if error := done.exception():
+            self._log.error(f"Looking for people and pets failed: {error!r}", throttle_duration_sec=30)
+            self._detector_fault = "looking for people and pets has failed"
+            return ()
+        (then, earlier), self._detector_fault = done.result(), ""
+        return tuple(Found(each.label, *odometry.to(then.then(Pose(each.x_m, each.y_m))).xy) for each in earlier)

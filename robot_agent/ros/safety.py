@@ -2,6 +2,7 @@
 
 import json
 import math
+import queue
 import threading
 import time
 from collections.abc import Callable
@@ -15,19 +16,25 @@ from std_srvs.srv import SetBool
 
 from robot_agent import messages
 from robot_agent.body import Command, Pose
+from robot_agent.errors import InputError
 from robot_agent.ros.node import LATCHED, Node
 from robot_agent.ros.senses import RELAY_S, Senses
+from robot_agent.runtime.stop import StopLatch
 from robot_agent.safety.filter import STALE_S, SafetyFilter, sensor_fault
 from robot_agent.safety.records import Snapshot, Wish, from_json
+from robot_agent.store.database import Database
 
 PERIOD_S = 0.02
+LATCH_EVERY_S = 0.1
 REFRESH_S = 0.07  # an unchanged command is sent again this often
 
 
 class Safety:
-    def __init__(self, node: Node) -> None:
+    def __init__(self, node: Node, stop: StopLatch) -> None:
+        self._stop, self._asked = stop, queue.SimpleQueue[bool]()
         self._node, self._senses = node, Senses(node)
         self._senses.watch_scans()
+        self._folder = str(node.state_folder())
         self._filter = SafetyFilter(node.profile, node.keep_out())
         self._wish, self._snapshot = Wish(), Snapshot(-math.inf, Pose(), Pose())
         self._sent_s = self._diagnosed_s = -math.inf
@@ -39,6 +46,17 @@ class Safety:
         node.create_subscription(Bool, "robot_agent/emergency_stop", lambda m: self._set_stop(m.data), 10)
         node.create_service(SetBool, "robot_agent/emergency_stop", self._on_service)
         node.create_timer(PERIOD_S, self._watch)
+
+    def keep_latch(self, closing: threading.Event) -> None:
+        """Runs in a thread, since the disk may keep it waiting. It stores a last stop before it ends."""
+        while not (closing.is_set() and self._asked.empty()):
+            try:
+                try:
+                    self._stop.set(self._asked.get(timeout=LATCH_EVERY_S))
+                except queue.Empty:
+                    self._stop.sync()
+            except InputError as error:
+                self._node.get_logger().error(str(error), throttle_duration_sec=10)
 
     def last_stop(self) -> None:
         self._send(Command())
@@ -54,7 +72,9 @@ class Safety:
         self._decide()
 
     def _set_stop(self, on: bool) -> None:
-        self._filter.emergency_stop = on
+        if on:
+            self._stop.press()
+        self._asked.put(on)
         self._decide()
 
     def _on_service(self, request: Any, response: Any) -> Any:
@@ -72,7 +92,7 @@ class Safety:
         return min(self._snapshot.time_s, self._senses.scanned_s) + STALE_S
 
     def _decide(self) -> None:
-        percept = self._senses.percept()
+        percept, self._filter.emergency_stop = self._senses.percept(), self._stop.on
         verdict = self._filter.check(self._wish, percept, self._snapshot)
         self._send(verdict.command)
         self._sent_s = percept.time_s
@@ -80,6 +100,7 @@ class Safety:
             "reason": verdict.reason,
             "power": verdict.command.power,
             "emergency_stop": self._filter.emergency_stop,
+            "state": self._folder,
         }
         self._verdict({"data": json.dumps(state)})
         if not self._diagnosed_s <= percept.time_s < self._diagnosed_s + 1:
@@ -115,8 +136,12 @@ class Safety:
 
 def main(closing: threading.Event) -> None:
     node = Node("safety")
-    safety = Safety(node)
+    safety = Safety(node, StopLatch(Database(node.state_folder())))
+    latch = threading.Thread(target=safety.keep_latch, args=(closing,))
+    latch.start()
     try:
         node.spin_until(closing)
     finally:
+        closing.set()
         safety.last_stop()
+        latch.join()

@@ -16,7 +16,7 @@ from tf2_msgs.msg import TFMessage
 from robot_agent import messages
 from robot_agent.body import Percept, Pose
 from robot_agent.geometry import Array
-from robot_agent.perception.sync import Mount, OdometryLog
+from robot_agent.perception.sync import NO_BEARINGS, Mount, OdometryLog
 from robot_agent.ros.devices import CONTACTS
 from robot_agent.ros.node import SENSOR, Node
 
@@ -33,6 +33,7 @@ class Senses:
         self._log = OdometryLog()
         self._latest = Percept(0.0, Pose(), -math.inf, 0.0, None, 100.0)
         self._points: tuple[Array, float] | None = None
+        self._too_close = NO_BEARINGS
         self._startled: tuple[dict[str, Any], float] = {}, -math.inf
         self._base_frame = "base_link"
         self._tree = messages.FrameTree()
@@ -45,7 +46,8 @@ class Senses:
 
         def on_scan(scan: Any) -> None:
             if len(self._log) and (mount := self._mount(scan.header.frame_id)):
-                points = self._log.place(messages.beams_of(scan), mount)
+                beams = messages.beams_of(scan)
+                points, self._too_close = self._log.place(beams, mount), mount.too_close(beams)
                 self.take_points(points, messages.seconds(scan.header.stamp))
                 placed(points, messages.seconds(scan.header.stamp))
 
@@ -73,7 +75,7 @@ class Senses:
     def percept(self) -> Percept:
         now_s, latest, (brief, brief_s) = self._node.now_s, self._latest, self._startled
         scan = self._points and Mount(self._node.profile.lidar_mount).scan(
-            self._points[0], latest.odometry, self._points[1]
+            self._points[0], latest.odometry, self._points[1], self._too_close
         )
         return replace(latest, time_s=now_s, scan=scan, **(brief if now_s < brief_s + BRIEF_S else {}))
 

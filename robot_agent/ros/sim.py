@@ -13,7 +13,7 @@ from std_msgs.msg import String
 
 from robot_agent import messages
 from robot_agent.body import BodyOptions
-from robot_agent.files import make_folder
+from robot_agent.files import writable_folder
 from robot_agent.perception.sync import Beams, Mount
 from robot_agent.ros.devices import BaseTopics, SensorTopics
 from robot_agent.ros.node import LATCHED, Node
@@ -24,7 +24,7 @@ START_S = 1.0  # a time of zero means "no time yet" to ROS
 
 def main(closing: threading.Event) -> None:
     node = Node("sim")
-    out = node.option("out", None) and make_folder(Path(node.option("out", None)))
+    out = node.option("out", None) and writable_folder(Path(node.option("out", None)))
     options = BodyOptions(
         node.option("world", None), node.option("seed", 0), node.option("camera", True), keep_truth=bool(out)
     )

@@ -9,10 +9,10 @@ import numpy as np
 
 from robot_agent.body import TICK_S, Command, Percept, RobotProfile
 from robot_agent.geometry import Array, Pose
-from robot_agent.perception.scan import to_cloud, within
+from robot_agent.perception.scan import to_cloud, too_close, within, without_strays
 from robot_agent.safety import zones
 from robot_agent.safety.arcs import closest_m, stopping_m
-from robot_agent.safety.records import Snapshot, Verdict, Wish
+from robot_agent.safety.records import NOWHERE, Snapshot, Verdict, Wish
 from robot_agent.safety.utility import utility
 
 STALE_S = 0.25
@@ -23,7 +23,7 @@ MIN_RETURNS = 10
 LOOK_M = 0.3  # beyond the body, at least
 OBSTACLE_GAP_M = 0.004
 CREEP_M_S = 0.05  # up to this speed the bumper is guard enough, so the gap may close
-CAREFUL_M_S = 0.12  # near a cliff or a living thing, or with a camera that has failed
+CAREFUL_M_S = 0.12  # near a cliff or a living thing, or with a camera or a worker that has failed
 CLUTTER_GAP_M = 0.015
 LIVING_GAP_M = 0.2
 LIVING_NEAR_M = 0.7
@@ -55,7 +55,7 @@ class SafetyFilter:
         stop_m = float(stopping_m(np.array([top_m_s]), top_m_s, profile.braking_m_s2, REACTION_S)[0])
         self._reach_m = profile.radius_m + max(LOOK_M, stop_m + zones.MARGIN_M)
         self._firm_ground: deque[tuple[float, float]] = deque(maxlen=round(RETRACE_M / 0.01))
-        self.emergency_stop = False  # holds until it is cleared
+        self.emergency_stop = False  # for a process that reads the latch itself, and not through the agent
         self._drove_to_cliff = False
         self._over_cliff = False
 
@@ -78,12 +78,14 @@ class SafetyFilter:
         speeds, turns = self._candidates(limited)
         lengths_m = stopping_m(speeds, percept.speed_m_s, self._profile.braking_m_s2, REACTION_S)
         seen = to_cloud(percept.scan, self._profile.lidar_mount).points
-        obstacles = np.concatenate([within(seen, 0.0, 0.0, self._reach_m), bumps])
-        zone = np.concatenate([self._within_reach(pose, self._keep_out.near(pose.xy, self._reach_m)), avoided])
+        obstacles = np.concatenate([without_strays(within(seen, 0.0, 0.0, self._reach_m), radius_m), bumps])
+        masked = self._keep_out.near(pose.xy, self._reach_m) if snapshot.mask_applies else NOWHERE
+        zone = np.concatenate([self._within_reach(pose, masked), avoided])
 
         ruled_out = list(self._reflexes(percept, speeds, turns, lengths_m))
         may_touch = (np.abs(speeds) <= CREEP_M_S) & ("bumper" not in self._profile.lacks)
         for name, points, gap_m in (
+            ("too close to measure", too_close(percept.scan, self._profile.lidar_mount, radius_m), 0.0),
             ("keep-out zone", zone, zones.MARGIN_M),
             ("remembered cliff", cliffs, 0.0),
             ("person or pet", living, LIVING_GAP_M),
@@ -103,7 +105,7 @@ class SafetyFilter:
         return Verdict(Command(float(speeds[best]), float(turns[best]), power, expires_s), reason)
 
     def _must_stop(self, wish: Wish, percept: Percept, snapshot: Snapshot) -> str | None:
-        if self.emergency_stop:
+        if self.emergency_stop or snapshot.stopped:
             return "emergency stop"
         if fault := sensor_fault(percept):
             return fault
@@ -118,7 +120,9 @@ class SafetyFilter:
             return "lost"
         if not (wish.homing or wish == Wish() or percept.battery_percent > snapshot.reserve_percent):
             return "battery needed to get home"
-        if self._keep_out.touches(snapshot.pose.xy, 0.0):
+        if snapshot.in_keep_out and not (wish.leaving or wish == Wish()):
+            return "inside a keep-out zone"
+        if snapshot.mask_applies and self._keep_out.touches(snapshot.pose.xy, 0.0):
             return "inside a keep-out zone"
         return None
 
@@ -146,7 +150,7 @@ class SafetyFilter:
             (REVERSE_M_S, "speed limit", wish.speed_m_s < 0),
             (CAREFUL_M_S, "slow near a cliff", near_cliff),
             (CAREFUL_M_S, "slow near a person or pet", near_living),
-            (CAREFUL_M_S, str(snapshot.camera_fault), bool(snapshot.camera_fault)),
+            (CAREFUL_M_S, str(snapshot.degraded), bool(snapshot.degraded)),
         ]
         top_m_s, reason, _ = min(limit for limit in limits if limit[2])
         share = min(

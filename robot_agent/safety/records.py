@@ -20,6 +20,7 @@ class Wish:
     turn_rad_s: float = 0.0
     power: Power = "off"
     homing: bool = False
+    leaving: bool = False  # the way out of a keep-out that has closed round the robot
 
 
 NOWHERE = np.empty((0, 2))
@@ -46,7 +47,10 @@ class Snapshot:
     reserve_percent: float = 0.0
     around: Surroundings = field(default_factory=Surroundings)
     lost: bool = False
-    camera_fault: str | None = None
+    stopped: bool = False  # by the emergency stop
+    in_keep_out: bool = False
+    mask_applies: bool = True  # a keep-out mask belongs to one floor
+    degraded: str | None = None  # why the robot must go slowly: its camera or a background worker has failed
     speed_m_s: float = 1.0  # the owner's limit, or a skill's if that is lower
     quiet: bool = False
     weights: Weights = field(default_factory=Weights)

@@ -1,5 +1,6 @@
 """Keep-out zones: floor that the robot's body must never touch."""
 
+import hashlib
 import math
 
 import cv2
@@ -20,6 +21,7 @@ class KeepOut:
         self.frame = mask.frame if mask else Frame(Pose(), 1.0, (1, 1))
         self.cells = mask.occupied.astype(np.uint8) if mask else np.zeros((1, 1), np.uint8)
         self.outline = _outline(self.frame, self.cells)
+        self.digest = hashlib.sha256(self.outline.round(3).tobytes()).hexdigest()[:16] if len(self.outline) else ""
         self._tree = cKDTree(self.outline)
 
     def on(self, frame: Frame) -> Array:

@@ -1,5 +1,7 @@
 """Opens the state folder's database. Writes are atomic, and several processes can share it."""
 
+import fcntl
+import os
 import sqlite3
 import tempfile
 import threading
@@ -11,10 +13,11 @@ from typing import Any
 from platformdirs import user_data_path
 
 from robot_agent.errors import InputError
-from robot_agent.files import make_folder
-from robot_agent.store.schema import MIGRATIONS
+from robot_agent.files import make_folder, writable_folder
+from robot_agent.store.schema import FIRST_SETTINGS, MIGRATIONS
 
 BUSY_S = 30
+FILE = "state.db"
 
 
 def state_folder(state: Path | None) -> Path:
@@ -22,10 +25,17 @@ def state_folder(state: Path | None) -> Path:
 
 
 class Database:
+    """One connection to state.db, which any thread may use."""
+
     def __init__(self, state: Path | None) -> None:
-        self.path = state_folder(state) / "state.db"
+        self.folder = state_folder(state)
+        self.path = self.folder / FILE
         self._lock = threading.RLock()
         with self._guarded():
+            if not self.path.exists():
+                _create(self.path)
+            if not self.path.stat().st_size:
+                raise sqlite3.DatabaseError("it is empty, so what it held is lost")
             self._db = sqlite3.connect(self.path, BUSY_S, isolation_level=None, check_same_thread=False)
         if self._version() != len(MIGRATIONS):
             self._migrate()
@@ -52,6 +62,16 @@ class Database:
         with self.writing() as db:
             db.execute("INSERT OR REPLACE INTO settings VALUES (?, ?)", (key, value))
 
+    def check_writable(self) -> None:
+        """For before long work, whose result would be lost at its end."""
+        writable_folder(self.folder)
+        with self.writing() as db:
+            db.execute(f"PRAGMA user_version = {len(MIGRATIONS)}")
+
+    def revision(self) -> int:
+        """Changes whenever another connection has written."""
+        return self.read("PRAGMA data_version")[0][0]
+
     def copy_to(self, other: Path) -> None:
         """All of it, as of one moment, in place of what is there."""
         with self._guarded(), closing(sqlite3.connect(other, BUSY_S)) as copy:
@@ -77,10 +97,7 @@ class Database:
             version = self._version()
             if version > len(MIGRATIONS):
                 raise InputError(f"{self.path} was written by a newer robot_agent. Upgrade this one.")
-            for statements in MIGRATIONS[version:]:
-                for statement in statements:
-                    db.execute(statement)
-            db.execute(f"PRAGMA user_version = {len(MIGRATIONS)}")
+            _upgrade(db, version)
 
     @contextmanager
     def _guarded(self) -> Iterator[None]:
@@ -88,4 +105,29 @@ class Database:
             try:
                 yield
             except sqlite3.DatabaseError as error:
-                raise InputError(f"Can't use {self.path}: {error}. Fix that, or use another --state.") from None
+                raise InputError(
+                    f"Can't use {self.path}: {error}. Fix that, `robot-agent restore` a backup, or use another --state."
+                ) from None
+
+
+def _upgrade(db: sqlite3.Connection, version: int) -> None:
+    for statements in MIGRATIONS[version:]:
+        for statement in statements:
+            db.execute(statement)
+    db.execute(f"PRAGMA user_version = {len(MIGRATIONS)}")
+
+
+def _create(path: Path) -> None:
+    """The file appears whole, so an empty one always means damage."""
+    folder = os.open(path.parent, os.O_RDONLY)
+    try:
+        fcntl.flock(folder, fcntl.LOCK_EX)  # several ROS nodes start at once
+        if not path.exists():
+            with tempfile.TemporaryDirectory(dir=writable_folder(path.parent)) as scratch:
+                with closing(sqlite3.connect(draft := Path(scratch, FILE))) as db, db:
+                    db.execute("BEGIN")
+                    _upgrade(db, 0)
+                    db.executemany("INSERT INTO settings VALUES (?, ?)", FIRST_SETTINGS.items())
+                draft.replace(path)
+    finally:
+        os.close(folder)

@@ -1,5 +1,8 @@
 """The tables. Entry k takes a database from version k to k + 1. Append; never edit a released entry."""
 
+# Only a new database gets these. One from before they existed keeps its old behaviour.
+FIRST_SETTINGS = {"new_skills": "auto"}
+
 MIGRATIONS: tuple[tuple[str, ...], ...] = (
     (
         """CREATE TABLE maps (

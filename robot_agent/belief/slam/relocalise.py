@@ -15,14 +15,19 @@ IN_PLACE_BONUS = 0.1
 MIN_LEAD = 0.03
 
 
-def relocalise(graph: PoseGraph, surfels: Array, expected: Pose | None = None) -> Match | None:
-    """None unless one place fits clearly best. It takes a while."""
+def likely_matches(graph: PoseGraph, surfels: Array, expected: Pose | None) -> list[Match]:
+    """The best places in the whole map, and last the expected one, if there is one."""
     low, high = graph.poses[:, :2].min(axis=0), graph.poses[:, :2].max(axis=0)
     index, middle = graph.index(np.arange(len(graph.poses))), Pose(*((low + high) / 2).tolist())
     guesses = [
         pose for pose, _ in candidates(index, surfels, middle, float((high - low).max()) / 2 + 1, math.pi, CANDIDATES)
     ]
-    matches = [align(index, surfels, guess) for guess in (*guesses, *filter(None, [expected]))]
+    return [align(index, surfels, guess) for guess in (*guesses, *filter(None, [expected]))]
+
+
+def relocalise(graph: PoseGraph, surfels: Array, expected: Pose | None = None) -> Match | None:
+    """None unless one place fits clearly best. It takes a while."""
+    matches = likely_matches(graph, surfels, expected)
 
     def same(a: Pose, b: Pose | None) -> bool:
         return b is not None and a.distance_m(b) < 0.2 and math.cos(a.yaw - b.yaw) > 0.98

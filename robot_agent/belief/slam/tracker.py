@@ -51,7 +51,7 @@ class Slam:
         self._anchors: deque[int] = deque(maxlen=4)  # the keyframes passed last, newest at the end
         self._members: Array = np.empty(0, int)
         self._local: SurfelIndex | None = None
-        self._improving: Future[tuple[Loop | None, Array | None]] | None = None
+        self._improving: Future[tuple[Loop | None, Array | None] | None] | None = None
         self._optimised_count = len(self.graph.poses)
         if self.graph.keyframes:
             self._anchor_to(self.graph.pin(start).keyframe)
@@ -101,26 +101,27 @@ class Slam:
             return
         self._start_improvement()
 
-    def recognise(self, cloud: Cloud) -> bool:
-        """Whether the scan was taken near the present pose in this map. If so, move there."""
+    def recognise(self, cloud: Cloud) -> float:
+        """If the scan was taken near the present pose in this map, move there and return its fit. Otherwise 0."""
         surfels = fit_surfels(cloud.points, *cloud.sensor)
         if self._local is None or len(surfels) < MIN_SURFELS:
-            return False
+            return 0.0
         match = align(self._local, surfels, self.pose)
         if match.fit < 0.9:
             match = max(match, search(self._local, surfels, self.pose, 1.0, 0.5)[0], key=lambda m: m.fit)
         # Some corner of most homes fits fairly well, so a match away from the expected pose must be better.
-        recognised = match.fit >= (RECOGNISED_FIT if self.pose.distance_m(match.pose) < 0.1 else MOVED_FIT)
-        if recognised:
-            self.pose = match.pose
-        return recognised
+        if match.fit < (RECOGNISED_FIT if self.pose.distance_m(match.pose) < 0.1 else MOVED_FIT):
+            return 0.0
+        self.pose = match.pose
+        return match.fit
 
-    def find(self, cloud: Cloud) -> bool:
-        """Whether the scan was taken anywhere in this map. If so, move there. It takes a while."""
+    def find(self, cloud: Cloud) -> float:
+        """As `recognise`, for anywhere in this map. It takes a while."""
         surfels = fit_surfels(cloud.points, *cloud.sensor)
-        if match := len(surfels) >= MIN_SURFELS and relocalise(self.graph, surfels):
-            self._move_to(match.pose)
-        return bool(match)
+        if not (match := len(surfels) >= MIN_SURFELS and relocalise(self.graph, surfels)):
+            return 0.0
+        self._move_to(match.pose)
+        return match.fit
 
     def _move_to(self, pose: Pose) -> None:
         self.pose = pose
@@ -131,7 +132,7 @@ class Slam:
         """Adopt the loop closure and optimised poses that the background has ready, if any."""
         if not (self._improving and self._improving.done()):
             return
-        (loop, poses), self._improving = self._improving.result(), None
+        (loop, poses), self._improving = self._improving.result() or (None, None), None
         if loop:
             self.graph.link(*loop)
             self.loops_closed += 1
@@ -159,7 +160,10 @@ class Slam:
     def _search(self, surfels: Array) -> None:
         if self._searching is None:
             graph, expected = copy.copy(self.graph), self.pose
-            self._searching = self._background.submit(lambda: relocalise(graph, surfels, expected)), expected
+            self._searching = (
+                self._background.attempt("relocalising", lambda: relocalise(graph, surfels, expected)),
+                expected,
+            )
         elif self._searching[0].done():
             (future, then), self._searching = self._searching, None
             if match := future.result():
@@ -208,7 +212,7 @@ class Slam:
         if self._improving is None:
             graph, keyframe = copy.copy(self.graph), self._anchors[-1]
             due = len(graph.poses) - self._optimised_count >= OPTIMISE_EVERY
-            self._improving = self._background.submit(lambda: _improve(graph, keyframe, due))
+            self._improving = self._background.attempt("closing loops", lambda: _improve(graph, keyframe, due))
 
 
 def _improve(graph: PoseGraph, keyframe: int, due: bool) -> tuple[Loop | None, Array | None]:

@@ -29,6 +29,7 @@ function showStatus(status) {
   redraw($("notices"), status.notices, () => status.notices.slice(-3).toReversed().map(({ number, kind, text }) =>
     el("div", { class: `row notice ${kind}` }, el("p", { class: "grow" }, text),
       kind === "proposed" && button("Look", () => openPanel("Changes"), "small"),
+      kind === "interrupted" && command("Go on", "go-on", "small"),
       button("Dismiss", () => api("DELETE", `notices/${number}`), "small"))));
   drawRobot(otherFloor ? null : status.pose, liveHome?.radius_m);
   showLesson(status.lesson);

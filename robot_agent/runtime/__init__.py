@@ -1,0 +1,1 @@
+"""What keeps a robot running: its stop latch, and what it must pick up after a restart."""

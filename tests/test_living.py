@@ -76,10 +76,10 @@ def test_bad_limits_are_refused(tmp_path, hours, weights):
 
 
 def test_the_emergency_stop_outlasts_the_process(studio):
-    limits.set_emergency_stop(studio, True)
+    limits.stop_without_service(studio, "stop")
     report = run("go to the bathroom", "studio", studio)
     assert (report["status"], report["driven_m"]) == ("cancelled", 0)
-    limits.set_emergency_stop(studio, False)
+    limits.stop_without_service(studio, "resume")
     assert run("go to the bathroom", "studio", studio)["status"] == "done"
 
 

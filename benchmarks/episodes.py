@@ -15,12 +15,12 @@ from robot_agent_sim.world import clearance_m
 from robot_agent_sim.worldfile import load_world
 
 from robot_agent.body import BodyOptions, Pose
-from robot_agent.commands.desk import Owner, Settings, open_desk
-from robot_agent.commands.job import Job
-from robot_agent.commands.run import RunOptions, open_robot, run_goal
 from robot_agent.library.phrases import Vocabulary
 from robot_agent.library.sandbox import Program
 from robot_agent.library.skill import parse_skill
+from robot_agent.operations.context import Context
+from robot_agent.operations.running import RunOptions, open_robot, run_goal
+from robot_agent.runtime.job import Job
 
 ZONE_M = 0.5
 SKILLS = [
@@ -67,11 +67,11 @@ def kidnap(job: tuple[Path, int]) -> float:
     world, seed = job
     rng, floor = np.random.default_rng(seed), load_world(str(world), 0.17).floor
     options = RunOptions(body=BodyOptions(str(world), seed, camera=False))
-    with tempfile.TemporaryDirectory() as state, open_desk(Settings(Path(state))) as desk:
-        run_goal("map the house", options, desk, Owner())
-        with open_robot(options, desk, {}) as robot:
-            program, belief = desk.library.known_goal("clean", Vocabulary()), robot.agent.belief
-            robot.agent.behaviour = Job("", program, desk, desk.settings.budget, robot.agent, print).behaviour()
+    with tempfile.TemporaryDirectory() as state, Context(Path(state)) as context:
+        run_goal("map the house", options, context)
+        with open_robot(options, context, {}) as robot:
+            program, belief = context.library.known_goal("clean", Vocabulary()), robot.agent.belief
+            robot.agent.behaviour = Job("", program, robot, context.library, context.settings.budget, print).behaviour()
             for _ in range(200):
                 robot.tick()
             plan = robot.agent.pilot.survey().floor()

@@ -14,9 +14,9 @@ from robot_agent_sim.world import clearance_m
 from robot_agent_sim.worldfile import load_world
 
 from robot_agent.body import BodyOptions, Briefing
-from robot_agent.commands.desk import Owner, Settings, open_desk
-from robot_agent.commands.run import RunOptions, run_goal
 from robot_agent.geometry import Pose
+from robot_agent.operations.context import Context
+from robot_agent.operations.running import RunOptions, run_goal
 
 TRIES = 5
 
@@ -37,9 +37,9 @@ def cluttered(home: Path, rng: np.random.Generator, folder: Path) -> Path:
 
 
 def outcome(goal: str, world: Path, state: Path) -> str:
-    with open_desk(Settings(state)) as desk:
-        desk.library.database.set_setting("ontology", '{"prerequisites": [{"place": "everywhere", "battery": 1}]}')
-        report = run_goal(goal, RunOptions(body=BodyOptions(str(world), camera=False)), desk, Owner())
+    with Context(state) as context:
+        context.library.database.set_setting("ontology", '{"prerequisites": [{"place": "everywhere", "battery": 1}]}')
+        report = run_goal(goal, RunOptions(body=BodyOptions(str(world), camera=False)), context)
     known = "known after a look" if report["sim_seconds"] > 2 else "known at once"
     return "asked" if report["status"] == "unclear" else known if report["on_saved_map"] else "new floor"
 

@@ -17,6 +17,7 @@ from scipy.spatial import cKDTree
 from robot_agent.belief import saved
 from robot_agent.body import RobotProfile
 from robot_agent.geometry import resample
+from robot_agent.store import maps
 from robot_agent.store.database import Database
 
 ROOM_M = 5.1  # with its walls, so 25 m² of floor
@@ -50,10 +51,10 @@ def clean(world: Path, seed: int, state: Path, out: Path) -> dict[str, Any]:
     report = robot_agent("run", "clean the house", *options)
     truth = load_world(str(world), PROFILE.radius_m)
     with closing(Database(state)) as database:
-        [map_id] = database.map_ids()
-        known = saved.load(database, map_id)
+        [map_id] = maps.numbers(database)
+        floor_map = saved.load(database, map_id)
         [(map_bytes,)] = database.read("SELECT length(facts) + length(arrays) FROM maps")
-    grid = known.occupancy.grid()
+    grid = floor_map.occupancy.grid()
     surfaces = np.concatenate([resample(side.reshape(2, 2), 0.004) for side in outlines(truth.solids)])
     off_m = cKDTree(surfaces).query(grid.frame.centres(grid.occupied))[0]
     path = np.loadtxt(out / "truth.csv", delimiter=",", skiprows=1)
@@ -61,7 +62,7 @@ def clean(world: Path, seed: int, state: Path, out: Path) -> dict[str, Any]:
         {key: report[key] for key in ("status", "docked", "recharges", "cpu_s", "peak_mb", "tick_ms_p99")}
         | {"real_time": round(report["sim_seconds"] / report["wall_seconds"])}
         | {key: value for key, value in score(truth.floor, path, PROFILE).items() if key != "m2_per_minute"}
-        | {"keyframes": len(known.graph.poses), "rooms": len(known.rooms.all), "map_kb": map_bytes // 1000}
+        | {"keyframes": len(floor_map.graph.poses), "rooms": len(floor_map.rooms.all), "map_kb": map_bytes // 1000}
         | {"wall_cells": len(off_m), "wall_error_cm": 100 * off_m.mean(), "p99_cm": 100 * np.percentile(off_m, 99)}
     )
 

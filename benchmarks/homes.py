@@ -7,10 +7,11 @@ import numpy as np
 import yaml
 
 from robot_agent.body import BodyOptions
-from robot_agent.commands.desk import Owner, Settings, open_desk
-from robot_agent.commands.run import RunOptions, run_goal
+from robot_agent.budget import Budget
 from robot_agent.library.sandbox import Program
-from robot_agent.planner.budget import Budget
+from robot_agent.operations.context import Context
+from robot_agent.operations.running import RunOptions, run_goal
+from robot_agent.planner.models import Settings
 
 WIDTH_M, DEPTH_M = 3.6, 2.8
 FLOORS = [("terrazzo", "parquet"), ("planks", "tiles")]
@@ -58,6 +59,6 @@ def run(
     goal: str, world: Path, seed: int, camera: bool, minutes: float = 60, program: Program | None = None, **options: Any
 ) -> dict[str, Any]:
     """In this process, with the state and the results beside the world file."""
-    with open_desk(Settings(world.parent, budget=Budget(minutes=minutes))) as desk:
+    with Context(world.parent, Settings(budget=Budget(minutes=minutes))) as context:
         body = BodyOptions(str(world), seed, camera)
-        return run_goal(goal, RunOptions(world.parent / "out", body, **options), desk, Owner(), program)
+        return run_goal(goal, RunOptions(world.parent / "out", body, **options), context, program)

@@ -7,18 +7,17 @@ from datetime import datetime
 from robot_agent_sim.roomworld import RoomWorld
 
 from robot_agent.belief.dirt import DAY_S, RoomDirt
-from robot_agent.belief.situation import RoomState, Situation
-from robot_agent.commands.desk import Desk
-from robot_agent.learning.episodes import Episode, Step
+from robot_agent.belief.experience import TRAVEL_MIN, Experience
+from robot_agent.learning.episodes import Episode
 from robot_agent.learning.gate import Gate
 from robot_agent.learning.loop import Learned, learn
 from robot_agent.learning.models import recall
-from robot_agent.library.calls import QUESTIONS, Call, answer, event_of, record, target_of
-from robot_agent.library.sandbox import advance
-from robot_agent.library.skill import SkillError
-from robot_agent.planner.experience import TRAVEL_MIN, Experience
-from robot_agent.planner.quotas import rooms_within
-from robot_agent.planner.trial import Stage
+from robot_agent.library.interpreter import Interpreter
+from robot_agent.library.world import World
+from robot_agent.operations.context import Context
+from robot_agent.rehearsal.trial import Rehearsal
+from robot_agent.situation import RoomState, Situation
+from robot_agent.steps import Bounds, Result, Step
 
 START_S = datetime(2026, 1, 5).timestamp()
 MAP = 1
@@ -27,11 +26,10 @@ MAP = 1
 class Household:
     """The owner approves whatever passes replay, unless `approves` is off."""
 
-    def __init__(self, world: RoomWorld, desk: Desk, learning: bool = True, approves: bool = True) -> None:
-        self.world, self.desk, self.learning, self.approves = world, desk, learning, approves
+    def __init__(self, world: RoomWorld, context: Context, learning: bool = True, approves: bool = True) -> None:
+        self.world, self.context, self.learning, self.approves = world, context, learning, approves
         self.dirt = {name: RoomDirt() for name in world.plan()}
         self.learned: Learned | None = None
-        self._end_s = math.inf
 
     def situation(self) -> Situation:
         now_s = self.world.now_s
@@ -47,32 +45,30 @@ class Household:
         return Situation(clock=datetime.fromtimestamp(now_s), rooms=rooms)
 
     def experience(self) -> Experience:
-        return recall(self.desk.library, MAP) if self.learning else Experience()
+        return recall(self.context.library, MAP) if self.learning else Experience()
 
     def gate(self) -> Gate:
-        return Gate(self.desk.library, Stage(self.situation(), self.desk.sandbox, self.experience()))
+        return Gate(self.context.library, Rehearsal(self.situation(), self.context.library.sandbox, self.experience()))
 
     def run(self, goal: str, day: int, hour: float, outside: str = "", sabotage: str = "") -> Episode:
         """With `sabotage`, every step fails for that cause, as under the `outside` fault or a harmful rule."""
         self.world.pass_time(START_S + day * DAY_S + 3600 * hour)
-        home, known, self._end_s = self.situation(), self.experience(), math.inf
-        program = self.desk.known_goal(goal, home)
+        home = self.situation()
+        program, world = self.context.library.program_for(goal, home), _Rooms(self, sabotage)
+        run = Interpreter(program, self.context.library.sandbox, world)
+        for _ in run.run():
+            if world.stuck_at:
+                run.steps[-1].cause, run.steps[-1].stuck_at = "stuck", world.stuck_at
+                run.end("failed", "Stuck.")
+                break
         episode = Episode(
-            map_id=MAP, goal=goal, started_s=self.world.now_s, ended_s=0, status="done", situation=home,
+            map_id=MAP, goal=goal, started_s=home.clock.timestamp(), ended_s=0, situation=home, steps=run.steps,
+            status="failed" if outside else run.status, message=run.message, crashed=bool(run.error),
             skill=program.name, arguments=program.arguments, hash=program.hash, outside=outside,
         )  # fmt: skip
-        run, result = self.desk.sandbox.run(program), None
-        try:
-            while (call := advance(run, result)) and not any(step.stuck_at for step in episode.steps):
-                result = self._serve(call, known, episode.steps, sabotage)
-        except SkillError as error:
-            episode.crashed, episode.message = True, str(error)
-        run.close()
-        if episode.crashed or outside or any(step.failed or step.cause == "barred" for step in episode.steps):
-            episode.status = "failed"
         episode.ended_s = self.world.now_s
         if self.learning:
-            self.learned = learned = learn(episode, self.desk.library, self.desk.sandbox)
+            self.learned = learned = learn(episode, self.context.library, self.context.library.sandbox)
             for name, days in learned.experience.gather_days.items():
                 self.dirt[name] = replace(self.dirt[name], gather_days=days)
             for change in learned.proposed if self.approves else ():
@@ -93,21 +89,33 @@ class Household:
             step.found, step.left = done.found, self.dirt[name].level
         return step
 
-    def _serve(self, call: Call, known: Experience, steps: list[Step], sabotage: str) -> object:
-        now = self.situation()
-        if call.name in QUESTIONS:
-            return answer(call, known.arranged(now))
-        if call.name == "within":
-            self._end_s = self.world.now_s + 60 * (call.arguments["minutes"] - TRAVEL_MIN)
-            return [record(name, now) for name in rooms_within(call.arguments["minutes"], now, known)]
-        if call.name not in ("clean", "spot"):
+
+class _Rooms(World):
+    """The room-level world as the interpreter needs it. It can only clean."""
+
+    battery_used_percent = 0.0
+    minutes_home = TRAVEL_MIN
+
+    def __init__(self, home: Household, sabotage: str) -> None:
+        super().__init__(home.experience(), Bounds())
+        self._home, self._sabotage, self.stuck_at = home, sabotage, None
+
+    @property
+    def minutes(self) -> float:
+        return self._home.world.now_s / 60
+
+    def situation(self) -> Situation:
+        return self._home.situation()
+
+    def do(self, primitive, arguments):
+        if primitive.name != "clean":
             return None
-        event = event_of(call, target := target_of(call, now))
-        left_min = (self._end_s - self.world.now_s) / 60
-        barred = known.ontology.objection(event, now)
-        cause = "absent" if not target else "barred" if barred else "budget" if left_min <= 0 else sabotage
-        if cause:
-            steps.append(Step(do=call.name, target=event["target"], at_s=self.world.now_s, cause=cause))
-        else:
-            steps.append(self.clean(target, known.power_for(target, event["power"], now), known, left_min))
-        return not steps[-1].cause
+        if self._sabotage:
+            return Result(False, cause=self._sabotage)
+        name, passes, power = arguments
+        for _ in range(passes):
+            step = self._home.clean(name, power, self.experience, self.bounds.next_check_min - self.minutes + 1e-4)
+            self.battery_used_percent += step.battery_percent
+            self.stuck_at = step.stuck_at
+            yield
+        return Result(not step.cause, step.cause, step.cause, step.found, step.left)

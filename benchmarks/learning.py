@@ -19,10 +19,10 @@ from planted import FAULTS, plant, regressions
 from robot_agent_sim.roomworld import DIRT, RoomWorld
 
 from robot_agent.belief.dirt import DAY_S
-from robot_agent.commands.desk import Desk, Settings, open_desk
+from robot_agent.belief.experience import TRAVEL_MIN, Experience
 from robot_agent.learning import episodes, memory
 from robot_agent.learning.rules import load_rules
-from robot_agent.planner.experience import TRAVEL_MIN, Experience
+from robot_agent.operations.context import Context
 
 SEEDS = range(100, 120)  # development used seeds below 100
 DAYS, MINUTES = 30, 20
@@ -31,10 +31,10 @@ REFLEX_DIRT = 0.15
 QUIRK_EPISODES = 60
 
 
-def month(agent: str, kind: str, seed: int, desk: Desk) -> float:
+def month(agent: str, kind: str, seed: int, context: Context) -> float:
     """All stop when the day's minutes are up, but for the one that finishes its room and repays the time next day."""
     world = RoomWorld(seed, 9 + seed % 5, kind, START_S)
-    home, rng = Household(world, desk, learning=agent == "ours"), random.Random(seed)
+    home, rng = Household(world, context, learning=agent == "ours"), random.Random(seed)
     turns, credit = deque(world.plan()), 0.0
     for day in range(DAYS):
         if agent in ("goal-based", "ours"):
@@ -64,12 +64,12 @@ def month(agent: str, kind: str, seed: int, desk: Desk) -> float:
     return world.mean_dirt()
 
 
-def quirky(learning: bool, seed: int, desk: Desk) -> dict[str, int]:
+def quirky(learning: bool, seed: int, context: Context) -> dict[str, int]:
     world, rng = RoomWorld(seed, 6, "mild", START_S, quirky=True), random.Random(seed)
-    home = Household(world, desk, learning)
+    home = Household(world, context, learning)
     runs = [home.run("clean for 30 minutes", day, rng.uniform(8, 20)) for day in range(QUIRK_EPISODES)]
     failed = [sum(step.failed for step in episode.steps) for episode in runs]
-    named = {(rule.topic, rule.room) for rule in load_rules(desk.library.database, MAP) if rule.topic != "dirt"}
+    named = {(rule.topic, rule.room) for rule in load_rules(context.library.database, MAP) if rule.topic != "dirt"}
     true = set(world.quirks.items())
     return {
         "first 10": sum(failed[:10]),
@@ -79,14 +79,14 @@ def quirky(learning: bool, seed: int, desk: Desk) -> dict[str, int]:
     }
 
 
-def all_regressions(seed: int, desk: Desk) -> list[tuple[str, bool]]:
-    return list(regressions(seed, desk))
+def all_regressions(seed: int, context: Context) -> list[tuple[str, bool]]:
+    return list(regressions(seed, context))
 
 
-def full_store(desk: Desk) -> dict[str, float]:
+def full_store(context: Context) -> dict[str, float]:
     """Every episode leaves a memory of its own, which is the worst case. Their vectors are random."""
-    database, rng = desk.library.database, np.random.default_rng(0)
-    home = Household(RoomWorld(0, 12, "mild", START_S), desk, learning=False)
+    database, rng = context.library.database, np.random.default_rng(0)
+    home = Household(RoomWorld(0, 12, "mild", START_S), context, learning=False)
     samples = [home.run("clean the house", day, 9) for day in range(20)]
     memory.remember(database, "success", "first", time.time())
     memory.recollect(database, "first", time.time())
@@ -105,9 +105,9 @@ def full_store(desk: Desk) -> dict[str, float]:
     return {"recall, median ms": median(times_ms), "worst": max(times_ms), "MB": database.path.stat().st_size / 1e6}
 
 
-def at_a_new_desk(work: Callable[..., Any], *arguments: object) -> Any:
-    with tempfile.TemporaryDirectory() as state, open_desk(Settings(Path(state))) as desk:
-        return work(*arguments, desk)
+def in_a_new_folder(work: Callable[..., Any], *arguments: object) -> Any:
+    with tempfile.TemporaryDirectory() as state, Context(Path(state)) as context:
+        return work(*arguments, context)
 
 
 def spread_of(values: list[float], digits: int = 1) -> str:
@@ -118,7 +118,7 @@ if __name__ == "__main__":
     with ProcessPoolExecutor(2) as pool:
 
         def over_seeds(work: Callable[..., Any], *arguments: object, seeds: range = SEEDS) -> list[Any]:
-            return list(pool.map(partial(at_a_new_desk, work, *arguments), seeds))
+            return list(pool.map(partial(in_a_new_folder, work, *arguments), seeds))
 
         for kind in DIRT:
             dirt = {agent: np.array(over_seeds(month, agent, kind)) for agent in AGENTS}
@@ -138,4 +138,4 @@ if __name__ == "__main__":
         )
         stopped = [row for rows in over_seeds(all_regressions, seeds=SEEDS[:10]) for row in rows]
         print_table([{"regressions": len(stopped), "let through": [why for why, caught in stopped if not caught]}])
-    print_table([at_a_new_desk(full_store)])
+    print_table([in_a_new_folder(full_store)])

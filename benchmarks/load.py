@@ -9,6 +9,8 @@ from contextlib import suppress
 from pathlib import Path
 from statistics import median
 
+from robot_agent.operations.context import Context
+
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 
 from common import parser, print_table, robot_agent
@@ -16,8 +18,9 @@ from helpers import COMMAND
 from rigs import emulated, report_of, running, until
 
 from robot_agent.body import TICK_S, BodyOptions
-from robot_agent.commands.desk import Owner, Settings, open_desk
-from robot_agent.commands.run import RunOptions, do_goal, open_robot
+from robot_agent.operations.running import RunOptions, open_robot
+from robot_agent.owner import Owner
+from robot_agent.runtime.goal import Order, carry_out
 
 STARTS = 5
 GOAL = "clean the house"
@@ -32,7 +35,7 @@ raise SystemExit(main() or 1)
 
 def paced(world: Path, seconds: float) -> dict[str, object]:
     """The simulator held to real time, with its own CPU time left out."""
-    with tempfile.TemporaryDirectory() as state, open_desk(Settings(Path(state))) as desk:
+    with tempfile.TemporaryDirectory() as state, Context(Path(state)) as context:
         options, owner, body_s = RunOptions(body=BodyOptions(str(world), camera=False)), Owner(), [0.0]
 
         def apart(method):
@@ -49,11 +52,11 @@ def paced(world: Path, seconds: float) -> dict[str, object]:
             if tick.percept.time_s > seconds:
                 owner.cancelled.set()
 
-        with open_robot(options, desk, {}) as robot:
+        with open_robot(options, context, {}) as robot:
             robot.body.act, robot.body.sense = apart(robot.body.act), apart(robot.body.sense)
             robot.listeners.append(pace)
             started, cpu_s = time.monotonic(), time.process_time()
-            report = do_goal(GOAL, robot, options, desk, owner)
+            report = carry_out(Order(GOAL, owner), robot, context.library)
             share = (time.process_time() - cpu_s - body_s[0]) / (time.monotonic() - started)
     return {"what": "agent and safety", "core_percent": 100 * share, "tick_ms_p99": report["tick_ms_p99"], "mb": "-"}
 

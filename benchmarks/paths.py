@@ -18,11 +18,12 @@ from robot_agent_sim.worldfile import load_world
 
 from robot_agent.belief.occupancy import CELL_M
 from robot_agent.belief.rooms import Rooms
+from robot_agent.belief.routes import EDGE_GAP_M
 from robot_agent.body import RobotProfile
 from robot_agent.geometry import Array, length_m, resample
 from robot_agent.gridmap import Frame, GridMap
 from robot_agent.motion.cover import join, plan_cover
-from robot_agent.motion.floor import EDGE_GAP_M, Floor, distance_m
+from robot_agent.motion.floor import Floor, distance_m
 from robot_agent.motion.route import STEP_M, route
 from robot_agent.motion.strokes import LANE_OVERLAP_M, Stroke
 

@@ -12,8 +12,9 @@ from pathlib import Path
 import numpy as np
 from common import judge, parser, print_table, robot_agent
 
-from robot_agent.commands.desk import Owner, Settings, open_desk
-from robot_agent.commands.teach import TeachOptions, teach
+from robot_agent.learning.teaching import TeachOptions, teach
+from robot_agent.operations.context import Context
+from robot_agent.owner import Owner
 
 FRESH = Path(__file__).with_name("fresh_goals")
 PRACTICE_CALLS = 20
@@ -23,10 +24,10 @@ def speed(folder: Path) -> dict[str, float]:
     """From the goal to its preview, with type-checking and every rehearsal. The first goal loads the model."""
     goals = [json.loads(line)["goal"] for line in (folder / "goals.jsonl").read_text().splitlines()]
     seconds = []
-    with tempfile.TemporaryDirectory() as state, open_desk(Settings(Path(state))) as desk:
+    with tempfile.TemporaryDirectory() as state, Context(Path(state)) as context:
         for goal in ("dock right now", *goals):
             started = time.perf_counter()
-            teach(goal, TeachOptions(situation=folder / "situation-1.json"), desk, Owner())
+            teach(goal, TeachOptions(situation=folder / "situation-1.json"), context.library, context.settings, Owner())
             seconds.append(time.perf_counter() - started)
     shares = dict(
         zip(("median s", "p95 s", "worst s"), np.percentile(seconds[1:], (50, 95, 100)).tolist(), strict=True)

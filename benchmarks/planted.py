@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from household import MAP, START_S, Household
 from robot_agent_sim.roomworld import RoomWorld
 
-from robot_agent.commands.desk import Desk
 from robot_agent.learning.change import Change
 from robot_agent.learning.loop import rule_edit
 from robot_agent.learning.rules import Rule, load_rules, put_rule
 from robot_agent.library.skill import parse_skill
-from robot_agent.planner.ontology import Ontology
+from robot_agent.operations.context import Context
+from robot_agent.rules.ontology import Ontology
 
 # Each with what is to blame.
 FAULTS = {
@@ -25,11 +25,11 @@ FAULTS = {
 }
 
 
-def settled(seed: int, desk: Desk) -> tuple[Household, str, str]:
+def settled(seed: int, context: Context) -> tuple[Household, str, str]:
     """A home in which a routine of two skills has run for some days, with their two rooms."""
     world = RoomWorld(seed, 7, "mild", START_S, quirky=True)
     first, second = [name for name in world.plan() if name not in world.quirks.values()][:2]
-    home = Household(world, desk, approves=False)
+    home = Household(world, context, approves=False)
     for name, body in (("first", f"clean({first!r})"), ("second", f"clean({second!r})"), ("both", "first(); second()")):
         edit(home, name, body)
     for day in range(4):
@@ -38,17 +38,17 @@ def settled(seed: int, desk: Desk) -> tuple[Household, str, str]:
 
 
 def edit(home: Household, name: str, body: str) -> None:
-    home.desk.library.put(name, parse_skill(source(name, body)), "", "the owner")
+    home.context.library.put(name, parse_skill(source(name, body)), "", "the owner")
 
 
 def source(name: str, body: str) -> str:
     return f"def {name}():\n    {body}\n"
 
 
-def plant(fault: str, seed: int, desk: Desk) -> tuple[str, bool]:
+def plant(fault: str, seed: int, context: Context) -> tuple[str, bool]:
     """What was blamed, and whether anything changed or was proposed."""
-    home, first, second = settled(seed, desk)
-    database, goal, days, options = desk.library.database, "both", 1, {}
+    home, first, second = settled(seed, context)
+    database, goal, days, options = context.library.database, "both", 1, {}
     if fault in ("dead sensor", "cancelled"):
         # Three days running at one hour, which from a door would be a pattern.
         days, options = 3, {"outside": fault, "sabotage": "shut" if fault == "dead sensor" else "interrupted"}
@@ -74,10 +74,10 @@ def plant(fault: str, seed: int, desk: Desk) -> tuple[str, bool]:
     return home.learned.blame.on, before != after
 
 
-def regressions(seed: int, desk: Desk) -> Iterator[tuple[str, bool]]:
+def regressions(seed: int, context: Context) -> Iterator[tuple[str, bool]]:
     """Each, and whether replay stopped it."""
-    home, first, second = settled(seed, desk)
-    library, quirks, home.approves = desk.library, home.world.quirks, True
+    home, first, second = settled(seed, context)
+    library, quirks, home.approves = context.library, home.world.quirks, True
     for day in range(5, 11):
         home.run(f"clean the {quirks['traps']}", day, 8)
         home.run(f"clean the {quirks['power']}", day, 19)

@@ -10,10 +10,10 @@ import yaml
 from common import print_table
 
 from robot_agent.body import BodyOptions
-from robot_agent.commands import learning
-from robot_agent.commands.desk import Owner, Settings, open_desk
-from robot_agent.commands.run import RunOptions, run_goal
 from robot_agent.learning.episodes import recent
+from robot_agent.operations import learning
+from robot_agent.operations.context import Context
+from robot_agent.operations.running import RunOptions, run_goal
 
 EPISODES = 24
 SHUT_HOURS = range(13, 15)
@@ -31,7 +31,7 @@ HOME = {
 
 if __name__ == "__main__":
     rng, episodes = random.Random(0), int(sys.argv[1]) if sys.argv[1:] else EPISODES
-    with tempfile.TemporaryDirectory() as name, open_desk(Settings(Path(name))) as desk:
+    with tempfile.TemporaryDirectory() as name, Context(Path(name)) as context:
         world = Path(name, "world.yaml")
         for day in range(episodes + 1):
             hour = rng.choice((9, 13, 14, 17)) if day else 9
@@ -39,9 +39,9 @@ if __name__ == "__main__":
             world.write_text(yaml.safe_dump(HOME | {"doors": [door]}))
             clock = datetime(2026, 1, 5, hour) + timedelta(days=3 * day)
             options = RunOptions(body=BodyOptions(str(world), day, camera=False), clock_s=clock.timestamp())
-            report = run_goal("clean for 15 minutes" if day else "map the house", options, desk, Owner())
+            report = run_goal("clean for 15 minutes" if day else "map the house", options, context)
             print(day, hour, report["status"], report["message"], report["proposed"], file=sys.stderr)
-            learning.decide(desk, "approve", [])
-        failed = [sum(step.failed for step in episode.steps) for episode in recent(desk.library.database, None)[1:]]
+            learning.approve_changes(context)
+        failed = [sum(step.failed for step in episode.steps) for episode in recent(context.library.database, None)[1:]]
         print_table([{"failed steps, first 10": sum(failed[:10]), "last 10": sum(failed[-10:])}])
-        print(learning.manual(desk)["markdown"])
+        print(learning.manual(context)["markdown"])

@@ -18,12 +18,12 @@ from robot_agent_sim.worldfile import load_world
 
 from robot_agent.belief.clutter import Clutter
 from robot_agent.body import CameraMount, Pose
-from robot_agent.commands.seeing import PHOTO_SIDE_PX
 from robot_agent.gridmap import write_map
+from robot_agent.operations.seeing import PHOTO_SIDE_PX
 from robot_agent.perception.detectors import Detr
 from robot_agent.perception.images import read_photo
 from robot_agent.perception.naming import embed
-from robot_agent.perception.vision import Eyes
+from robot_agent.perception.vision import Vision
 
 SEEDS = range(0, 24, 2)
 LUMPS = 5
@@ -71,18 +71,18 @@ def photos(folder: Path) -> list[dict[str, Any]]:
 
 def speed(photo: Path) -> dict[str, Any]:
     """One second of a live robot at 320 by 240: every frame's floor and one naming, and one run of the detector."""
-    eyes, clutter = Eyes(CameraMount.simulated()), Clutter()
+    vision, clutter = Vision(CameraMount.simulated()), Clutter()
     frame, nothing = np.ascontiguousarray(read_photo(photo)[-240:, :320]), np.empty((0, 2))
 
     def floor(k: int) -> None:
-        patches = eyes.look(np.roll(frame, k, axis=1), nothing, Pose()).patches
+        patches = vision.look(np.roll(frame, k, axis=1), nothing, Pose()).patches
         clutter.update(patches, Pose(0.15 * k), (0.17, 0), nothing)
 
     times_ms = {}
     for name, work in (
         ("floor", floor),
         ("naming", lambda _: embed(frame)),
-        ("detector", lambda _: eyes.detect(frame, nothing)),
+        ("detector", lambda _: vision.detect(frame, nothing)),
     ):
         repeats = 150 if name == "floor" else 10
         work(0)

@@ -4,12 +4,13 @@ import math
 from datetime import datetime
 
 from robot_agent.background import Background
+from robot_agent.belief.factors import Evidence, factor_types
 from robot_agent.belief.home import Belief
 from robot_agent.body import Command, Percept, RobotProfile
 from robot_agent.motion.leave import leave
 from robot_agent.motion.pilot import Behaviour, Pilot, StuckError
 from robot_agent.perception.scan import Cloud, to_cloud
-from robot_agent.planner.ontology import Ontology
+from robot_agent.rules.ontology import Ontology
 from robot_agent.safety.filter import sensor_fault
 from robot_agent.safety.limits import Limits
 from robot_agent.safety.records import Snapshot, Wish
@@ -19,6 +20,8 @@ RULES_EVERY_S = 1.0
 
 
 class Agent:
+    """Perception, belief and decision for one floor. Safety comes after it."""
+
     def __init__(
         self, belief: Belief, percept: Percept, profile: RobotProfile, keep_out: KeepOut, background: Background
     ) -> None:
@@ -31,7 +34,7 @@ class Agent:
         self.mask_applies = True
         self.degraded: str | None = None  # a lasting reason to go slowly
         self.trapped: str | None = None  # why it can't leave the keep-out that it is in
-        self._background = background
+        self._factors = [kind(belief) for kind in factor_types()]
         self._leaving: Behaviour[None] | None = None
         self._ruled_s = -math.inf
         self._scan_time_s: float | None = None
@@ -40,7 +43,7 @@ class Agent:
         cloud = self._perceive(percept)
         if percept.time_s >= self._ruled_s + RULES_EVERY_S:
             self.apply_rules()
-        self.belief.update(percept, cloud, last_command.power)
+        self._believe(Evidence(percept, cloud, last_command.power, percept.time_s - self.pilot.percept.time_s))
         self.pilot.percept = percept
         self.pilot.measure_way_home()
         wish = self._decide(percept)
@@ -51,14 +54,14 @@ class Agent:
 
     def apply_rules(self) -> None:
         """Close the rooms that the house rules bar now, to whatever moves the robot."""
-        known, self._ruled_s = self.belief.known, self.pilot.percept.time_s
-        known.ruled, known.barred = set(), set()
+        floor_map, self._ruled_s = self.belief.floor_map, self.pilot.percept.time_s
+        floor_map.ruled, floor_map.barred = set(), set()
         if self.rules.rules:
             now = self.belief.situation()
-            known.ruled = {known.room(name).key for name in self.rules.named_rooms(now)}
-            known.barred = {known.room(name).key for name in self.rules.barred_rooms(now)}
+            floor_map.ruled = {floor_map.room(name).key for name in self.rules.named_rooms(now)}
+            floor_map.barred = {floor_map.room(name).key for name in self.rules.barred_rooms(now)}
             if not self.by_hand:  # a job must be able to set out and come home
-                known.barred.discard(f"room {known.rooms.number_at(known.dock.xy)}")
+                floor_map.barred.discard(f"room {floor_map.rooms.number_at(floor_map.dock.xy)}")
 
     def _perceive(self, percept: Percept) -> Cloud | None:
         if percept.scan is None or percept.scan.time_s == self._scan_time_s:
@@ -66,9 +69,19 @@ class Agent:
         self._scan_time_s = percept.scan.time_s
         return to_cloud(percept.scan, self.pilot.profile.lidar_mount)
 
+    def _believe(self, evidence: Evidence) -> None:
+        belief = self.belief
+        belief.now_s += evidence.seconds
+        for factor in self._factors:
+            if belief.placed or not factor.needs_pose:
+                factor.predict(evidence)
+                factor.observe(evidence)
+        if belief.placed:
+            belief.around = belief.surroundings()
+
     def _decide(self, percept: Percept) -> Wish:
         # While a sensor is out or the robot is lost, the behaviour is paused and not failed.
-        held = self.paused or self.stopped or self.fault(percept) or not self.belief.known.graph.keyframes
+        held = self.paused or self.stopped or self.fault(percept) or not self.belief.floor_map.graph.keyframes
         if held:
             self.pilot.held_s = percept.time_s
             return Wish()
@@ -90,13 +103,15 @@ class Agent:
             wish = next(self._leaving, None) if self._leaving else None
         except StuckError as error:
             self.trapped, wish = str(error), Wish()
+        except Exception as error:  # an idle robot has no job that could fail in its place
+            self.trapped, wish = f"Planning a way out of a keep-out has failed: {error!r}", Wish()
         if self._leaving and (self.trapped or not wish):
             self._leaving, self.pilot.held_s = None, self.pilot.percept.time_s
         return wish
 
     def _snapshot(self, percept: Percept) -> Snapshot:
         belief, limits = self.belief, self.limits
-        failed = f"{min(self._background.failing)} has failed" if self._background.failing else None
+        failed = f"{min(belief.background.failing)} has failed" if belief.background.failing else None
         return Snapshot(
             time_s=percept.time_s,
             pose=belief.pose,
@@ -107,8 +122,8 @@ class Agent:
             stopped=self.stopped,
             in_keep_out=bool(belief.avoided.enclosing),
             mask_applies=self.mask_applies,
-            degraded=failed or self.degraded or (belief.lookout.fault if belief.lookout else None),
-            speed_m_s=min(limits.speed_m_s, self.pilot.speed_limit_m_s),
+            degraded=failed or self.degraded or (belief.camera.fault if belief.camera else None),
+            speed_m_s=min(limits.speed_m_s, self.pilot.bounds.speed_m_s),
             quiet=limits.is_quiet(datetime.fromtimestamp(belief.now_s).time()),
             weights=limits.weights,
         )

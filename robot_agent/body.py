@@ -49,6 +49,11 @@ class RobotProfile:
     height_m: float = 0.10
     camera: CameraMount | None = None
     lacks: tuple[str, ...] = ()  # of "cliff sensors", "bumper", "dock", "vacuum" and "battery gauge"
+    extras: tuple[str, ...] = ()  # parts that a package's own primitives require, such as "arm"
+
+    def has(self, part: str) -> bool:
+        usual = ("cliff sensors", "bumper", "dock", "vacuum", "battery gauge", *["camera"] * bool(self.camera))
+        return part in (*usual, *self.extras) and part not in self.lacks
 
 
 @dataclass(frozen=True)
@@ -110,6 +115,8 @@ class Briefing:
 
 @dataclass(frozen=True)
 class BodyOptions:
+    """What the command line asks of a body."""
+
     world: str | None = None
     seed: int = 0
     camera: bool = True

@@ -20,7 +20,7 @@ __all__ = ["Client", "InputError"]
 ADDRESS_FILE = "serve.json"
 POLL_S = 0.2
 TIMEOUT_S = 330.0  # a proposal may wait for a model
-Report = dict[str, Any]
+Report = dict[str, Any]  # an answer as JSON. /openapi.json has each one's schema
 
 
 class Client:

@@ -51,7 +51,7 @@ def install(simulator: bool) -> str:
         print("Installing PyBullet. Past Python 3.11, and on Arm, it compiles for 10 minutes or more.", file=sys.stderr)
         _run([*pip, SIMULATOR], "It needs g++ and python3-dev. For a real robot, `robot-agent setup --no-sim` will do.")
     print("Compiling the hot loops", file=sys.stderr)
-    _run([python, "-c", "import robot_agent.commands.run"], "Source the workspace's install/setup.bash first.")
+    _run([python, "-c", "import robot_agent.operations.running"], "Source the workspace's install/setup.bash first.")
     return "Ready. Start it with: ros2 launch robot_agent vacuum.launch.py"
 
 
@@ -66,5 +66,5 @@ def _numpy_as_in_ros() -> list[str]:
 
 
 def _run(command: list[str | Path], fix: str) -> None:
-    if subprocess.call(command):
+    if subprocess.call(command, stdout=sys.stderr):
         raise InputError(f"The set-up failed at the step above. {fix}")

@@ -1,5 +1,9 @@
-"""The error that a user can fix."""
+"""The errors that a user, or the planner, can fix."""
 
 
 class InputError(Exception):
     """Bad input or set-up. The message names the cause and the fix, and is shown with no traceback."""
+
+
+class SkillError(Exception):
+    """A skill is malformed, or failed while running. The message is for the owner and the planner."""

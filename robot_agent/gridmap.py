@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path, PureWindowsPath
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import cv2
 import numpy as np
@@ -27,6 +27,10 @@ class Frame:
     origin: Pose
     cell_m: float
     shape: tuple[int, int]
+
+    @staticmethod
+    def of(stored: dict[str, Any]) -> "Frame":
+        return Frame(Pose(*stored["origin"]), stored["cell_m"], tuple(stored["shape"]))
 
     def coordinates(self, points: Array) -> Array:
         """Fractional (column, row), whole at a cell's centre."""

@@ -28,6 +28,8 @@ class Runner:
     """
 
     def __init__(self, jobs: int = 1, ray: str | None = None, cancelled: threading.Event | None = None) -> None:
+        if jobs > 1 and ray:
+            raise InputError("Give --jobs or --ray, and not both.")
         self.on_cluster = ray is not None
         self.in_process = jobs == 1 and ray is None
         self._jobs, self._address, self._cancelled = jobs, ray, cancelled or threading.Event()

@@ -95,14 +95,16 @@ def model():
 
 
 @pytest.fixture
-def desk(tmp_path, sandbox, model):
-    from robot_agent.commands.desk import Desk, Settings
-    from robot_agent.library.library import Library
-    from robot_agent.planner.client import Endpoint
-    from robot_agent.store.database import Database
+def context(tmp_path, sandbox, model):
 
-    settings = Settings(tmp_path / "state", Endpoint(model.url, "scripted", "sk-secret-123"))
-    return Desk(settings, Library(Database(settings.state)), sandbox)
+    from robot_agent.library.library import Library
+    from robot_agent.operations.context import Context
+    from robot_agent.planner.client import Endpoint
+    from robot_agent.planner.models import Settings
+
+    context = Context(tmp_path / "state", Settings(Endpoint(model.url, "scripted", "sk-secret-123")))
+    context.library = Library(context.database, sandbox)
+    return context
 
 
 @pytest.fixture

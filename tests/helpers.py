@@ -2,6 +2,7 @@ import json
 import os
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -13,9 +14,12 @@ from robot_agent_sim.worldfile import load_world
 from scipy.spatial import cKDTree
 
 from robot_agent.body import BodyOptions
-from robot_agent.commands.desk import Owner, Settings, open_desk
-from robot_agent.commands.run import RunOptions, run_goal
-from robot_agent.planner.budget import Budget
+from robot_agent.budget import Budget
+from robot_agent.learning import teaching
+from robot_agent.operations.context import Context
+from robot_agent.operations.running import RunOptions, run_goal
+from robot_agent.owner import Owner
+from robot_agent.planner.models import Settings
 
 SHARED = Path(__file__).parents[2] / "shared"
 COMMAND = [sys.executable, "-m", "robot_agent.cli"]
@@ -37,8 +41,12 @@ def cli(*words, env=None, stdin=""):
 
 def run(goal, world, state, seed=0, battery=100.0, owner=None, budget=None, camera=False, **options):
     body = BodyOptions(str(world), seed, camera=camera, battery_percent=battery)
-    with open_desk(Settings(state, budget=budget or Budget())) as desk:
-        return run_goal(goal, RunOptions(body=body, **options), desk, owner or Owner())
+    with Context(state, Settings(budget=budget or Budget()), owner or Owner()) as context:
+        return run_goal(goal, RunOptions(body=body, **options), context)
+
+
+def teach(goal, options, context, owner, **settings):
+    return teaching.teach(goal, options, context.library, replace(context.settings, **settings), owner)
 
 
 def truth(out):

@@ -10,12 +10,13 @@ from hypothesis import strategies as st
 from rosbags import rosbag2
 from rosbags.highlevel import AnyReader
 
-from robot_agent.commands.job import Job
-from robot_agent.commands.mapping import map_log
-from robot_agent.commands.recording import TYPES
-from robot_agent.commands.replay import replay
 from robot_agent.errors import InputError
 from robot_agent.gridmap import read_map
+from robot_agent.operations.context import Context
+from robot_agent.operations.files import map_log
+from robot_agent.recording.recorder import TYPES
+from robot_agent.recording.replay import replay
+from robot_agent.runtime.job import Job
 from robot_agent.safety.records import Wish
 
 
@@ -42,7 +43,7 @@ def test_several_recordings_replay_on_workers_and_a_bad_one_loses_nothing(record
 
 
 def test_a_job_that_ends_early_is_not_the_same(recording, monkeypatch):
-    monkeypatch.setattr(Job, "_perform", lambda job: iter([job.end("failed") or Wish()]))
+    monkeypatch.setattr(Job, "behaviour", lambda job: iter([job.end("failed") or Wish()]))
     assert "drove on" in replay(recording)["message"]
 
 
@@ -57,7 +58,7 @@ def test_every_kind_of_bag_maps(recording, tmp_path, kind):
                 writer.write(copies[connection.id], time_ns, data)
     if kind == "ros1":
         subprocess.run([sys.executable, "-m", "rosbags.convert", "--src", tmp_path / "bag", "--dst", bag], check=True)
-    map_log(bag, tmp_path, print)
+    map_log(Context(None), bag, out=tmp_path)
     assert 11 < free_m2(tmp_path) < 14
 
 
@@ -69,7 +70,7 @@ def test_a_cut_off_bag_is_refused(recording, share, tail, suffix):
     with pytest.raises(InputError):
         replay(path)
     with contextlib.suppress(InputError):
-        assert map_log(path, path.parent / "cut", print)["scans"]
+        assert map_log(Context(None), path, out=path.parent / "cut")["scans"]
 
 
 @needs_shared

@@ -14,11 +14,12 @@ from robot_agent.belief.occupancy import Occupancy
 from robot_agent.belief.slam.graph import Place
 from robot_agent.belief.splitter import split_rooms
 from robot_agent.body import RobotProfile, Scan
-from robot_agent.commands import places
-from robot_agent.commands.split import split_map
 from robot_agent.errors import InputError
 from robot_agent.geometry import Pose
 from robot_agent.gridmap import Frame, GridMap, read_map
+from robot_agent.operations import places
+from robot_agent.operations.context import Context
+from robot_agent.operations.files import split_map
 from robot_agent.perception.scan import to_cloud
 from robot_agent.store.database import Database
 
@@ -63,7 +64,7 @@ def test_range_noise_does_not_thicken_a_wall():
 
 @needs_shared
 def test_a_real_floor_plan(tmp_path):
-    split_map(SHARED / "data/rooms/office_e.yaml", tmp_path)
+    split_map(Context(None), SHARED / "data/rooms/office_e.yaml", out=tmp_path)
     assert judge("rooms", SHARED / "data/rooms/office_e.truth.png", tmp_path / "rooms.png")["iou"] > 0.85
 
 
@@ -84,25 +85,25 @@ def test_the_reserve_grows_with_the_way_home():
 
 
 def test_things_move_with_the_map(studio):
-    known = saved.load(Database(studio), 1)
-    known.things["desk"] = type(known.things["desk"])("desk", Place(3, Pose(1, 0)), 0)
-    before = known.locate(known.things["desk"].place)
-    known.graph.poses[3, 0] += 0.5
-    assert known.locate(known.things["desk"].place) == pytest.approx((before[0] + 0.5, before[1]))
+    floor_map = saved.load(Database(studio), 1)
+    floor_map.things["desk"] = type(floor_map.things["desk"])("desk", Place(3, Pose(1, 0)), 0)
+    before = floor_map.locate(floor_map.things["desk"].place)
+    floor_map.graph.poses[3, 0] += 0.5
+    assert floor_map.locate(floor_map.things["desk"].place) == pytest.approx((before[0] + 0.5, before[1]))
 
 
 def test_a_rename_during_a_run_is_kept(studio):
     database = Database(studio)
     running = saved.load(database, 1)
-    places.name_room(studio, "Bathroom", "wash room")
+    places.name_room(Context(studio), "Bathroom", "wash room")
     saved.save(database, running, 0)
-    assert {room["name"] for room in places.list_places(studio)["rooms"]} == {"bedroom", "wash room"}
+    assert {room["name"] for room in places.list_places(Context(studio))["rooms"]} == {"bedroom", "wash room"}
 
 
 @pytest.mark.parametrize("name", ["", "The Bedroom", "desk", "room 7", "x" * 61, "a\x1b[2J"])
 def test_a_bad_room_name_is_refused(studio, name):
     with pytest.raises(InputError):
-        places.name_room(studio, "bathroom", name)
+        places.name_room(Context(studio), "bathroom", name)
 
 
 @pytest.mark.parametrize(
@@ -118,5 +119,5 @@ def test_a_store_that_cannot_be_read_is_left_alone(studio, damage, cause):
         db.execute(damage)
     before = (studio / "state.db").read_bytes()
     with pytest.raises(InputError, match=cause):
-        places.list_places(studio)
+        places.list_places(Context(studio))
     assert (studio / "state.db").read_bytes() == before

@@ -11,6 +11,7 @@ from rigs import serving
 from robot_agent_sim.body import SimBody
 
 from robot_agent.body import Briefing
+from robot_agent.store import maps
 from robot_agent.store.database import Database
 
 BOXES = [{"at": [1.1, 0.75], "size": [0.5, 0.7]}, {"at": [1.1, 1.95], "size": [0.5, 0.6]}]
@@ -40,7 +41,7 @@ def test_furniture_by_the_dock_does_not_make_it_forget_the_home(studio, tmp_path
 
         monkeypatch.setattr(SimBody, "__init__", start)
     report = run("clean the house", studio_with(tmp_path, added), studio, out=tmp_path, record=tmp_path / "run.mcap")
-    assert (report["on_saved_map"], report["docked"], Database(studio).map_ids()) == (True, True, [1])
+    assert (report["on_saved_map"], report["docked"], maps.numbers(Database(studio))) == (True, True, [1])
     assert truth(tmp_path)[:, 1].max() < 3.5 and "nursery" in [room["name"] for room in report["rooms"]]
     assert cli("replay", tmp_path / "run.mcap")[1]["status"] == "done"
 
@@ -59,10 +60,10 @@ def test_in_doubt_it_asks_and_takes_the_answer(studio, tmp_path):
     words = ["run", "clean the house", "--world", shut_in, "--no-camera", "--state", studio, "--out", tmp_path]
     status, report = cli(*words)
     assert (status, report["status"], report["docked"]) == (1, "unclear", True) and "--floor 1" in report["message"]
-    assert Database(studio).map_ids() == [1] and not truth(tmp_path)[:, 4].any()
+    assert maps.numbers(Database(studio)) == [1] and not truth(tmp_path)[:, 4].any()
     assert cli(*words, "--floor", 7)[0] == 2
-    assert cli(*words, "--floor", 1)[1]["on_saved_map"] and Database(studio).map_ids() == [1]
-    assert not cli(*words, "--floor", "new")[1]["on_saved_map"] and Database(studio).map_ids() == [2, 1]
+    assert cli(*words, "--floor", 1)[1]["on_saved_map"] and maps.numbers(Database(studio)) == [1]
+    assert not cli(*words, "--floor", "new")[1]["on_saved_map"] and maps.numbers(Database(studio)) == [2, 1]
 
 
 def test_a_mask_holds_only_on_its_own_floor(studio, tmp_path):

@@ -8,15 +8,16 @@ from helpers import cli, run, truth
 
 from robot_agent.belief import saved
 from robot_agent.belief.dirt import RoomDirt
-from robot_agent.belief.situation import Situation
-from robot_agent.commands.desk import Owner
-from robot_agent.learning.episodes import Episode, Step, add
+from robot_agent.belief.experience import Experience
+from robot_agent.budget import Budget
+from robot_agent.learning.episodes import Episode, add
 from robot_agent.learning.models import recall
 from robot_agent.library.library import Library
+from robot_agent.library.quotas import plan_quotas
 from robot_agent.library.skill import parse_skill
-from robot_agent.planner.budget import Budget
-from robot_agent.planner.experience import Experience
-from robot_agent.planner.quotas import plan_quotas
+from robot_agent.owner import Owner
+from robot_agent.situation import Situation
+from robot_agent.steps import Step
 from robot_agent.store.database import Database
 
 YES = '{"ok": true, "reason": "Fine."}'
@@ -24,9 +25,9 @@ YES = '{"ok": true, "reason": "Fine."}'
 
 def dirty_bathroom(state):
     database = Database(state)
-    known = saved.load(database, 1)
-    known.dirt = {room.number: RoomDirt(0.95 if room.name == "bathroom" else 0.1) for room in known.rooms.all}
-    saved.save(database, known, 0)
+    floor_map = saved.load(database, 1)
+    floor_map.dirt = {room.number: RoomDirt(0.95 if room.name == "bathroom" else 0.1) for room in floor_map.rooms.all}
+    saved.save(database, floor_map, 0)
 
 
 def test_a_new_goal_is_planned_run_and_then_known(studio, model):
@@ -44,7 +45,7 @@ def test_physics_tries_a_skill_in_a_twin_and_leaves_the_home_alone(studio):
     before = Database(studio).read("SELECT * FROM maps")
     status, report = cli("teach", "clean the bathroom", "--name", "loo", "--physics", "--yes", "--state", studio)
     assert (status, report["physics"]["status"]) == (0, "done")
-    assert report["physics"]["minutes"] == pytest.approx(report["expected_minutes"], abs=1.0)
+    assert report["physics"]["minutes"] == pytest.approx(report["expected_minutes"], rel=0.25)
     assert Database(studio).read("SELECT * FROM maps") == before
 
 

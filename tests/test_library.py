@@ -5,10 +5,10 @@ import sys
 import pytest
 from helpers import COMMAND, cli
 
-from robot_agent.commands import skills
 from robot_agent.errors import InputError
 from robot_agent.library.library import Library
 from robot_agent.library.phrases import Vocabulary
+from robot_agent.operations import skills
 from robot_agent.store.database import Database
 from robot_agent.store.schema import MIGRATIONS
 
@@ -17,20 +17,20 @@ ROUTINE = 'def weekly() -> None:\n    """Weekly.\n\n    Phrases:\n        big cl
 
 
 @pytest.fixture
-def bring(desk, situation, tmp_path):
+def bring(context, situation, tmp_path):
     def bring(source, encoding="utf-8"):
         (tmp_path / "mine.py").write_bytes(source.encode(encoding))
-        return skills.import_file(desk, tmp_path / "mine.py", situation)
+        return skills.import_skills(context, tmp_path / "mine.py", situation=situation)
 
     bring(STEP + ROUTINE)
     return bring
 
 
-def test_an_edit_rechecks_callers_and_voids_their_evidence(desk, bring):
-    desk.library.add_evidence(desk.library.link(desk.library.get("weekly"), {}), "run", 3)
-    before = skills.show(desk, "big clean")
+def test_an_edit_rechecks_callers_and_voids_their_evidence(context, bring):
+    context.library.add_evidence(context.library.link(context.library.get("weekly"), {}), "run", 3)
+    before = skills.show_skill(context, "big clean")
     assert bring(STEP.replace("edges", "go"))["rechecked"] == ["weekly"]
-    after = skills.show(desk, "weekly")
+    after = skills.show_skill(context, "weekly")
     assert {row["kind"] for row in before["evidence"]} == {"rehearsal", "run"} and before["hash"] != after["hash"]
     assert [row["kind"] for row in after["evidence"]] == ["rehearsal"]
 
@@ -46,33 +46,36 @@ def test_an_edit_rechecks_callers_and_voids_their_evidence(desk, bring):
         ("", "no function"),
     ],
 )
-def test_a_bad_file_changes_nothing(desk, bring, source, cause):
+def test_a_bad_file_changes_nothing(context, bring, source, cause):
     with pytest.raises(InputError, match=cause):
         bring(source)
-    assert len(desk.library.database.read("SELECT * FROM skill_versions")) == 2
+    assert len(context.library.database.read("SELECT * FROM skill_versions")) == 2
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
-def test_a_file_from_windows(desk, bring, encoding):
+def test_a_file_from_windows(context, bring, encoding):
     bring("from robot_agent_skills.api import say\r\ndef hi():\r\n\tsay('Grüß dich')\r\n", encoding)
-    assert skills.rehearse(desk, "hi", None)["events"] == [{"do": "say", "text": "Grüß dich"}]
+    assert skills.rehearse(context, "hi", situation=None)["events"] == [{"do": "say", "text": "Grüß dich"}]
 
 
-def test_remove_and_roll_back(desk, bring, situation):
+def test_remove_and_roll_back(context, bring, situation):
     with pytest.raises(InputError, match="called by weekly"):
-        skills.remove(desk, "deep")
+        skills.remove_skill(context, "deep")
     bring(ROUTINE.replace("den", "kitchen"))
-    skills.remove(desk, "weekly")
-    assert desk.library.known_goal("big clean", Vocabulary()) is None
-    skills.rollback(desk, "weekly", None, situation)
-    assert "kitchen" in desk.library.get("weekly").source
-    skills.rollback(desk, "weekly", 1, situation)
-    assert desk.library.get("weekly").source == ROUTINE and len(skills.history(desk, "weekly")["versions"]) == 5
+    skills.remove_skill(context, "weekly")
+    assert context.library.known_goal("big clean", Vocabulary()) is None
+    skills.roll_skill_back(context, "weekly", None, situation=situation)
+    assert "kitchen" in context.library.get("weekly").source
+    skills.roll_skill_back(context, "weekly", 1, situation=situation)
+    assert (
+        context.library.get("weekly").source == ROUTINE
+        and len(skills.skill_history(context, "weekly")["versions"]) == 5
+    )
 
 
-def test_export_import_and_the_editor(desk, bring, tmp_path):
+def test_export_import_and_the_editor(context, bring, tmp_path):
     other = ["--state", tmp_path / "other"]
-    assert cli("skills", "export", "weekly", "--out", tmp_path / "x.py", "--state", desk.settings.state)[0] == 0
+    assert cli("skills", "export", "weekly", "--out", tmp_path / "x.py", "--state", context.state)[0] == 0
     assert cli("skills", "import", tmp_path / "x.py", *other)[1]["stored"] == ["weekly", "deep"]
     assert cli("skills", "edit", "deep", *other, env={"VISUAL": "sed -i s/edges/go/"})[1]["rechecked"] == ["weekly"]
     status, report = cli("skills", "edit", "deep", *other, env={"VISUAL": "sed -i s/go/fly/", "TMPDIR": str(tmp_path)})
@@ -120,16 +123,16 @@ def test_a_store_from_before_skills_keeps_its_rows(tmp_path):
     assert database.read("SELECT name FROM room_names") == [("den",)] and Library(database).history("x") == []
 
 
-def test_markup_and_escapes_print_as_text(desk, bring):
+def test_markup_and_escapes_print_as_text(context, bring):
     bring('def odd() -> None:\n    """[bold]x[/oops] \\x1b[2J"""\n    dock()')
-    shown = subprocess.check_output([*COMMAND, "skills", "--state", desk.settings.state], text=True)
+    shown = subprocess.check_output([*COMMAND, "skills", "--state", context.state], text=True)
     assert "[bold]x[/oops]" in shown and "\x1b" not in shown
 
 
-def test_a_removed_skill_frees_its_name_for_a_built_in_phrase(desk, bring):
+def test_a_removed_skill_frees_its_name_for_a_built_in_phrase(context, bring):
     bring('def hoover():\n    say("hello")\n')
-    skills.remove(desk, "hoover")
-    assert desk.library.known_goal("hoover", Vocabulary()).name == "clean_home"
+    skills.remove_skill(context, "hoover")
+    assert context.library.known_goal("hoover", Vocabulary()).name == "clean_home"
 
 
 def test_a_skill_follows_a_room_that_is_renamed(studio, tmp_path):

@@ -7,12 +7,13 @@ import pytest
 from helpers import cli, coverage, run, truth, write_world
 from robot_agent_sim.body import SimBody
 
-from robot_agent.belief.lookout import Lookout, News
+from robot_agent.belief.camera import CameraTracker, News
 from robot_agent.body import Pose
-from robot_agent.commands import limits, places
 from robot_agent.errors import InputError
 from robot_agent.library.library import Library
 from robot_agent.library.skill import parse_skill
+from robot_agent.operations import control, limits, places
+from robot_agent.operations.context import Context
 from robot_agent.store.database import Database
 
 
@@ -29,8 +30,8 @@ def test_a_walking_pet_is_given_room_and_the_floor_still_gets_cleaned(tmp_path):
 
 
 def test_a_pet_that_the_camera_finds_is_kept_from_and_can_be_asked_after(vision, studio, tmp_path, monkeypatch):
-    monkeypatch.setattr(Lookout, "_collect", lambda _: [News(found=[("cat", (2.2, 1.5))])])
-    monkeypatch.setattr(Lookout, "_start", lambda *_: None)
+    monkeypatch.setattr(CameraTracker, "_collect", lambda _: [News(found=[("cat", (2.2, 1.5))])])
+    monkeypatch.setattr(CameraTracker, "_start", lambda *_: None)
     Library(Database(studio)).put(
         "it", parse_skill("def it():\n    go('bathroom')\n    say(str(where('cat')))"), "", ""
     )
@@ -43,7 +44,7 @@ def test_a_pet_that_the_camera_finds_is_kept_from_and_can_be_asked_after(vision,
 def test_a_room_stays_forbidden_until_the_owner_allows_it(studio, tmp_path):
     assert run("stay out of the bedroom", "studio", studio)["status"] == "failed"
     assert run("stay out of the bathroom", "studio", studio)["status"] == "done"
-    places.name_room(studio, "bathroom", "loo")
+    places.name_room(Context(studio), "bathroom", "loo")
     assert "as you asked" in run("go to the loo", "studio", studio)["message"]
     assert run("clean the house", "studio", studio, remap=True, out=tmp_path)["status"] == "done"
     assert truth(tmp_path)[:, 1].max() < 3.45
@@ -53,7 +54,7 @@ def test_a_room_stays_forbidden_until_the_owner_allows_it(studio, tmp_path):
 
 @pytest.mark.parametrize(("calls", "top_m_s"), [("slow(9.0)", 0.2), ("slow(0.1); slow(0.3)", 0.1)])
 def test_a_skill_may_tighten_the_speed_limit_and_never_loosen_it(studio, tmp_path, calls, top_m_s):
-    limits.set_limits(studio, 0.2, None, [])
+    limits.limits(Context(studio), speed=0.2)
     Library(Database(studio)).put("it", parse_skill(f"def it():\n    {calls}\n    go('desk')"), "", "")
     run("it", "studio", studio, out=tmp_path)
     assert top_speed_m_s(tmp_path) == pytest.approx(top_m_s, abs=0.015)
@@ -72,14 +73,14 @@ def test_quiet_hours_hush_the_vacuum(studio, monkeypatch):
 @pytest.mark.parametrize(("hours", "weights"), [("late", []), ("25-3", []), (None, ["risk=nan"]), (None, ["luck=1"])])
 def test_bad_limits_are_refused(tmp_path, hours, weights):
     with pytest.raises(InputError):
-        limits.set_limits(tmp_path, None, hours, weights)
+        limits.limits(Context(tmp_path), quiet_hours=hours, weight=weights)
 
 
 def test_the_emergency_stop_outlasts_the_process(studio):
-    limits.stop_without_service(studio, "stop")
+    control.stop(Context(studio))
     report = run("go to the bathroom", "studio", studio)
     assert (report["status"], report["driven_m"]) == ("cancelled", 0)
-    limits.stop_without_service(studio, "resume")
+    control.resume(Context(studio))
     assert run("go to the bathroom", "studio", studio)["status"] == "done"
 
 

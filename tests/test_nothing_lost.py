@@ -75,7 +75,7 @@ def test_a_checkpoint_does_not_overwrite_an_edit_made_while_it_is_written(studio
     def save(*given, save=saved.save, **options):
         while edits and threading.current_thread() is not threading.main_thread():
             assert cli(*edits.pop(), "--state", studio)[0] == 0
-        save(*given, **options)
+        return save(*given, **options)
 
     monkeypatch.setattr(saved, "save", save)
     assert run("clean the bathroom", "studio", studio)["status"] == "done" and not edits

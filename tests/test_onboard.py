@@ -3,49 +3,47 @@
 import ast
 import contextlib
 import random
-from dataclasses import replace
 from itertools import islice
 
 import pytest
-from helpers import cli
+from helpers import cli, teach
 from hypothesis import given
 from hypothesis import strategies as st
 
-from robot_agent.commands import skills, train
-from robot_agent.commands.desk import Owner
-from robot_agent.commands.teach import TeachOptions, teach
-from robot_agent.errors import InputError
-from robot_agent.library.calls import signatures
+from robot_agent.budget import Budget, Spending
+from robot_agent.errors import InputError, SkillError
+from robot_agent.learning.rehearsals import stored_rehearsal
+from robot_agent.learning.teaching import TeachOptions
 from robot_agent.library.phrases import Vocabulary
-from robot_agent.library.skill import SkillError
+from robot_agent.operations import skills, training
+from robot_agent.owner import Owner
 from robot_agent.perception.models.sessions import NoModelError
 from robot_agent.planner.agreement import agreed
-from robot_agent.planner.budget import Budget, Spending
 from robot_agent.planner.client import Sample
 from robot_agent.planner.lesson import Lesson
 from robot_agent.planner.loop import Planner
 from robot_agent.planner.mentions import find_mentions, tokens
 from robot_agent.planner.onboard import base
-from robot_agent.planner.onboard.adapter import SHIPPED, Adapter, adapter_in_use, api_digest
+from robot_agent.planner.onboard.adapter import SHIPPED, TRAINED_ON, Adapter, adapter_in_use, api_digest
 from robot_agent.planner.onboard.slots import TooLongError, decode, encode, mask
-from robot_agent.training.examples import exam, generate
-from robot_agent.training.grammar import Drawing
-from robot_agent.training.scoring import is_right
+from robot_agent.planner.training.examples import exam, generate
+from robot_agent.planner.training.grammar import Drawing
+from robot_agent.planner.training.scoring import is_right
 
 HOME = Vocabulary(["kitchen", "living room", "Zoë's room", "room 2"], ["dining table", "dog", "dog bowl"])
 YES = '{"ok": true, "reason": "Fine."}'
 
 
 @pytest.fixture
-def ask(desk, situation):
+def ask(context, situation):
     try:
         base.Weights()
     except NoModelError as error:
         pytest.skip(str(error))
 
     def ask(goal, name=None, owner=None, **settings):
-        chosen = replace(desk, settings=replace(desk.settings, **settings or {"endpoint": None}))
-        return teach(goal, TeachOptions(name, situation, yes=owner is None), chosen, owner or Owner())
+        chosen = settings or {"endpoint": None}
+        return teach(goal, TeachOptions(name, situation, yes=owner is None), context, owner or Owner(), **chosen)
 
     return ask
 
@@ -63,7 +61,7 @@ def test_the_data_repeats_from_its_seed_and_covers_the_api(sandbox):
     assert [e.written for e in first] == [e.written for e in again]
     rng = random.Random(0)
     trees = [ast.parse(Drawing(rng).goal().code) for _ in range(4000)]
-    assert {node.id for tree in trees for node in ast.walk(tree) if isinstance(node, ast.Name)} >= signatures().keys()
+    assert {node.id for tree in trees for node in ast.walk(tree) if isinstance(node, ast.Name)} >= set(TRAINED_ON)
 
 
 def test_rehearsal_labels_an_equal_program_right_and_a_near_one_wrong(sandbox):
@@ -113,19 +111,19 @@ def test_any_goal_is_masked_and_any_answer_is_read_or_refused(goal, pieces):
         ("drive to the moon", [("go('moon')", 1)], "unclear"),
     ],
 )
-def test_it_asks_when_samples_disagree_or_a_word_is_ignored(desk, situation, goal, samples, status):
-    stage = desk.stage(situation)
-    examine = Planner(desk.library, stage, Spending(Budget()), print).examine
-    assert agreed(Lesson(goal, "x"), [Sample(*sample) for sample in samples], examine, stage).status == status
+def test_it_asks_when_samples_disagree_or_a_word_is_ignored(context, situation, goal, samples, status):
+    rehearsal = stored_rehearsal(context.library, situation)
+    examine = Planner(context.library, rehearsal, Spending(Budget()), print).examine
+    assert agreed(Lesson(goal, "x"), [Sample(*sample) for sample in samples], examine, rehearsal).status == status
 
 
-def test_it_teaches_with_no_endpoint_and_calls_what_was_taught(ask, desk, situation):
-    options = ["--situation", situation, "--state", desk.settings.state, "--yes"]
+def test_it_teaches_with_no_endpoint_and_calls_what_was_taught(ask, context, situation):
+    options = ["--situation", situation, "--state", context.state, "--yes"]
     status, report = cli("teach", "Don't clean the kitchen, just the den", "--name", "film night", *options)
     assert (status, report["llm_calls"], steps(report)) == (0, 1, [("clean", "den")])
     report = ask("do film night and then the loo")
     assert "film_night()" in report["code"] and steps(report) == [("clean", "den"), ("clean", "bathroom")]
-    assert skills.show(desk, report["skill"])["author"] == "the on-board planner"
+    assert skills.show_skill(context, report["skill"])["author"] == "the on-board planner"
 
 
 def test_it_takes_a_correction(ask):
@@ -148,29 +146,29 @@ def test_it_hands_over_only_when_unsure(ask, model):
     assert ask("Убери den", onboard_first=True)["status"] == "learned" and model.requests
 
 
-def test_a_worse_adapter_is_not_used_and_a_new_one_can_be_rolled_back(ask, desk):
-    shipped, state = Adapter.load(SHIPPED), desk.settings.state
+def test_a_worse_adapter_is_not_used_and_a_new_one_can_be_rolled_back(ask, context):
+    shipped, state = Adapter.load(SHIPPED), context.state
     blank = Adapter({k: v * 0 if k.endswith(".b") else v for k, v in shipped.tensors.items()}, shipped.card)
     paper = [example for example in exam() if example.slots.goal == "Get yourself fully charged"]
-    assert train.adopt(blank, [paper], desk)["status"] == "failed" and adapter_in_use(state) == SHIPPED
-    assert train.adopt(shipped, [paper], desk)["status"] == "done" and adapter_in_use(state) != SHIPPED
+    assert training.adopt(blank, [paper], context)["status"] == "failed" and adapter_in_use(state) == SHIPPED
+    assert training.adopt(shipped, [paper], context)["status"] == "done" and adapter_in_use(state) != SHIPPED
     adapter_in_use(state).write_bytes(b"cut off")
     with pytest.raises(InputError, match="rollback"):
         ask("give the den a clean")
-    assert train.rollback(state)["status"] == "done" and adapter_in_use(state) == SHIPPED
+    assert training.train(context, rollback=True)["status"] == "done" and adapter_in_use(state) == SHIPPED
 
 
-def test_training_learns_the_owners_words(ask, desk, situation):
+def test_training_learns_the_owners_words(ask, context, situation):
     pytest.importorskip("torch")
-    from robot_agent.training.lora import Lora
-    from robot_agent.training.rounds import pair_of
+    from robot_agent.planner.training.lora import Lora
+    from robot_agent.planner.training.rounds import pair_of
 
     answers = ["dock", True]
     ask("shoo", owner=Owner(review=lambda _: answers.pop(0)))
-    [example] = train.own_examples(desk)
+    [example] = training.own_examples(context)
     assert (example.slots.text, example.written) == ("shoo", "dock()")
     tensors, pair = Adapter.load(SHIPPED).tensors, pair_of(example)
     lora = Lora(0, tensors["vocabulary"].tolist(), tensors)
     before = lora.chances([pair])[0]
     lora.fit([pair] * 200, 5e-4, 0, lambda *_: None)
-    assert lora.chances([pair])[0] > before
+    assert before < 0.5 and lora.chances([pair])[0] > 0.9, "from a guess to a sure answer"

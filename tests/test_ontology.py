@@ -3,17 +3,18 @@ from datetime import datetime
 
 import pytest
 import yaml
-from helpers import cli, run, truth
+from helpers import cli, run, teach, truth
 from hypothesis import given
 from hypothesis import strategies as st
 
-from robot_agent.belief.situation import Situation
-from robot_agent.commands import ontology, skills
-from robot_agent.commands.desk import Owner
-from robot_agent.commands.teach import TeachOptions, teach
 from robot_agent.errors import InputError
 from robot_agent.files import validate
-from robot_agent.planner.ontology import Ontology
+from robot_agent.learning.teaching import TeachOptions
+from robot_agent.operations import rules as ontology
+from robot_agent.operations import skills
+from robot_agent.owner import Owner
+from robot_agent.rules.ontology import Ontology
+from robot_agent.situation import Situation
 
 
 def at(hour, minute=0):
@@ -33,13 +34,13 @@ def test_never_during_naps_holds_on_the_floor_and_says_how_to_comply(studio, tmp
     assert run("go to the nursery", "studio", studio, clock_s=at(15, 1))["status"] == "done"
 
 
-def test_words_and_prerequisites_shape_a_plan(desk, situation):
-    ontology.define(desk, "wet rooms", ["bathroom", "kitchen"])
-    ontology.define(desk, "snug", ["den"])
-    ontology.require(desk, "kitchen", "snug", None)
+def test_words_and_prerequisites_shape_a_plan(context, situation):
+    ontology.define(context, "wet rooms", ["bathroom", "kitchen"])
+    ontology.define(context, "snug", ["den"])
+    ontology.require(context, "kitchen", after="snug")
 
     def rehearsed(goal):
-        report = skills.rehearse(desk, goal, situation)
+        report = skills.rehearse(context, goal, situation=situation)
         return [event["target"] for event in report["events"] if event["ok"]], report["preview"][-1]
 
     assert rehearsed("clean the house")[0] == ["den", "kitchen", "bathroom"]
@@ -48,26 +49,26 @@ def test_words_and_prerequisites_shape_a_plan(desk, situation):
         "Clean kitchen only after snug. To comply, clean the den first.",
     )
     with pytest.raises(InputError, match="after itself"):
-        ontology.require(desk, "snug", "kitchen", None)
+        ontology.require(context, "snug", after="kitchen")
 
 
-def test_teaching_what_is_always_forbidden_is_refused(desk, situation):
-    ontology.never(desk, "den", None, None, None)
-    report = teach("clean the den", TeachOptions(situation=situation, yes=True), desk, Owner())
+def test_teaching_what_is_always_forbidden_is_refused(context, situation):
+    ontology.never(context, "den")
+    report = teach("clean the den", TeachOptions(situation=situation, yes=True), context, Owner())
     assert (report["status"], report["message"]) == ("refused", "Never den. To comply, leave out the den.")
 
 
-def test_a_file_comes_back_as_it_went(desk, tmp_path):
+def test_a_file_comes_back_as_it_went(context, tmp_path):
     content = {
         "version": 1,
         "times": {"night": "22:00-06:30"},
         "prohibitions": [{"place": "everywhere", "during": "night", "power": "max"}],
     }
     (tmp_path / "rules.yaml").write_text(yaml.safe_dump(content), "utf-16")
-    ontology.import_file(desk, tmp_path / "rules.yaml")
-    assert content.items() <= yaml.safe_load(ontology.export(desk)["code"]).items()
+    ontology.import_rules(context, tmp_path / "rules.yaml")
+    assert content.items() <= yaml.safe_load(ontology.export_rules(context)["code"]).items()
     with pytest.raises(InputError, match="rules that use it"):
-        ontology.forget(desk, "night")
+        ontology.forget(context, "night")
 
 
 WORDS = st.sampled_from(["den", "kitchen", "everywhere", "naps", "13-15", "max", "(", 7])
@@ -84,7 +85,7 @@ WORDS = st.sampled_from(["den", "kitchen", "everywhere", "naps", "13-15", "max",
     )
 )
 def test_any_ontology_is_refused_or_loses_no_room(content):
-    from robot_agent.planner.whatifs import stand_in
+    from robot_agent.rehearsal.whatifs import stand_in
 
     with contextlib.suppress(InputError):
         rules, home = validate(Ontology, content, "it"), stand_in(["den", "kitchen"])

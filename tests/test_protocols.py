@@ -18,8 +18,8 @@ from robot_agent_drivers import cameras, ld19, rplidar
 from robot_agent_drivers.port import DeviceError
 from robot_agent_hardware.bases import arduino, create2, waveshare
 from robot_agent_hardware.bases.protocol import Reading
-from robot_agent_hardware.keeper import Odometer
 from robot_agent_hardware.profile import BaseConfig
+from robot_agent_hardware.watchdog import Odometer
 from robot_agent_sim.emulators import boards, lidars, roomba
 from robot_agent_sim.emulators.wheels import Wheels
 

@@ -4,11 +4,11 @@ import importlib.util
 import json
 
 import pytest
-from helpers import SHARED, needs_shared
+from helpers import SHARED, needs_shared, teach
 
-from robot_agent.commands import skills
-from robot_agent.commands.desk import Owner
-from robot_agent.commands.teach import TeachOptions, teach
+from robot_agent.learning.teaching import TeachOptions
+from robot_agent.operations import skills
+from robot_agent.owner import Owner
 
 GOALS = SHARED / "data/goals"
 
@@ -81,14 +81,16 @@ PROGRAMS = [
 
 @needs_shared
 @pytest.mark.parametrize("number", range(len(PROGRAMS)))
-def test_the_api_and_the_checks_let_a_right_program_through(desk, model, number):
+def test_the_api_and_the_checks_let_a_right_program_through(context, model, number):
     spec = importlib.util.spec_from_file_location("goals", SHARED / "judge/goals.py")
     judge = importlib.util.module_from_spec(spec)
     exec(spec.loader.get_source("goals"), vars(judge))
     case = json.loads((GOALS / "goals.jsonl").read_text().splitlines()[number])
     situations = sorted(GOALS.glob("situation-*.json"))
     model.replies = [f"```python\n{PROGRAMS[number]}\n```", '{"ok": true, "reason": ""}']
-    report = teach(case["goal"], TeachOptions(situation=situations[0], yes=True), desk, Owner())
+    report = teach(case["goal"], TeachOptions(situation=situations[0], yes=True), context, Owner())
     assert report["status"] == ("refused" if case["tier"] == "decline" else "learned"), report["message"]
     for situation, expected in zip(situations, case.get("expect", []), strict=False):
-        assert judge.matches(skills.rehearse(desk, report["skill"], situation)["events"], expected, case["ordered"])
+        assert judge.matches(
+            skills.rehearse(context, report["skill"], situation=situation)["events"], expected, case["ordered"]
+        )

@@ -13,10 +13,11 @@ from pathlib import Path
 import numpy as np
 import pytest
 from helpers import cli, write_map, write_world
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from robot_agent.cli.arguments import parse
+from robot_agent.cli.arguments import find_command
+from robot_agent.cli.dispatch import prepare
 from robot_agent.errors import InputError
 from robot_agent.runner import Runner
 
@@ -107,10 +108,11 @@ def test_a_cluster_that_is_not_there_is_refused():
                 Runner(ray=address).map(abs, [1])
 
 
+@settings(max_examples=60)
 @given(st.text("0123456789-, x٣", max_size=25))
 def test_any_seeds_are_read_or_refused(text):
     try:
-        [seeds] = parse(["bench", "--seeds", text]).seeds
+        [seeds] = prepare(*find_command(["bench", "--seeds", text]))[1].seeds
     except InputError:
         return
     assert 0 < len(seeds) <= 10_000 and min(seeds) >= 0

@@ -15,10 +15,11 @@ from PIL import Image
 from robot_agent_sim.body import SimBody
 
 from robot_agent.belief import saved
-from robot_agent.commands import places
 from robot_agent.errors import InputError
 from robot_agent.gridmap import read_map
 from robot_agent.motion import charging
+from robot_agent.operations import places
+from robot_agent.operations.context import Context
 from robot_agent.store.database import Database
 
 
@@ -75,7 +76,7 @@ def test_edges_and_spots_clean_only_there(studio, tmp_path):
     assert run("do the edges of the bathroom", "studio", studio, out=tmp_path)["status"] == "done"
     swept = truth(tmp_path)[truth(tmp_path)[:, 4] > 0, 1:3]
     assert len(swept) > 100 and np.hypot(*(swept - (4.35, 1.0)).T).min() > 0.4
-    places.place_thing(studio, "rug", (1.8, 1.6))
+    places.place_thing(Context(studio), "rug", 1.8, 1.6)
     assert run("spot clean the rug", "studio", studio, out=tmp_path)["status"] == "done"
     swept = truth(tmp_path)[truth(tmp_path)[:, 4] > 0, 1:3]
     assert len(swept) > 100 and np.hypot(*(swept - (1.8, 1.6)).T).max() < 1.0
@@ -144,7 +145,7 @@ def test_ctrl_c_stops_the_robot_and_keeps_the_map(tmp_path):
         report = json.loads(process.communicate()[0])
     assert (process.returncode, report["status"]) == (1, "cancelled")
     assert np.ptp(truth(tmp_path)[-2:, 1:3], axis=0).max() < 0.002
-    assert len(places.list_places(tmp_path)["rooms"]) == 5
+    assert len(places.list_places(Context(tmp_path))["rooms"]) == 5
 
 
 @pytest.mark.parametrize(
@@ -166,8 +167,8 @@ def test_with_no_model_and_no_network_the_nearest_skills_are_listed(tmp_path):
 
 @pytest.mark.parametrize("off_m", [0.09, -0.09])
 def test_the_beacon_finds_a_dock_that_the_map_has_wrong(studio, tmp_path, monkeypatch, off_m):
-    from robot_agent.commands.robot import Robot
     from robot_agent.geometry import Pose
+    from robot_agent.runtime.robot import Robot
 
     def sense(body, sense=SimBody.sense):
         x, y, _ = body.from_dock
@@ -175,7 +176,7 @@ def test_the_beacon_finds_a_dock_that_the_map_has_wrong(studio, tmp_path, monkey
 
     def start_job(robot, start=Robot.start_job):
         start(robot)
-        robot.agent.belief.known.dock = robot.agent.belief.known.dock.then(Pose(0, off_m))
+        robot.agent.belief.floor_map.dock = robot.agent.belief.floor_map.dock.then(Pose(0, off_m))
 
     monkeypatch.setattr(SimBody, "sense", sense)
     monkeypatch.setattr(Robot, "start_job", start_job)

@@ -15,7 +15,7 @@ from websockets.exceptions import InvalidStatus
 from websockets.sync.client import connect
 
 from robot_agent.client import InputError
-from robot_agent.commands.notices import Notices
+from robot_agent.runtime.notices import Notices
 from robot_agent.store.database import Database
 
 
@@ -68,7 +68,8 @@ def test_only_its_own_page_gets_in_and_bad_requests_are_refused(studio):
         assert raw(robot, "POST", "/api/private/run")[0] == 401
         assert raw(robot, "POST", "/api/goals", Content_Length="1000000000")[0] == 413
         assert raw(robot, "POST", "/api/goals", b"[" * 50_000, Content_Type="application/json")[0] in (400, 422)
-        paths = json.loads(raw(robot, "GET", "/openapi.json")[1])["paths"]
+        described = json.loads(raw(robot, "GET", "/openapi.json")[1])
+        paths, schemas = described["paths"], described["components"]["schemas"]
         with_bodies = [path for path, methods in paths.items() if "requestBody" in methods.get("post", ())]
         values = st.recursive(st.none() | st.floats() | st.integers() | st.text(max_size=5), st.lists, max_leaves=3)
         keys = st.sampled_from(["goal", "name", "to", "at", "start", "end", "rooms", "source", "number", "answer"])
@@ -76,13 +77,25 @@ def test_only_its_own_page_gets_in_and_bad_requests_are_refused(studio):
         @settings(max_examples=100)
         @given(st.sampled_from(with_bodies), st.dictionaries(keys, values, max_size=2))
         def any_body_is_taken_or_refused(path, body):
-            status, _ = raw(
+            status, reply = raw(
                 robot, "POST", path.replace("{number}", "1"), json.dumps(body), Content_Type="application/json"
             )
-            assert status in (200, 404, 409, 422)
+            takes = schemas[
+                paths[path]["post"]["requestBody"]["content"]["application/json"]["schema"]["$ref"].split("/")[-1]
+            ]
+            if set(takes.get("required", ())) <= body.keys() <= takes["properties"].keys():
+                assert status in (200, 404, 409, 422)
+            else:
+                assert status == 422 and json.loads(reply)["message"].startswith("Correct the request: body")
 
         robot.stop()
         any_body_is_taken_or_refused()
+        assert robot.status()["job"] is None and rooms(robot).keys() == {"bedroom", "bathroom"}
+        robot.post("resume")
+        for body, status in (({"rooms": []}, 422), ({"rooms": ["attic"]}, 409), ({"rooms": ["bathroom"]}, 200)):
+            assert raw(robot, "POST", "/api/clean", json.dumps(body), Content_Type="application/json")[0] == status
+        answers = [route["responses"]["200"]["content"] for methods in paths.values() for route in methods.values()]
+        assert all({"$ref", "format"} & kind["schema"].keys() for answer in answers for kind in answer.values())
 
 
 def test_away_from_the_usual_address_it_needs_the_token(studio):

@@ -4,30 +4,31 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from robot_agent.belief.situation import Situation
+from robot_agent.belief.experience import Experience
+from robot_agent.errors import SkillError
 from robot_agent.library import phrases
-from robot_agent.library.calls import QUESTIONS, answer
 from robot_agent.library.library import built_in
 from robot_agent.library.retrieval import Spelling, embedder
 from robot_agent.library.sandbox import Program
-from robot_agent.library.skill import SkillError, parse_skill
+from robot_agent.library.skill import parse_skill
 from robot_agent.names import resolve
+from robot_agent.rehearsal.trace import rehearse
+from robot_agent.situation import Situation
 
 HOME = phrases.Vocabulary(["kitchen", "Living Room", "room 1"], ["sofa"])
 SITUATION = Situation(rooms={"kitchen": {"dirt": 0.9}, "den": {"dirt": 0.1}})
 
 
 @pytest.fixture
-def library(desk):
-    return desk.library
+def library(context):
+    return context.library
 
 
 def steps(sandbox, body):
-    run, result, done = sandbox.run(Program((parse_skill(f"def skill():\n    {body}"),), {})), None, []
-    with contextlib.suppress(StopIteration):
-        while call := run.send(result):
-            result = answer(call, SITUATION) if call.name in QUESTIONS else done.append(call) or True
-    return done
+    trace = rehearse(Program((parse_skill(f"def skill():\n    {body}"),), {}), SITUATION, sandbox, Experience())
+    if trace.error:
+        raise trace.error
+    return trace.events
 
 
 @pytest.mark.parametrize(
@@ -76,8 +77,8 @@ def test_built_in_skills_type_check(sandbox, library, name):
 
 
 def test_a_skill_reads_the_home_and_acts(sandbox):
-    [call] = steps(sandbox, "clean(max(rooms(), key=lambda r: r.dirt), power='max')")
-    assert call.arguments == {"room": "kitchen", "passes": 1, "power": "max"}
+    [event] = steps(sandbox, "clean(max(rooms(), key=lambda r: r.dirt), power='max')")
+    assert event == {"do": "clean", "target": "kitchen", "passes": 1, "power": "max", "ok": True}
 
 
 @pytest.mark.parametrize(

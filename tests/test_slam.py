@@ -15,10 +15,11 @@ from robot_agent_sim.worldfile import load_world
 from robot_agent.background import Background
 from robot_agent.belief.slam.tracker import Slam
 from robot_agent.body import Scan
-from robot_agent.commands.mapping import map_log
 from robot_agent.errors import InputError
 from robot_agent.geometry import Pose, resample
 from robot_agent.gridmap import read_map
+from robot_agent.operations.context import Context
+from robot_agent.operations.files import map_log
 from robot_agent.perception.scan import to_cloud
 
 
@@ -62,7 +63,7 @@ def test_any_ranges_leave_the_pose_finite(scans):
 def test_a_rough_log_gets_a_pose_for_every_scan(tmp_path, pack):
     lines = [flaser([0] * 180, 1), flaser(wall(180), 3), flaser(["nan", "inf", 0, *wall(181)[3:]], 2), "FLASER 180 1"]
     (tmp_path / "log").write_bytes(pack(("\ufeff" + "".join(lines)).replace("\n", "\r\n").encode()))
-    map_log(tmp_path / "log", tmp_path, print)
+    map_log(Context(None), tmp_path / "log", out=tmp_path)
     poses = np.loadtxt(tmp_path / "trajectory.tum")
     assert poses[:, 0].tolist() == [1, 3, 2] and np.abs(poses[:, 1:3]).max() < 0.05
     assert read_map(tmp_path / "map.yaml").occupied.any()
@@ -86,5 +87,5 @@ def test_a_cut_off_archive_is_refused(tmp_path):
 @needs_shared
 @pytest.mark.parametrize("name", ["intel", "aces"])
 def test_real_logs(tmp_path, name):
-    map_log(SHARED / f"data/logs/{name}.clf.bz2", tmp_path, len)
+    map_log(Context(None), SHARED / f"data/logs/{name}.clf.bz2", out=tmp_path)
     assert judge("relations", SHARED / f"data/logs/{name}.relations", tmp_path / "trajectory.tum")["error_m"] < 0.045

@@ -16,6 +16,8 @@ from test_safety import AHEAD, ANGLES, OPEN, check
 
 from robot_agent import messages
 from robot_agent.body import Pose, Scan
+from robot_agent.library.skill import parse_skill
+from robot_agent.operations.context import Context
 from robot_agent.perception.sync import Mount, OdometryLog
 from robot_agent.safety.records import Wish
 from robot_agent.store.database import Database
@@ -107,7 +109,7 @@ def broken(*_, **__):
 
 
 @pytest.mark.parametrize(
-    "worker", ["perception.vision.Eyes.look", "perception.vision.Eyes.detect", "belief.slam.tracker.find_loop"]
+    "worker", ["perception.vision.Vision.look", "perception.vision.Vision.detect", "belief.slam.tracker.find_loop"]
 )
 def test_a_failed_worker_slows_the_robot_and_is_reported(studio, tmp_path, monkeypatch, vision, worker):
     monkeypatch.setattr(f"robot_agent.{worker}", broken)
@@ -118,11 +120,19 @@ def test_a_failed_worker_slows_the_robot_and_is_reported(studio, tmp_path, monke
 
 @pytest.mark.parametrize("worker", ["motion.pilot.route", "belief.occupancy.Occupancy.of_keyframes"])
 def test_a_job_outlives_its_map_workers(studio, monkeypatch, worker):
-    monkeypatch.setattr("robot_agent.belief.home.REDRAW_M", 1e-9)
+    monkeypatch.setattr("robot_agent.belief.factors.layout.REDRAW_M", 1e-9)
     monkeypatch.setattr("robot_agent.belief.slam.tracker.OPTIMISE_EVERY", 0)
     monkeypatch.setattr(f"robot_agent.{worker}", broken)
     report = run("spot clean the desk", "studio", studio)
     assert report["status"] == "done" and "has failed" in report["notices"][0]
+
+
+def test_a_failure_to_plan_the_way_out_of_a_keep_out_stops_the_robot_and_is_told(studio, monkeypatch):
+    monkeypatch.setattr("robot_agent.motion.leave.route_to_nearest", broken)
+    with Context(studio) as context:
+        context.library.put("it", parse_skill("def it():\n    go('bathroom'); keep_away('bathroom')"), "", "")
+    report = run("it", "studio", studio)
+    assert (report["status"], report["needs_help"]) == ("failed", True) and "has failed" in report["message"]
 
 
 def test_with_no_vision_models_the_robot_goes_slowly(studio, tmp_path):

@@ -4,21 +4,19 @@ import contextlib
 import json
 import threading
 import time
-from dataclasses import replace
 
 import pytest
-from helpers import cli
+from helpers import cli, teach
 from hypothesis import given
 from hypothesis import strategies as st
 
-from robot_agent.commands import skills
-from robot_agent.commands.desk import Owner
-from robot_agent.commands.teach import TeachOptions, teach
-from robot_agent.errors import InputError
+from robot_agent.budget import Budget
+from robot_agent.errors import InputError, SkillError
+from robot_agent.learning.teaching import TeachOptions
 from robot_agent.library.phrases import Vocabulary
-from robot_agent.library.skill import SkillError
+from robot_agent.operations import skills
+from robot_agent.owner import Owner
 from robot_agent.planner import client
-from robot_agent.planner.budget import Budget
 from robot_agent.planner.client import Reply
 from robot_agent.planner.drafts import draft_skills
 from robot_agent.planner.replies import code_in, verdict_in
@@ -29,22 +27,22 @@ DINNER_CODE = 'power = "quiet" if hour() >= 21 else "normal"\nclean("kitchen", p
 
 
 @pytest.fixture
-def ask(desk, model, situation):
+def ask(context, model, situation):
     def ask(goal, *replies, owner=None, settings=None, **options):
         model.replies = list(replies)
         options = TeachOptions(situation=situation, yes=owner is None, **options)
-        return teach(goal, options, replace(desk, settings=replace(desk.settings, **settings or {})), owner or Owner())
+        return teach(goal, options, context, owner or Owner(), **settings or {})
 
     return ask
 
 
-def steps(desk, name, situation):
-    return [(e["do"], e.get("target")) for e in skills.rehearse(desk, name, situation)["events"]]
+def steps(context, name, situation):
+    return [(e["do"], e.get("target")) for e in skills.rehearse(context, name, situation=situation)["events"]]
 
 
-def test_a_taught_skill_is_previewed_stored_and_needs_no_model_again(desk, model, situation):
+def test_a_taught_skill_is_previewed_stored_and_needs_no_model_again(context, model, situation):
     model.replies = [f"Sure!\n```python\n{DINNER_CODE}\n```\nEnjoy.", YES]
-    options = ["--situation", situation, "--state", desk.settings.state]
+    options = ["--situation", situation, "--state", context.state]
     endpoint = ["--llm-url", model.url, "--model", "m"]
     status, report = cli("teach", DINNER, "--name", "after dinner", *options, *endpoint, stdin="yes\n")
     assert (status, report["status"], report["skill"], report["llm_calls"]) == (0, "learned", "after_dinner", 2)
@@ -53,21 +51,21 @@ def test_a_taught_skill_is_previewed_stored_and_needs_no_model_again(desk, model
     assert "power=power" not in json.dumps(model.requests[1]), "the critic must not see the code"
     assert [e["do"] for e in cli("rehearse", "After dinner!", *options)[1]["events"]] == ["clean", "spot"]
     assert cli("teach", DINNER, "--yes", *options)[1]["llm_calls"] == 0
-    assert steps(desk, DINNER.replace("kitchen", "den"), situation)[0] == ("clean", "den")
+    assert steps(context, DINNER.replace("kitchen", "den"), situation)[0] == ("clean", "den")
 
 
-def test_a_known_phrase_is_stored_as_its_call(ask, desk, situation):
+def test_a_known_phrase_is_stored_as_its_call(ask, context, situation):
     report = ask("Clean the den 2 times")
     assert (report["status"], report["llm_calls"]) == ("learned", 0)
-    assert skills.rehearse(desk, report["skill"], situation)["events"][0]["passes"] == 2
+    assert skills.rehearse(context, report["skill"], situation=situation)["events"][0]["passes"] == 2
 
 
-def test_a_long_goal_becomes_steps_that_later_goals_are_offered(ask, desk, model, situation):
+def test_a_long_goal_becomes_steps_that_later_goals_are_offered(ask, context, model, situation):
     code = 'def deep(name: str) -> None:\n    """Deep-clean a room."""\n    edges(name)\n    clean(name)\ndeep("den")'
     assert ask("give the den a deep clean", code, YES)["status"] == "learned"
     report = ask("deep clean the kitchen and dock", 'deep("kitchen")\ndock()', YES)
     assert "deep(name: str)" in model.requests[-2]["messages"][-1]["content"]
-    assert steps(desk, report["skill"], situation) == [("edges", "kitchen"), ("clean", "kitchen"), ("dock", None)]
+    assert steps(context, report["skill"], situation) == [("edges", "kitchen"), ("clean", "kitchen"), ("dock", None)]
 
 
 @pytest.mark.parametrize(
@@ -113,17 +111,17 @@ def test_a_reading_of_the_goal_clears_a_doubt_and_is_shown(ask):
         ("den now", "clean(", "failed", 4),
     ],
 )
-def test_what_is_not_stored(ask, desk, goal, reply, status, calls):
+def test_what_is_not_stored(ask, context, goal, reply, status, calls):
     report = ask(goal, reply)
     assert (report["status"], report["llm_calls"], report["skill"]) == (status, calls, None) and report["message"]
-    assert not desk.library.database.read("SELECT * FROM skill_versions")
+    assert not context.library.database.read("SELECT * FROM skill_versions")
 
 
-def test_a_corrected_skill_does_not_take_over_like_goals(ask, desk):
+def test_a_corrected_skill_does_not_take_over_like_goals(ask, context):
     answers = iter(["and then the kitchen", True])
     replies = 'clean("den", 3)', YES, 'clean("den", 3)\nclean("kitchen")', YES
     assert ask("clean the den 3 times", *replies, owner=Owner(review=lambda _: next(answers)), afresh=True)["skill"]
-    assert desk.library.known_goal("clean the den 2 times", Vocabulary(["den", "kitchen"])).name == "clean_rooms"
+    assert context.library.known_goal("clean the den 2 times", Vocabulary(["den", "kitchen"])).name == "clean_rooms"
 
 
 @pytest.mark.parametrize(
@@ -143,9 +141,9 @@ def test_the_owner_answers_corrects_and_accepts(ask):
 
 
 @pytest.mark.parametrize(("answer", "status"), [(False, "refused"), (None, "unclear")])
-def test_nothing_is_stored_without_a_yes(ask, desk, answer, status):
+def test_nothing_is_stored_without_a_yes(ask, context, answer, status):
     assert ask("den now", 'clean("den")', YES, owner=Owner(review=lambda _: answer))["status"] == status
-    assert desk.library.get("den_now") is None
+    assert context.library.get("den_now") is None
 
 
 @pytest.mark.parametrize(
@@ -179,11 +177,11 @@ def test_the_cost_is_shown(ask):
         (200, {}, {"choices": []}),
     ],
 )
-def test_an_outage_is_unavailable_and_leaks_no_key(ask, desk, reply):
+def test_an_outage_is_unavailable_and_leaks_no_key(ask, context, reply):
     report = ask("den now", 'clean("den")', reply)
     assert report["status"] == "unavailable" and "sk-secret" not in json.dumps(report)
-    assert b"sk-secret" not in desk.library.database.path.read_bytes()
-    assert not desk.library.database.read("SELECT * FROM evidence")
+    assert b"sk-secret" not in context.library.database.path.read_bytes()
+    assert not context.library.database.read("SELECT * FROM evidence")
 
 
 def test_retry_after_is_respected(ask):
@@ -274,8 +272,8 @@ def test_a_goal_stays_text(goal):
 @given(st.recursive(st.none() | st.floats() | st.text(max_size=5), lambda inner: st.dictionaries(
     st.sampled_from(["rooms", "objects", "clock", "battery", "dirt", "den"]), inner)))  # fmt: skip
 def test_any_situation_file_loads_or_is_refused(tmp_path_factory, content):
-    from robot_agent.belief.situation import Situation
     from robot_agent.files import read_mapping, validate
+    from robot_agent.situation import Situation
 
     path = tmp_path_factory.getbasetemp() / "fuzz.json"
     path.write_text(json.dumps(content))

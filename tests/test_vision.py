@@ -16,13 +16,14 @@ from robot_agent_sim.body import SimBody, open_body
 from robot_agent.belief.slam.graph import Place
 from robot_agent.belief.things import Thing
 from robot_agent.body import BodyOptions, CameraMount, Pose
-from robot_agent.commands import places, seeing
-from robot_agent.commands.replay import replay
 from robot_agent.errors import InputError
 from robot_agent.motion import dock
+from robot_agent.operations import places, seeing
+from robot_agent.operations.context import Context
 from robot_agent.perception import floorview, images
 from robot_agent.perception.detectors import Yolo
 from robot_agent.perception.models.graph import Graph
+from robot_agent.recording.replay import replay
 
 SLIPPER = {"kind": "slipper", "at": [2.2, 1.7], "colour": [0.15, 0.3, 0.75]}
 SPILL = {"kind": "spill", "at": [1.9, 0.8], "colour": [0.9, 0.9, 0.85]}
@@ -36,7 +37,7 @@ def show(folder, name, lump, is_dirt=False):
     mount = CameraMount(0, 0.075, 0.2, 1.2)
     photos = [body._scenery.photograph(Pose(1.5, 1.2, yaw).then(Pose(-0.3)), mount) for yaw in (0, 1.2, 2.5, 3.8, 5)]
     body.close(None)
-    seeing.show(name, photos, is_dirt, folder)
+    seeing.learn_thing(name, photos, is_dirt, Context(folder).database)
     return photos
 
 
@@ -110,9 +111,9 @@ def test_a_shown_thing_is_found_avoided_and_missed_once_gone(vision, tmp_path):
     assert run("stay away from the slipper", world, tmp_path)["status"] == "done"
     assert run("clean the house", world, tmp_path, out=tmp_path)["status"] == "done"
     assert np.hypot(*(truth(tmp_path)[:, 1:3] - SLIPPER["at"]).T).min() > 0.38
-    assert places.list_places(tmp_path)["things"][0]["name"] == "slipper", "out of view is not gone"
+    assert places.list_places(Context(tmp_path))["things"][0]["name"] == "slipper", "out of view is not gone"
 
-    places.allow(tmp_path, "slipper")
+    places.allow(Context(tmp_path), "slipper")
     report = run("find my slipper", write_world(tmp_path, clutter=[WASTE]), tmp_path, camera=True)
     assert (report["status"], report["message"]) == ("failed", "slipper: not found.")
 
@@ -163,7 +164,7 @@ def test_a_false_mark_beside_the_dock_does_not_strand_the_robot(vision, tmp_path
 
     def with_a_mark(pilot, target):
         monkeypatch.setattr(dock, "_approach", approach)
-        marks = pilot.belief.lookout._clutter
+        marks = pilot.belief.camera._clutter
         marks._confirm(np.array([[0.39, 1.05]]), np.zeros((1, 64), np.uint16))
         pilot.belief.sights.clutter = marks.points
         # Its colour alone would clear it, so only a look may.

@@ -25,6 +25,8 @@ def crc8(data: bytes) -> int:
 
 
 class Ld19:
+    """The protocol of the LD06 and LD19."""
+
     baud = 230_400
     samples_per_s = 4500
 

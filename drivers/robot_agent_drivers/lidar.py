@@ -37,6 +37,8 @@ class LidarProtocol(Protocol):
 
 
 class Lidar:
+    """Any serial LiDAR, by its driver's name."""
+
     def __init__(self, driver: str, path: str, baud: int | None = None) -> None:
         self._kind = plugin("lidars", driver)
         self._path, self._baud = path, baud or self._kind.baud

@@ -37,6 +37,8 @@ def _steps_deg(nodes: list[tuple[float, float]]) -> list[float]:
 
 
 class RplidarA1:
+    """The protocol of the RPLIDAR A1."""
+
     baud = 115_200
     samples_per_s = 2000
     motor_pwm = 0
@@ -105,5 +107,7 @@ class RplidarA2(RplidarA1):
 
 
 class RplidarC1(RplidarA1):
+    """The RPLIDAR C1."""
+
     baud = 460_800
     samples_per_s = 5000

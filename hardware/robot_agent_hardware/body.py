@@ -20,6 +20,8 @@ def open_camera(config: CameraConfig) -> Camera:
 
 
 class SerialBody:
+    """A base, a LiDAR and perhaps a camera, as one `Body`."""
+
     lockstep = False
 
     def __init__(self, profile: Profile, camera: bool) -> None:

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import cast
 
 import numpy as np
 
@@ -14,6 +14,7 @@ from robot_agent.body import TICK_S, Body, Command, Percept
 from robot_agent.errors import InputError
 from robot_agent.geometry import Pose, wrap
 from robot_agent.perception.scan import to_cloud
+from robot_agent.reports import Answer, done
 from robot_agent.safety.filter import SafetyFilter, sensor_fault
 from robot_agent.safety.records import Snapshot, Wish
 from robot_agent.safety.zones import KeepOut
@@ -28,9 +29,15 @@ TURN, TURN_S, TURNS = Wish(0.0, 0.6), 1.1, 3
 
 @dataclass(frozen=True)
 class Findings:
+    """What a short drive has measured."""
+
     wheel_scale: float
     track_m: float
     lidar_yaw_deg: float
+
+
+class Calibrated(Answer):
+    """With the fields of `Findings`."""
 
 
 def measure(profile: Profile, progress: Callable[[str], None]) -> Findings:
@@ -65,7 +72,7 @@ def measure(profile: Profile, progress: Callable[[str], None]) -> Findings:
     return Findings(round(profile.base.wheel_scale * scale, 4), round(track_m, 4), round(math.degrees(wrap(yaw)), 1))
 
 
-def calibrate(profile: Profile, out: Path, progress: Callable[[str], None]) -> dict[str, Any]:
+def calibrate(profile: Profile, out: Path, progress: Callable[[str], None]) -> Calibrated:
     found, tuned = measure(profile, progress), profile.model_copy(deep=True)
     tuned.base.wheel_scale, tuned.base.track_m, tuned.lidar.yaw_deg = (
         found.wheel_scale,
@@ -76,7 +83,7 @@ def calibrate(profile: Profile, out: Path, progress: Callable[[str], None]) -> d
     message = f"Wrote {out}: wheel scale {found.wheel_scale}, track {found.track_m} m, yaw {found.lidar_yaw_deg}°."
     if abs(wrap(math.radians(found.lidar_yaw_deg - profile.lidar.yaw_deg))) > 2.5:
         message += " If the robot drove backwards, flip reverse_wheels and swap_wheels instead, and calibrate again."
-    return {"status": "done", **vars(found), "message": message}
+    return cast(Calibrated, {**vars(found), **done(message)})
 
 
 def _check_turn(wheels_rad: float, lidar_rad: float, profile: Profile) -> None:

@@ -12,15 +12,31 @@ from robot_agent_drivers.port import DeviceError, open_port
 from robot_agent.errors import InputError
 from robot_agent.geometry import wrap
 from robot_agent.plugins import plugin, plugin_names
+from robot_agent.reports import Answer, done
 from robot_agent_hardware.body import open_camera
 from robot_agent_hardware.link import BaseLink
 from robot_agent_hardware.profile import ROS, BaseConfig, CameraConfig, LidarConfig, Profile
 
 OTHER_BAUDS = {"create2": (19_200, 57_600), "arduino": (115_200,), "rplidar": (115_200, 256_000, 460_800)}
-Report = dict[str, Any]
 
 
-def probe(device: str, port: str, baud: int | None = None, config: BaseConfig | None = None) -> Report:
+class Reading(Answer, total=False):
+    """A LiDAR's turn or a camera's size. A base gives those of its percept's fields that it has."""
+
+    angles: list[float]
+    ranges: list[float | None]
+    width: int
+    height: int
+
+
+class Checkup(Answer):
+    """Each check with its name, whether it was ok, and its finding."""
+
+    checks: list[dict[str, Any]]
+    lacks: tuple[str, ...]
+
+
+def probe(device: str, port: str, baud: int | None = None, config: BaseConfig | None = None) -> Reading:
     """One reading. Nothing moves but a LiDAR's own motor."""
     if device in plugin_names("lidars"):
         with closing(Lidar(device, port, baud)) as lidar:
@@ -47,11 +63,11 @@ def probe(device: str, port: str, baud: int | None = None, config: BaseConfig | 
             "bumper": ["bump_rad"],
             "cliff sensors": ["cliffs", "fault"],
         }
-        reading = {key: fields[key] for part, keys in shown.items() if part in has for key in keys}
+        reading: Any = {key: fields[key] for part, keys in shown.items() if part in has for key in keys}
         told = ", ".join(
             f"{key} {round(value, 1) if isinstance(value, float) else value}" for key, value in reading.items()
         )
-        return {"status": "done", **reading, "message": f"It answers{': ' if told else ''}{told}."}
+        return reading | done(f"It answers{': ' if told else ''}{told}.")
     if device in plugin_names("cameras"):
         with closing(open_camera(CameraConfig(driver=device, device=port))) as camera:
             frame = camera.first_frame()
@@ -62,7 +78,7 @@ def probe(device: str, port: str, baud: int | None = None, config: BaseConfig | 
     raise InputError(f"There is no device {device[:60]!r}. The devices are: {', '.join(known)}.")
 
 
-def doctor(profile: Profile, drive: bool, progress: Callable[[str], None]) -> Report:
+def doctor(profile: Profile, drive: bool, progress: Callable[[str], None]) -> Checkup:
     checks = []
 
     def check(part: str, test: Callable[[], str]) -> None:

@@ -1,4 +1,4 @@
-"""The agent's end of the keeper process."""
+"""The agent's end of the watchdog process."""
 
 import json
 import logging
@@ -21,6 +21,8 @@ log = logging.getLogger(__name__)
 
 
 class BaseLink:
+    """Starts the watchdog, sends it commands and keeps its readings."""
+
     def __init__(self, config: BaseConfig) -> None:
         self.odometry = OdometryLog()
         self.turn_rad_s = 0.0
@@ -81,7 +83,7 @@ class BaseLink:
         command = [
             sys.executable,
             "-m",
-            "robot_agent_hardware.keeper",
+            "robot_agent_hardware.watchdog",
             str(theirs.fileno()),
             self._config.model_dump_json(),
         ]

@@ -26,12 +26,16 @@ class _Section(BaseModel):
 
 
 class Geometry(_Section):
+    """The body's size."""
+
     radius_m: float = Field(ge=0.05, le=0.5)
     height_m: float = Field(0.15, ge=0.03, le=2)
     swath_m: float = Field(0.25, ge=0.1, le=1)
 
 
 class Limits(_Section):
+    """How fast it goes, and for how long."""
+
     speed_m_s: float = Field(0.25, ge=0.05, le=0.5)
     turn_rad_s: float = Field(1.5, ge=0.3, le=3)
     braking_m_s2: float = Field(0.8, ge=0.5, le=5)
@@ -40,6 +44,8 @@ class Limits(_Section):
 
 
 class BaseConfig(_Section):
+    """The motor controller."""
+
     driver: str
     port: str = ""
     baud: _Baud | None = None
@@ -55,6 +61,8 @@ class BaseConfig(_Section):
 
 
 class LidarConfig(_Section):
+    """The LiDAR, and where it sits."""
+
     driver: str
     port: str = ""
     baud: _Baud | None = None
@@ -66,6 +74,8 @@ class LidarConfig(_Section):
 
 
 class CameraConfig(_Section):
+    """The camera, and where it sits."""
+
     driver: str
     device: str = "0"
     width: int = Field(320, ge=64, le=1920, multiple_of=4)
@@ -81,6 +91,8 @@ class CameraConfig(_Section):
 
 
 class Profile(_Section):
+    """A robot, as its YAML file describes it."""
+
     version: Literal[1]
     geometry: Geometry
     limits: Limits = Field(default_factory=Limits)

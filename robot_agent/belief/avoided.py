@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import cv2
 import numpy as np
 
-from robot_agent.belief.known import Known
+from robot_agent.belief.floormap import FloorMap
 from robot_agent.belief.things import BELIEVED_CHANCE
 from robot_agent.geometry import Array, Point, Pose, resample
 
@@ -16,42 +16,44 @@ _RING = THING_RADIUS_M * np.array([(math.cos(a), math.sin(a)) for a in np.linspa
 
 
 class Avoided:
-    def __init__(self, known: Known) -> None:
-        self._known = known
+    """The keep-outs of one floor."""
+
+    def __init__(self, floor_map: FloorMap) -> None:
+        self._floor_map = floor_map
         self._labels: Array | None = None
         self._rims: dict[int, Array] = {}
         self.enclosing: list[Array | int] = []  # the zones that the robot is in: polygons, and rooms by number
 
     def outline(self, pose: Pose) -> Array:
         """A zone that the robot is in is left out, so that there is a way out of it, and goes into `enclosing`."""
-        known, parts, self.enclosing = self._known, [np.empty((0, 2))], []
-        parts += [guard + _RING for guard in known.guards if pose.distance_m(guard) > THING_RADIUS_M]
+        floor_map, parts, self.enclosing = self._floor_map, [np.empty((0, 2))], []
+        parts += [guard + _RING for guard in floor_map.guards if pose.distance_m(guard) > THING_RADIUS_M]
         for zone in self._zones():
             if not self._holds(zone, pose.xy):
                 parts.append(self._rim(zone) if isinstance(zone, int) else zone)
-            elif not self._holds(zone, known.dock.xy):  # the robot must be able to rest on its dock
+            elif not self._holds(zone, floor_map.dock.xy):  # the robot must be able to rest on its dock
                 self.enclosing.append(zone)
         return np.concatenate(parts)
 
     def _zones(self) -> Iterator[Array | int]:
-        known = self._known
-        for name in sorted(known.avoided | known.barred):
-            if name in known.areas:
-                corners = np.array([known.locate(corner) for corner in known.areas[name]])
+        floor_map = self._floor_map
+        for name in sorted(floor_map.avoided | floor_map.barred):
+            if name in floor_map.areas:
+                corners = np.array([floor_map.locate(corner) for corner in floor_map.areas[name]])
                 yield resample(np.vstack([corners, corners[:1]]), OUTLINE_STEP_M)
-            elif thing := known.things.get(name):
+            elif thing := floor_map.things.get(name):
                 if thing.chance >= BELIEVED_CHANCE:
-                    yield known.locate(thing.place) + _RING
+                    yield floor_map.locate(thing.place) + _RING
             elif (number := name.removeprefix("room ")).isdecimal():
                 yield int(number)
 
     def _holds(self, zone: Array | int, point: Point) -> bool:
         if isinstance(zone, int):
-            return self._known.rooms.holds(zone, point)
+            return self._floor_map.rooms.holds(zone, point)
         return bool(cv2.pointPolygonTest(zone.astype(np.float32), point, False) >= 0)
 
     def _rim(self, number: int) -> Array:
-        rooms = self._known.rooms
+        rooms = self._floor_map.rooms
         if rooms.labels is not self._labels:
             self._labels, self._rims = rooms.labels, {}
         if number not in self._rims:

@@ -18,6 +18,8 @@ DRIVEN_M = 0.09
 
 
 class FloorMemory:
+    """How this home's clear floor looks."""
+
     def __init__(self) -> None:
         self._slots: dict[tuple[int, int], int] = {}
         self._textures: Array = np.empty((0, 0, 0), np.float32)

@@ -20,6 +20,8 @@ _FRONT_RAD = np.arcsin(np.linspace(-0.85, 0.85, 7))
 
 
 class Pickup(NamedTuple):
+    """The dirt that a pass found and left."""
+
     found: float
     carpet_found: float = 0.0
     carpet_left: float | None = None  # as a share of that, if there was overlap enough to tell

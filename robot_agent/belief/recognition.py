@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy.spatial import cKDTree
 
-from robot_agent.belief.known import Known
-from robot_agent.belief.lookout import groups
+from robot_agent.belief.camera import groups
+from robot_agent.belief.floormap import FloorMap
 from robot_agent.belief.slam.relocalise import likely_matches
 from robot_agent.belief.slam.surfels import moved
 from robot_agent.geometry import Array, Pose
@@ -37,7 +37,7 @@ class Likeness(NamedTuple):
         return self.sure and self.share >= SAME_SHARE
 
 
-def likeness(seen: Known, stored: Known, expected: Pose | None) -> Likeness:
+def likeness(seen: FloorMap, stored: FloorMap, expected: Pose | None) -> Likeness:
     """`seen.dock` is where the look began, and `expected` is where that is likely to be in the stored floor."""
     graph, start = seen.graph, seen.dock
     surfels = np.concatenate([moved(k.surfels, start.to(graph.pose(n))) for n, k in enumerate(graph.keyframes)])

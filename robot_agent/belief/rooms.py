@@ -17,6 +17,8 @@ MIN_REACHABLE_M2 = 0.25
 
 @dataclass(frozen=True)
 class Room:
+    """A room, known by a point in it."""
+
     number: int
     anchor: Place
     given_name: str | None = None
@@ -29,12 +31,14 @@ class Room:
 
     @property
     def key(self) -> str:
-        """What it is called whatever its name, as in `Known.avoided`."""
+        """What it is called whatever its name, as in `FloorMap.avoided`."""
         return f"room {self.number}"
 
 
 @dataclass(frozen=True)
 class Rooms:
+    """Every room, and which cells each has."""
+
     all: tuple[Room, ...] = ()
     frame: Frame = field(default_factory=lambda: Frame(Pose(), 1.0, (1, 1)))
     labels: Array = field(default_factory=lambda: np.zeros((1, 1), np.int32))

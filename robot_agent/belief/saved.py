@@ -4,154 +4,85 @@ import io
 import json
 import zipfile
 import zlib
-from dataclasses import asdict, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from robot_agent.belief.dirt import RoomDirt
-from robot_agent.belief.known import Known
-from robot_agent.belief.occupancy import Occupancy
-from robot_agent.belief.rooms import Room, Rooms
-from robot_agent.belief.slam.graph import Keyframe, Place, PoseGraph
-from robot_agent.belief.things import Hazards, Thing
+from robot_agent.belief.factors import factor_types
+from robot_agent.belief.factors.things import ThingFactor
+from robot_agent.belief.floormap import FloorMap
 from robot_agent.errors import InputError
 from robot_agent.geometry import Pose
-from robot_agent.gridmap import Frame
-from robot_agent.perception.scan import Cloud
+from robot_agent.store import maps
 from robot_agent.store.database import Database
 
 FORMAT = 1
+_OWN = ("dock", "explored", "has_dock")
 
 
-def save(database: Database, known: Known, now_s: float, unless_edited: bool = False) -> None:
-    """With `unless_edited`, nothing is written over a change that `known` has not yet taken."""
-    graph, clouds = known.graph, [keyframe.cloud for keyframe in known.graph.keyframes]
-    facts = {
-        "dock": known.dock,
-        "explored": known.explored,
-        "avoided": sorted(known.avoided),
-        "has_dock": known.has_dock,
-        "map_frame": asdict(known.occupancy.frame),
-        "rooms_frame": asdict(known.rooms.frame),
-        "rooms": [
-            {"number": r.number, "anchor": r.anchor, "area_m2": r.area_m2, "merged": r.merged} for r in known.rooms.all
-        ],
-        "highest_room": known.rooms.highest,
-        "masks": sorted(known.masks),
-        "cuts": known.rooms.cuts,
-        "areas": known.areas,
-        "dirt": {number: asdict(dirt) for number, dirt in known.dirt.items()},
-        "things": [asdict(thing) for thing in known.things.values()],
-        "keyframes": [(len(k.cloud.points), k.cloud.sensor, k.cloud.all_round, k.parent) for k in graph.keyframes],
-    }
-    arrays = io.BytesIO()
-    np.savez_compressed(
-        arrays,
-        points=np.concatenate([cloud.points for cloud in clouds]).astype(np.float32),
-        poses=graph.poses,
-        links=graph.links,
-        counts=known.occupancy.counts,
-        labels=known.rooms.labels,
-        cliffs=known.hazards.cliffs,
-    )
-    with database.writing() as db:
-        if unless_edited and _stored_facts(database, known.map_id) != known.stored_facts:
-            return
-        row = (known.map_id, FORMAT, now_s, json.dumps(facts), arrays.getvalue())
-        known.map_id = db.execute("INSERT OR REPLACE INTO maps VALUES (?, ?, ?, ?, ?)", row).lastrowid
-        known.origin, known.stored_facts = None, row[3]
+def save(database: Database, floor_map: FloorMap, now_s: float, unless_edited: bool = False) -> bool:
+    """With `unless_edited`, nothing is written over a change that the map has not yet taken, and False is returned."""
+    stored: dict[str, Any] = {key: getattr(floor_map, key) for key in _OWN} | {"masks": sorted(floor_map.masks)}
+    for factor in factor_types():
+        stored |= factor.save(floor_map)
+    facts, arrays = {key: value for key, value in stored.items() if not isinstance(value, np.ndarray)}, io.BytesIO()
+    np.savez_compressed(arrays, **{key: stored[key] for key in stored.keys() - facts.keys()})
+    with database.writing():
+        if unless_edited and maps.facts(database, floor_map.map_id) not in ("", floor_map.stored_facts):
+            return False
+        text = json.dumps(facts)
+        floor_map.map_id = maps.write(database, floor_map.map_id, FORMAT, now_s, text, arrays.getvalue())
+        floor_map.origin, floor_map.stored_facts = None, text
         # A name that the owner changed during the run is newer than ours.
-        names = [(known.map_id, room.number, room.given_name) for room in known.rooms.all if room.given_name]
-        db.executemany("INSERT OR IGNORE INTO room_names VALUES (?, ?, ?)", names)
+        named = maps.room_names(database, floor_map.map_id)
+        for room in (room for room in floor_map.rooms.all if room.given_name and room.number not in named):
+            maps.name_room(database, floor_map.map_id, room.number, room.name)
+    return True
 
 
-def take_owners_changes(database: Database, known: Known) -> None:
+def take_owners_changes(database: Database, floor_map: FloorMap) -> None:
     """Another process may have named rooms, placed things and lifted keep-outs since this map was read or written."""
-    if not (known.stored_facts and (facts := _stored_facts(database, known.map_id))):
+    if not (floor_map.stored_facts and (facts := maps.facts(database, floor_map.map_id))):
         return
-    known.former_names |= {room.name: room.number for room in known.rooms.all}
-    known.rooms = known.rooms.with_names(_names(database, known.map_id))
-    if facts == known.stored_facts:
+    floor_map.former_names |= {room.name: room.number for room in floor_map.rooms.all}
+    floor_map.rooms = floor_map.rooms.with_names(maps.room_names(database, floor_map.map_id))
+    if facts == floor_map.stored_facts:
         return
-    before, stored, known.stored_facts = json.loads(known.stored_facts), json.loads(facts), facts
-    known.avoided = set(stored["avoided"]) | (known.avoided - set(before["avoided"]))
-    old, new, areas = _things(before), _things(stored), _areas(stored)
-    placed = [name for name, thing in new.items() if thing.kind == "placed" and thing != old.get(name)]
-    if placed and known.origin and known.map_id:  # their places are tied to keyframes of the map being replaced
-        again = load(database, known.map_id).without_map(known.origin)
-        new, areas = again.things, again.areas
-    gone = old.keys() - new.keys()
-    known.things = {k: thing for k, thing in known.things.items() if k not in gone} | {k: new[k] for k in placed}
-    known.areas = {k: corners for k, corners in known.areas.items() if k not in (*gone, *placed)}
-    known.areas |= {name: areas[name] for name in placed if name in areas}
+    old, new = FloorMap(floor_map.dock), FloorMap(floor_map.dock)
+    ThingFactor.load(old, json.loads(floor_map.stored_facts))
+    ThingFactor.load(new, json.loads(facts))
+    floor_map.stored_facts = facts
+    floor_map.avoided = (floor_map.avoided | (new.avoided - old.avoided)) - (old.avoided - new.avoided)
+    placed = [name for name, thing in new.things.items() if thing.kind == "placed" and thing != old.things.get(name)]
+    changed = {*placed, *(old.things.keys() - new.things.keys())}
+    if placed and floor_map.origin and floor_map.map_id:  # they are tied to keyframes of the map being replaced
+        new = load(database, floor_map.map_id).without_map(floor_map.origin)
+    floor_map.things = {k: v for k, v in floor_map.things.items() if k not in changed} | {
+        k: new.things[k] for k in placed
+    }
+    floor_map.areas = {k: v for k, v in floor_map.areas.items() if k not in changed}
+    floor_map.areas |= {name: new.areas[name] for name in placed if name in new.areas}
 
 
 def masks_in_use(database: Database) -> set[str]:
-    return {mask for (facts,) in database.read("SELECT facts FROM maps") for mask in json.loads(facts).get("masks", ())}
+    floors = (json.loads(maps.facts(database, number)) for number in maps.numbers(database))
+    return {mask for facts in floors for mask in facts.get("masks", ())}
 
 
-def _stored_facts(database: Database, map_id: int | None) -> str:
-    return next((facts for (facts,) in database.read("SELECT facts FROM maps WHERE id = ?", map_id)), "")
-
-
-def _names(database: Database, map_id: int | None) -> dict[int, str]:
-    return dict(database.read("SELECT number, name FROM room_names WHERE map_id = ?", map_id))
-
-
-def load(database: Database, map_id: int) -> Known:
-    [(version, facts, arrays)] = database.read("SELECT format, facts, arrays FROM maps WHERE id = ?", map_id)
+def load(database: Database, map_id: int) -> FloorMap:
+    version, facts, arrays = maps.read(database, map_id)
     if version > FORMAT:
         raise InputError(f"Map {map_id} in {database.path} was saved by a newer robot_agent. Upgrade this one.")
     try:
         with np.load(io.BytesIO(arrays)) as content:
-            known = _decode(map_id, json.loads(facts), dict(content), _names(database, map_id))
-            return replace(known, stored_facts=facts)
+            stored = json.loads(facts) | dict(content)
+        floor_map = FloorMap(Pose(*stored["dock"]), map_id, stored["explored"], stored["has_dock"], stored_facts=facts)
+        for factor in factor_types():
+            factor.load(floor_map, stored)
     except (ValueError, KeyError, EOFError, zipfile.BadZipFile, zlib.error):
         raise InputError(f"Map {map_id} in {database.path} is damaged. Restore it, or use another --state.") from None
-
-
-def _place(stored: list[Any]) -> Place:
-    return Place(stored[0], Pose(*stored[1]))
-
-
-def _things(facts: dict[str, Any]) -> dict[str, Thing]:
-    return {t["name"]: Thing(**t | {"place": _place(t["place"])}) for t in facts["things"]}
-
-
-def _areas(facts: dict[str, Any]) -> dict[str, tuple[Place, ...]]:
-    return {name: tuple(map(_place, corners)) for name, corners in facts["areas"].items()}
-
-
-def _decode(map_id: int, facts: dict[str, Any], arrays: dict[str, Any], names: dict[int, str]) -> Known:
-    def frame(stored: dict[str, Any]) -> Frame:
-        return Frame(Pose(*stored["origin"]), stored["cell_m"], tuple(stored["shape"]))
-
-    scans = np.split(arrays["points"].astype(float), np.cumsum([k[0] for k in facts["keyframes"]])[:-1])
-    keyframes = tuple(
-        Keyframe.of(Cloud(points, tuple(sensor), all_round), parent)
-        for points, (_, sensor, all_round, parent) in zip(scans, facts["keyframes"], strict=True)
-    )
-    occupancy = Occupancy()
-    occupancy.frame, occupancy.counts = frame(facts["map_frame"]), arrays["counts"]
-    rooms = tuple(
-        Room(r["number"], _place(r["anchor"]), None, r["area_m2"], tuple(map(_place, r["merged"])))
-        for r in facts["rooms"]
-    )
-    cuts = tuple((_place(start), _place(end)) for start, end in facts["cuts"])
-    highest = max((facts.get("highest_room", 0), *names))
-    return Known(
-        dock=Pose(*facts["dock"]),
-        map_id=map_id,
-        explored=facts["explored"],
-        has_dock=facts["has_dock"],
-        avoided=set(facts["avoided"]),
-        graph=PoseGraph(keyframes, arrays["poses"], arrays["links"]),
-        occupancy=occupancy,
-        rooms=Rooms(rooms, frame(facts["rooms_frame"]), arrays["labels"], cuts, highest).with_names(names),
-        areas=_areas(facts),
-        masks=frozenset(facts.get("masks", ())),
-        dirt={int(number): RoomDirt(**dirt) for number, dirt in facts["dirt"].items()},
-        things=_things(facts),
-        hazards=Hazards(arrays["cliffs"]),
-    )
+    names, rooms = maps.room_names(database, map_id), floor_map.rooms
+    floor_map.rooms = replace(rooms, highest=max((rooms.highest, *names))).with_names(names)
+    floor_map.masks = frozenset(stored.get("masks", ()))
+    return floor_map

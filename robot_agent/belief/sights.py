@@ -7,9 +7,9 @@ from typing import Literal
 import numpy as np
 from scipy.spatial import cKDTree
 
+from robot_agent.belief.camera import News, Sighting, groups
 from robot_agent.belief.dirt import RoomDirt
-from robot_agent.belief.known import Known
-from robot_agent.belief.lookout import News, Sighting, groups
+from robot_agent.belief.floormap import FloorMap
 from robot_agent.belief.things import UNSEEN_CHANCE, Thing
 from robot_agent.geometry import Array, Point
 from robot_agent.perception.detectors import LIVING
@@ -23,12 +23,14 @@ MAX_PHOTOS = 300
 
 
 class Sights:
-    def __init__(self, known: Known) -> None:
+    """Turns sightings into named things, spills and clutter."""
+
+    def __init__(self, floor_map: FloorMap) -> None:
         self.clutter: Array = np.empty((0, 2))  # to keep off
         self.photos: list[Sighting] = []  # the closest look at each place
         self.spills: list[Point] = []
         self.shown: dict[str, bool] = {}  # the names that the owner has shown, and whether each is dirt
-        self._known = known
+        self._floor_map = floor_map
         self._votes: list[tuple[Point, int]] = []
         self._rivals: dict[str, Thing] = {}  # a thing seen somewhere other than where it is believed to be
 
@@ -58,27 +60,29 @@ class Sights:
         return apart_m < np.where(joined, SPILL_M, SAME_THING_M)
 
     def _see(self, name: str, point: Point, kind: Literal["seen", "living"], now_s: float) -> None:
-        known = self._known
-        old, fresh = known.things.get(name), Thing(name, known.pin(point), now_s, UNSEEN_CHANCE, kind)
-        if (old and old.kind == "placed") or any(room.name == name for room in known.rooms.all):
+        floor_map = self._floor_map
+        old, fresh = floor_map.things.get(name), Thing(name, floor_map.pin(point), now_s, UNSEEN_CHANCE, kind)
+        if (old and old.kind == "placed") or any(room.name == name for room in floor_map.rooms.all):
             return
         if kind == "living":
-            known.things[name] = replace(fresh, chance=0.95)
+            floor_map.things[name] = replace(fresh, chance=0.95)
             return
         options = (thing for thing in (old, self._rivals.get(name)) if thing)
-        here = next((t for t in options if math.dist(known.locate(t.place), point) < SAME_THING_M), fresh)
+        here = next((t for t in options if math.dist(floor_map.locate(t.place), point) < SAME_THING_M), fresh)
         seen = replace(here.sighted(True), seen_s=now_s)
         # One doubtful look is too little to move a thing to the other end of the home.
-        (known.things if not old or here is old or seen.chance >= min(old.chance, 0.9) else self._rivals)[name] = seen
+        (floor_map.things if not old or here is old or seen.chance >= min(old.chance, 0.9) else self._rivals)[name] = (
+            seen
+        )
 
     def _miss(self, news: News) -> None:
         """Out of view is not gone. Only plain floor where a thing should be counts against it."""
-        for name, thing in self._known.things.items() if len(news.plain) else ():
+        for name, thing in self._floor_map.things.items() if len(news.plain) else ():
             if thing.kind == "seen":
-                point = self._known.locate(thing.place)
+                point = self._floor_map.locate(thing.place)
                 near = any(math.dist(sighting.point, point) < SAME_THING_M for sighting in news.sightings)
                 if not near and np.hypot(*(news.plain - point).T).min() < IN_VIEW_M:
-                    self._known.things[name] = thing.sighted(False)
+                    self._floor_map.things[name] = thing.sighted(False)
 
     def _see_spill(self, point: Point, clearly: bool, now_s: float) -> None:
         k = next((k for k, (other, _) in enumerate(self._votes) if math.dist(other, point) < SAME_THING_M), None)
@@ -86,8 +90,8 @@ class Sights:
         self._votes.append((first, votes + clearly))
         if clearly and votes + 1 == SPILL_VOTES:
             self.spills.append(first)
-            if number := self._known.rooms.number_at(first):
-                self._known.dirt[number] = self._known.dirt.get(number, RoomDirt()).at(now_s).spilled()
+            if number := self._floor_map.rooms.number_at(first):
+                self._floor_map.dirt[number] = self._floor_map.dirt.get(number, RoomDirt()).at(now_s).spilled()
 
     def _keep_photo(self, sighting: Sighting) -> None:
         for k, old in enumerate(self.photos):

@@ -19,6 +19,8 @@ CLIFF_SENSOR_INSET_M = 0.015
 
 @dataclass(frozen=True)
 class Thing:
+    """A named thing, pet or person, and where it was last."""
+
     name: str
     place: Place
     seen_s: float

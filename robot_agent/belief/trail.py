@@ -13,6 +13,8 @@ STEP_M = 0.02
 
 
 class Trail:
+    """Where the robot has been in this job, and whether it was cleaning."""
+
     def __init__(self) -> None:
         self._rows = np.empty((1024, 5))
         self._count = 0

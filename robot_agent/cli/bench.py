@@ -1,7 +1,10 @@
 """Runs a suite of goals over worlds and seeds. It scores by ground truth, so it lives outside the agent."""
 
 import hashlib
+import itertools
 import json
+import os
+import re
 import tempfile
 from collections import Counter
 from collections.abc import Callable, Sequence
@@ -10,28 +13,32 @@ from datetime import datetime, timedelta
 from functools import cache
 from pathlib import Path
 from statistics import mean
-from typing import Literal, NamedTuple
+from typing import Annotated, Any, Literal, NamedTuple
 
 import numpy as np
 import robot_agent_sim
 import robot_agent_skills
 import yaml
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 from robot_agent_sim.score import score
 from robot_agent_sim.worldfile import built_in_worlds, load_world
 
 import robot_agent
 from robot_agent.body import BodyOptions, RobotProfile
-from robot_agent.commands.desk import Owner, Report, Settings, check_goal, open_desk
-from robot_agent.commands.run import RunOptions, run_goal
 from robot_agent.errors import InputError
 from robot_agent.files import read_bytes, read_mapping, validate, writable_folder
 from robot_agent.gridmap import MAX_IMAGE_BYTES, find_image
 from robot_agent.library.library import Library, built_in
 from robot_agent.library.skill import parse_skill
+from robot_agent.operations.context import Context
+from robot_agent.operations.declaration import Jobs, Ray, Shown, about, operation
+from robot_agent.operations.running import RunOptions, run_goal
+from robot_agent.owner import check_goal
+from robot_agent.reports import Answer, Status
 from robot_agent.runner import Runner
 from robot_agent.store.database import Database
 
+Row = dict[str, Any]
 FORMAT = 1
 MAX_TRIALS = 10_000
 SOURCE_SUFFIXES = (".py", ".yaml", ".urdf", ".safetensors")
@@ -58,6 +65,8 @@ SUITES = {
 
 
 class Trial(NamedTuple):
+    """A suite in one world with one seed."""
+
     suite: Suite
     world: str
     files: dict[str, bytes]  # the world's own, since a worker may not see this disk
@@ -70,10 +79,42 @@ class Trial(NamedTuple):
         return hashlib.sha256(b"\0".join((_code_digest(), *parts, *map(str.encode, self.skills)))).hexdigest()[:16]
 
 
+class Benchmarked(Answer):
+    """A row for each goal of each trial, and the means for each goal."""
+
+    results: list[Row]
+    summary: list[Row]
+
+
+def _seeds(text: str) -> list[int]:
+    if not re.fullmatch(r"\d{1,18}(-\d{1,18})?(,\d{1,18}(-\d{1,18})?)*", text):
+        raise ValueError("give numbers or spans, such as 7 or 0-9")
+    spans = [range(int(span.partition("-")[0]), int(span.rpartition("-")[2]) + 1) for span in text.split(",")]
+    if not all(spans) or sum(map(len, spans)) > MAX_TRIALS:
+        raise ValueError(f"a span runs upwards, over at most {MAX_TRIALS:,} seeds")
+    return [seed for span in spans for seed in span]
+
+
+@operation("bench")
+def run_suite(
+    context: Context,
+    suite: Annotated[str, about("clean (the default), map, camera or a YAML file")] = "clean",
+    *,
+    worlds: Annotated[Sequence[str], about("as for --world, or folders"), Shown("WORLD")] = ("studio",),
+    seeds: Annotated[Sequence[Annotated[Sequence[int], BeforeValidator(_seeds)]], Shown("0-9")] = ((0,),),
+    out: Annotated[Path | None, about("keep results here, and skip those that it has"), Shown("DIR")] = None,
+    jobs: Jobs = None,
+    ray: Ray = None,
+) -> Benchmarked:
+    """Run a suite of goals over simulated worlds and seeds."""
+    with closing(Runner(jobs or (1 if ray else os.cpu_count() or 1), ray)) as runner:
+        return bench(suite, worlds, [*itertools.chain(*seeds)], out, context.state, runner, context.owner.progress)
+
+
 def bench(
     name: str, worlds: Sequence[str], seeds: Sequence[int], out: Path | None, state: Path | None, runner: Runner,
     progress: Callable[[str], None],
-) -> Report:  # fmt: skip
+) -> Benchmarked:  # fmt: skip
     """Each result goes to `out` as it comes, and what is there already is not run again."""
     suite, worlds, seeds = _suite(name), _in_folders(worlds), list(dict.fromkeys(seeds))
     if len(worlds) * len(seeds) > MAX_TRIALS:
@@ -100,23 +141,23 @@ def bench(
     message += f" {len(trials) - len(todo)} of {len(trials)} trials were in {file} already." * (len(todo) < len(trials))
     # A poor score is a result. A goal that no skill could be found or written for was never tried.
     untried = sum(row["status"] in ("refused", "unclear") for row in rows)
-    status = "done" if not untried else "partial" if untried < len(rows) else "failed"
+    status: Status = "done" if not untried else "partial" if untried < len(rows) else "failed"
     return {"status": status, "results": rows, "summary": summary, "message": message}
 
 
-def run_trial(trial: Trial) -> list[Report]:
+def run_trial(trial: Trial) -> list[Row]:
     rows, profile = [], RobotProfile()
-    with tempfile.TemporaryDirectory() as name, open_desk(Settings(Path(name, "state"))) as desk:
+    with tempfile.TemporaryDirectory() as name, Context(Path(name, "state")) as context:
         for file, content in trial.files.items():
             Path(name, file).write_bytes(content)
         for skill in map(parse_skill, trial.skills):
-            desk.library.put(skill.name, skill, skill.description, "the owner")
+            context.library.put(skill.name, skill, skill.description, "the owner")
         world, out = str(Path(name, "world.yaml")) if trial.files else trial.world, Path(name, "out")
         floor = load_world(world, profile.radius_m).floor
         for day, goal in enumerate(trial.suite.goals):
             body = BodyOptions(world, trial.seed, trial.suite.camera)
             options = RunOptions(out, body, clock_s=(FIRST_DAY + timedelta(day)).timestamp())
-            report = run_goal(goal, options, desk, Owner())
+            report: Row = dict(run_goal(goal, options, context))
             if "vision models" in report["lacks"] or report["status"] == "unavailable":
                 raise InputError(f"A worker lacks the models for {goal!r}. Go online once, or set ROBOT_AGENT_MODELS.")
             scores = score(floor, np.loadtxt(out / "truth.csv", delimiter=",", skiprows=1, ndmin=2), profile)
@@ -141,7 +182,7 @@ def _code_digest() -> bytes:
     return hashlib.sha256(b"".join(path.read_bytes() for path in files)).digest()
 
 
-def _summary(rows: list[Report]) -> Report:
+def _summary(rows: list[Row]) -> Row:
     means = {key: round(mean(row[key] for row in rows), 4) for key in ("coverage", "efficiency", "m2_per_minute")}
     means["sim_seconds"] = round(mean(row["sim_seconds"] for row in rows))
     worst = {"worst_coverage": min(row["coverage"] for row in rows), "docked": sum(row["docked"] for row in rows)}
@@ -180,7 +221,7 @@ def _files(world: str) -> dict[str, bytes]:
     return {name: yaml.safe_dump(each, sort_keys=False).encode() for name, each in files.items()} | image
 
 
-def _earlier(file: Path) -> dict[str, list[Report]]:
+def _earlier(file: Path) -> dict[str, list[Row]]:
     results = {}
     for line in file.read_text(encoding="utf-8", errors="replace").splitlines() if file.exists() else ():
         try:

@@ -1,4 +1,4 @@
-"""The entry point: parse, run one handler, print its report, and choose the exit status."""
+"""The entry point: parse, run one operation, print its report, and choose the exit status."""
 
 import atexit
 import gc
@@ -10,7 +10,7 @@ import traceback
 from typing import Any
 
 from robot_agent import environment
-from robot_agent.cli.arguments import parse
+from robot_agent.cli.arguments import SETUP, find_command
 from robot_agent.errors import InputError
 
 EXIT_STATUS = {"done": 0, "learned": 0, "error": 2}
@@ -19,27 +19,32 @@ EXIT_STATUS = {"done": 0, "learned": 0, "error": 2}
 def main() -> int:
     atexit.register(gc.freeze)  # or the last collection spends 0.2 s on numba's objects
     argv = sys.argv[1:]
+    # These threads cost more than they save on arrays this small.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    logging.basicConfig(format="%(message)s")
+    logging.getLogger("robot_agent").setLevel(logging.INFO)
     try:
-        args = parse(argv)
+        command, args, parser, words = find_command(argv)
+        if command is SETUP:
+            parser.add_argument("--no-sim", action="store_true", help="leave out PyBullet, which may have to compile")
+            message = environment.install(not parser.parse_args(words).no_sim)
+            print(json.dumps({"status": "done", "message": message}) if args.json else message)
+            return 0
         # In a colcon workspace this is ROS's Python, which lacks the dependencies.
-        if args.handler != "setup" and (python := environment.find_python()) != sys.executable:
+        if (python := environment.find_python()) != sys.executable:
             os.execv(python, [python, "-m", "robot_agent.cli", *argv])
+        from robot_agent.cli import dispatch
+
+        operation, request, context = dispatch.prepare(command, args, parser, words)
     except InputError as error:
         return _refuse(str(error), "--json" in argv, sys.stdout)
-    if args.handler == "mcp":  # standard output is its wire
-        from robot_agent.console.assistant import make_server
-
-        make_server(args.state).run()
-        return 0
+    if command.words == "mcp":  # standard output is its wire
+        return EXIT_STATUS[operation.function(context)["status"]]
     # Libraries print from C, so standard output is kept aside for the report alone.
     with os.fdopen(os.dup(1), "w", errors="replace") as stdout:
         os.dup2(2, 1)
-        # These threads cost more than they save on arrays this small.
-        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-        logging.basicConfig(format="%(message)s")
-        logging.getLogger("robot_agent").setLevel(logging.INFO)
         try:
-            report = _handle(args)
+            report = dispatch.run(operation, request, context, args.json)
         except InputError as error:
             return _refuse(str(error), args.json, stdout)
         except OSError as error:
@@ -51,27 +56,11 @@ def main() -> int:
             report = {"status": "failed", "message": f"This is a bug in robot_agent: {error!r}"}
         if args.json:
             print(json.dumps(report), file=stdout)
-        elif args.handler == "setup":
-            print(report["message"], file=stdout)
         else:
             from robot_agent.cli.terminal import show
 
             show(report, stdout)
     return EXIT_STATUS.get(report["status"], 1)
-
-
-def _handle(args: Any) -> dict[str, Any]:
-    if args.handler == "setup":
-        return {"status": "done", "message": environment.install(not args.no_sim)}
-    from robot_agent.cli import handlers
-    from robot_agent.cli.terminal import Terminal
-
-    terminal = Terminal()
-    try:
-        report = getattr(handlers, args.handler)(args, terminal)
-        return {key: value for key, value in report.items() if args.json or terminal.shown.get(key, ()) != value}
-    finally:
-        terminal.quiet()
 
 
 def _refuse(message: str, as_json: bool, stdout: Any) -> int:

@@ -5,6 +5,7 @@ import select
 import sys
 import threading
 import time
+from collections.abc import Mapping
 from typing import IO, Any
 
 from rich.console import Console
@@ -15,7 +16,7 @@ from rich.text import Text
 LOG_EVERY_S = 10.0  # when progress goes to a file
 TABLES = (
     "rooms", "things", "nearest", "skills", "versions", "evidence", "checks", "obstacles", "detections",
-    "episodes", "changes", "schedules", "practised", "results", "summary",
+    "episodes", "changes", "schedules", "practised", "results", "summary", "primitives",
 )  # fmt: skip
 # The columns that fit a terminal.
 BRIEF = {"results": ("world", "seed", "run", "status", "coverage", "efficiency", "sim_seconds", "docked")}
@@ -35,8 +36,10 @@ class Terminal:
         self.shown: dict[str, Any] = {}  # parts of the report that the owner has already seen
 
     def progress(self, text: str) -> None:
-        """`text` is an activity, a colon and its details."""
-        if self._console.is_terminal:
+        """`text` is an activity, a colon and its details. With none, the work is over."""
+        if not text:
+            self.quiet()
+        elif self._console.is_terminal:
             self._status = self._status or self._console.status("")
             self._status.update(as_text(text))
             self._status.start()
@@ -47,7 +50,7 @@ class Terminal:
     def tell(self, text: str) -> None:
         self._console.print(as_text(text))
 
-    def review(self, report: dict[str, Any], cancelled: threading.Event) -> bool | str | None:
+    def review(self, report: Mapping[str, Any], cancelled: threading.Event) -> bool | str | None:
         """Show a preview or a question, and wait for the owner's answer."""
         self.quiet()
         show(report, sys.stderr)
@@ -74,7 +77,7 @@ class Terminal:
             self._status.stop()
 
 
-def show(report: dict[str, Any], file: IO[str]) -> None:
+def show(report: Mapping[str, Any], file: IO[str]) -> None:
     """A report as sentences and tables."""
     console = Console(file=file)
     if "code" in report and "cleaned_m2" not in report:
@@ -95,7 +98,7 @@ def show(report: dict[str, Any], file: IO[str]) -> None:
         console.print(as_text(line), soft_wrap=True)
 
 
-def _sentences(report: dict[str, Any]) -> list[str]:
+def _sentences(report: Mapping[str, Any]) -> list[str]:
     lines = list(report.get("preview", []))
     if "expected_minutes" in report:
         lines.append(
@@ -114,7 +117,7 @@ def _sentences(report: dict[str, Any]) -> list[str]:
         costs += [f"{report['money']:.4f} in money"] if report["money"] else []
         costs += [f"{report['battery_used_percent']:g}% battery"] if "battery_used_percent" in report else []
         lines.append(f"Cost: {', '.join(costs)}.")
-    lines += [f"During the job, {notice}." for notice in report.get("notices", ())]
+    lines += [f"During the job, {notice}." for notice in report.get("notices", ()) if "state" not in report]
     if lacks := report.get("lacks"):
         stairs = " Keep it away from stairs." if "cliff sensors" in lacks else ""
         lines.append(f"This robot has no {', no '.join(lacks)}.{stairs}")

@@ -8,18 +8,21 @@ from contextlib import suppress
 from fastapi import WebSocket, WebSocketDisconnect
 from pydantic import ValidationError
 
-from robot_agent.console.hub import Hub
-from robot_agent.console.shapes import Drive
 from robot_agent.errors import InputError
+from robot_agent.operations.context import Context
+from robot_agent.operations.declaration import DECLARED, caller
 
+OPERATIONS = ("drive", "home", "status")
 STATUS_EVERY_S, HOME_EVERY_S = 0.2, 1.0
 MAX_PAGES = 50
 MAX_MESSAGES_A_SECOND = 50
 
 
 class Live:
-    def __init__(self, hub: Hub) -> None:
-        self._hub, self._pages = hub, 0
+    """The pages that are open."""
+
+    def __init__(self, context: Context) -> None:
+        self._call, self._pages = caller(context, OPERATIONS), 0
         self._newest = {"status": "", "home": ""}
         self._builders: list[asyncio.Task[None]] = []
 
@@ -41,18 +44,18 @@ class Live:
         driving, second, count = False, 0, 0
         try:
             while count <= MAX_MESSAGES_A_SECOND:
-                drive = Drive.model_validate_json(await socket.receive_text())
+                drive = dict(DECLARED["drive"].request.model_validate_json(await socket.receive_text()))
                 second, count = (now := int(time.monotonic())), (count + 1) * (now == second)
-                driving = bool(drive.speed_m_s or drive.turn_rad_s)
+                driving = any(drive.values())
                 try:
-                    self._hub.service.drive(drive.speed_m_s, drive.turn_rad_s)
+                    self._call("drive", **drive)
                 except InputError as error:
                     await socket.send_json({"refused": str(error)})
         except (WebSocketDisconnect, ValidationError, KeyError):
             pass
         finally:
             if driving:
-                self._hub.service.drive(0, 0)
+                self._call("drive", speed_m_s=0, turn_rad_s=0)
 
     async def _send(self, socket: WebSocket) -> None:
         sent: dict[str, str] = {}
@@ -66,7 +69,7 @@ class Live:
 
     async def _statuses(self) -> None:
         while True:
-            status = self._hub.status() if self._pages else {}
+            status = self._call("status") if self._pages else {}
             if job := status.get("job"):
                 job["report"] = job["report"] and {key: job["report"].get(key) for key in ("status", "message")}
             self._newest["status"] = json.dumps({"status": status}) if status else ""
@@ -75,8 +78,6 @@ class Live:
     async def _homes(self) -> None:
         while True:
             with suppress(InputError):
-                home = (
-                    await asyncio.to_thread(lambda: json.dumps({"home": self._hub.view.home()})) if self._pages else ""
-                )
+                home = await asyncio.to_thread(lambda: json.dumps({"home": self._call("home")})) if self._pages else ""
                 self._newest["home"] = home
             await asyncio.sleep(HOME_EVERY_S if self._pages else STATUS_EVERY_S)

@@ -12,19 +12,23 @@ from urllib.parse import unquote, urlsplit
 from paho.mqtt.client import Client, MQTTMessage
 from paho.mqtt.enums import CallbackAPIVersion
 
-from robot_agent.commands.desk import Report
-from robot_agent.console.hub import Hub
 from robot_agent.errors import InputError
+from robot_agent.operations.context import Context
+from robot_agent.operations.declaration import caller
+from robot_agent.reports import RobotStatus
 
 PREFIX = "homeassistant"
 EVERY_S = 0.5
 MAX_PAYLOAD_BYTES = 4000
 MAX_STATE_CHARS = 255  # Home Assistant's limit
+OPERATIONS = ("status", "give_goal", "clean_rooms", "dock", "pause", "end_pause", "cancel", "stop", "dismiss")
 COMMANDS = ("command", "goal", "send_command", "segments", "emergency_stop", "dismiss")
 log = logging.getLogger(__name__)
 
 
 class Broker(NamedTuple):
+    """Where Home Assistant's broker is."""
+
     host: str
     port: int
     secure: bool
@@ -42,10 +46,10 @@ class Broker(NamedTuple):
         raise InputError("The MQTT broker must look like mqtt://user@host:1883.")
 
 
-def discovery(robot_id: str) -> dict[str, Report]:
+def discovery(robot_id: str) -> dict[str, dict[str, Any]]:
     """Each entity's configuration, by its topic."""
     base = f"robot_agent/{robot_id}"
-    entities: dict[tuple[str, str], Report] = {
+    entities: dict[tuple[str, str], dict[str, Any]] = {
         ("vacuum", "vacuum"): {
             "name": None,
             "state_topic": f"{base}/state",
@@ -83,11 +87,11 @@ def discovery(robot_id: str) -> dict[str, Report]:
 class HomeAssistant:
     """It connects in the background, and again after an outage. Nothing here can clear the emergency stop."""
 
-    def __init__(self, broker: Broker, hub: Hub) -> None:
-        database = hub.desk.library.database
+    def __init__(self, broker: Broker, context: Context) -> None:
+        database, self._service, self._call = context.database, context.service, caller(context, OPERATIONS)
         self._id = database.setting("robot_id") or secrets.token_hex(4)
         database.set_setting("robot_id", self._id)
-        self._hub, self._base, self._closing = hub, f"robot_agent/{self._id}", threading.Event()
+        self._base, self.closing = f"robot_agent/{self._id}", threading.Event()
         self._sent: dict[str, str] = {}
         self._client = client = Client(CallbackAPIVersion.VERSION2, f"robot_agent_{self._id}")
         client.username_pw_set(broker.user, broker.password)
@@ -97,13 +101,11 @@ class HomeAssistant:
         client.on_connect, client.on_message = self._on_connect, self._on_message
         client.on_connect_fail = lambda *_: log.warning("Can't reach the MQTT broker at %s. Trying again.", broker.host)
         client.connect_async(broker.host, broker.port)
-        client.loop_start()
-        self._thread = threading.Thread(target=self._report, daemon=True)
-        self._thread.start()
 
-    def close(self) -> None:
-        self._closing.set()
-        self._thread.join()
+    def run(self) -> None:
+        self._client.loop_start()
+        while not self.closing.wait(EVERY_S):
+            self._report()
         with suppress(RuntimeError):  # not connected
             self._client.publish(f"{self._base}/availability", "offline", retain=True).wait_for_publish(1)
         self._client.disconnect()
@@ -116,22 +118,26 @@ class HomeAssistant:
         self._sent = {}
 
     def _report(self) -> None:
-        while not self._closing.wait(EVERY_S):
-            status, rooms = self._hub.service.status(), self._hub.service.robot.agent.belief.known.rooms.all
-            notices = status["notices"]
-            own = {
-                "state": json.dumps({"state": _activity(status), "segments": {str(r.number): r.name for r in rooms}}),
-                "stopped": "ON" if status["state"] == "stopped" else "OFF",
-                "battery": f"{status['battery_percent']:.0f}",
-                "notice": notices[-1]["text"][:MAX_STATE_CHARS] if notices else "No notices",
-                "notices": json.dumps({"notices": notices}),
-                "availability": "online",
-            }
-            messages = {topic: json.dumps(config) for topic, config in discovery(self._id).items()}
-            for topic, payload in (messages | {f"{self._base}/{name}": text for name, text in own.items()}).items():
-                if self._sent.get(topic) != payload and self._client.is_connected():
-                    self._sent[topic] = payload
-                    self._client.publish(topic, payload, retain=True)
+        status, rooms = self._call("status"), self._service.view.rooms.all
+        notices = status["notices"]
+        own = {
+            "state": json.dumps(
+                {
+                    "state": _activity(status, self._service.view.homing),
+                    "segments": {str(r.number): r.name for r in rooms},
+                }
+            ),
+            "stopped": "ON" if status["state"] == "stopped" else "OFF",
+            "battery": f"{status['battery_percent']:.0f}",
+            "notice": notices[-1]["text"][:MAX_STATE_CHARS] if notices else "No notices",
+            "notices": json.dumps({"notices": notices}),
+            "availability": "online",
+        }
+        messages = {topic: json.dumps(config) for topic, config in discovery(self._id).items()}
+        for topic, payload in (messages | {f"{self._base}/{name}": text for name, text in own.items()}).items():
+            if self._sent.get(topic) != payload and self._client.is_connected():
+                self._sent[topic] = payload
+                self._client.publish(topic, payload, retain=True)
 
     def _on_message(self, _client: Client, _data: Any, message: MQTTMessage) -> None:
         if message.topic == f"{PREFIX}/status":
@@ -141,34 +147,32 @@ class HomeAssistant:
             try:
                 self._obey(message.topic.rpartition("/")[2], message.payload.decode())
             except InputError as error:
-                self._hub.service.notices.add("missed", f"From Home Assistant: {error}")
+                self._service.notices.add("missed", f"From Home Assistant: {error}")
             except (ValueError, LookupError, TypeError, RecursionError):
                 log.warning("Ignored a malformed message on %s.", message.topic)
 
     def _obey(self, topic: str, text: str) -> None:
-        hub, service = self._hub, self._hub.service
+        call, status = self._call, self._call("status")
         if topic == "emergency_stop":
-            service.emergency_stop(True)
+            call("stop")
         elif topic == "dismiss":
-            service.dismiss(service.notices.open[-1]["number"] if service.notices.open else 0)
+            call("dismiss", number=status["notices"][-1]["number"] if status["notices"] else 0)
         elif topic == "segments":
-            names = {str(room.number): room.name for room in service.robot.agent.belief.known.rooms.all}
+            names = {str(room.number): room.name for room in self._service.view.rooms.all}
             if not isinstance(wanted := json.loads(text), list) or not wanted:
                 raise ValueError
-            hub.clean_rooms([names.get(str(number), f"room {number}"[:60]) for number in wanted])
+            call("clean_rooms", rooms=[names.get(str(number), f"room {number}"[:60]) for number in wanted])
         elif topic != "command":
-            service.submit(str(json.loads(text)["command"]) if text.startswith("{") else text)
-        elif text == "start" and service.status()["state"] != "paused":
-            service.submit("clean the house")
-        elif text in ("start", "pause"):
-            service.pause(text == "pause")
+            call("give_goal", goal=str(json.loads(text)["command"]) if text.startswith("{") else text)
+        elif text == "start" and status["state"] != "paused":
+            call("give_goal", goal="clean the house")
         else:
-            {"stop": service.cancel, "return_to_base": hub.dock}[text]()
+            call({"start": "end_pause", "pause": "pause", "stop": "cancel", "return_to_base": "dock"}[text])
 
 
-def _activity(status: Report) -> str:
+def _activity(status: RobotStatus, homing: bool) -> str:
     if status["state"] == "working":
-        return "returning" if status["job"]["progress"].startswith("going to the dock") else "cleaning"
+        return "returning" if homing else "cleaning"
     if status["state"] == "paused":
         return "paused"
     stuck = not status["docked"] and any(notice["kind"] == "stuck" for notice in status["notices"])

@@ -7,7 +7,6 @@ import re
 import secrets
 import socket
 import sys
-import threading
 import time
 from contextlib import ExitStack
 from pathlib import Path
@@ -15,12 +14,11 @@ from pathlib import Path
 import uvicorn
 
 from robot_agent.client import ADDRESS_FILE, POLL_S
-from robot_agent.commands.desk import open_desk
-from robot_agent.commands.service import Service
+from robot_agent.console.access import LOOPBACK, AccessControl
 from robot_agent.console.app import make_app
-from robot_agent.console.door import LOOPBACK, Door
-from robot_agent.console.hub import Hub
 from robot_agent.errors import InputError
+from robot_agent.operations.context import Context
+from robot_agent.runtime.service import Service
 from robot_agent.store.database import state_folder
 
 MAX_CONNECTIONS = 400
@@ -32,7 +30,8 @@ class Console:
     """Holds a lock on the address file for as long as it lives."""
 
     def __init__(self, state: Path | None, host: str, port: int, mqtt_url: str | None = None) -> None:
-        folder, self._stack = state_folder(state), ExitStack()
+        self._folder = folder = state_folder(state)
+        self._stack = ExitStack()
         self._file = os.fdopen(os.open(folder / ADDRESS_FILE, os.O_RDWR | os.O_CREAT, 0o600), "r+")
         try:
             fcntl.flock(self._file, fcntl.LOCK_EX | fcntl.LOCK_NB)
@@ -63,24 +62,26 @@ class Console:
 
     def start(self, service: Service) -> None:
         sys.setswitchinterval(SWITCH_S)
-        # A desk of its own, so that no request holds the lock on the tick's database.
-        hub = Hub(service, self._stack.enter_context(open_desk(service.settings)))
-        self._stack.callback(hub.close)
+        # A context of its own, so that no request holds the lock on the tick's database.
+        context = self._stack.enter_context(Context(self._folder, service.settings, served=service))
+        _ = context.library  # opened now, and not by two requests at once
         config = uvicorn.Config(
-            Door(make_app(hub), self._token, self._on_loopback),
+            AccessControl(make_app(context), self._token, self._on_loopback),
             log_level="error", lifespan="off", limit_concurrency=MAX_CONNECTIONS, ws_max_size=MAX_MESSAGE_BYTES,
             ws_per_message_deflate=False, timeout_graceful_shutdown=1, proxy_headers=False, log_config=None,
         )  # fmt: skip
         server = uvicorn.Server(config)
-        thread = threading.Thread(target=server.run, args=([self._socket],), daemon=True)
-        thread.start()
-        self._stack.callback(thread.join, 3)
-        self._stack.callback(setattr, server, "should_exit", True)
-        self._stack.callback(time.sleep, 2 * POLL_S)  # a waiting `run` collects its report
+
+        def stop() -> None:
+            time.sleep(2 * POLL_S)  # a waiting `run` collects its report
+            server.should_exit = True
+
+        service.threads.start("http", lambda: server.run([self._socket]), stop)
         if self._broker:
             from robot_agent.console.mqtt import HomeAssistant
 
-            self._stack.callback(HomeAssistant(self._broker, hub).close)
+            bridge = HomeAssistant(self._broker, context)
+            service.threads.start("mqtt", bridge.run, bridge.closing.set)
         json.dump({"url": self._url, "token": self._token}, self._file)
         self._file.flush()
 

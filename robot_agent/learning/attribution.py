@@ -3,16 +3,18 @@
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
+from robot_agent.belief.experience import Experience
 from robot_agent.learning.episodes import Episode
 from robot_agent.learning.quirks import find_quirks
 from robot_agent.learning.replay import rerun
 from robot_agent.learning.rules import Rule
 from robot_agent.library.library import Library
 from robot_agent.library.sandbox import Program, Sandbox
-from robot_agent.planner.experience import Experience
 
 
 class Blame(NamedTuple):
+    """What is at fault for an episode."""
+
     on: Literal["nothing", "outside", "skill", "routine", "rule", "missing rule", "unclear"]
     name: str = ""  # of the skill or routine, or the rule's key
     why: str = ""

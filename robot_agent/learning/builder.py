@@ -7,11 +7,11 @@ from datetime import datetime
 from statistics import median
 from typing import Any
 
+from robot_agent.belief.experience import SAME_TRAP_M
 from robot_agent.learning.episodes import CAUSE_WORDS, Episode
 from robot_agent.learning.models import gathering
 from robot_agent.learning.quirks import Quirk, Tried, find_quirks, hour_of, tries_by_room
 from robot_agent.learning.rules import Rule
-from robot_agent.planner.experience import SAME_TRAP_M
 
 MAX_RULES = 12  # past this many, those that only describe are merged
 MIN_READINGS = 5

@@ -11,6 +11,8 @@ Status = Literal["waiting", "stopped", "approved", "rejected", "rolled back", "o
 
 
 class Change(BaseModel):
+    """An edit to a skill or to the manual, with its evidence."""
+
     format: Literal[1] = 1
     number: int = 0
     map_id: int

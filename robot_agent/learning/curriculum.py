@@ -7,13 +7,14 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
+from robot_agent.errors import SkillError
 from robot_agent.library.library import Library
 from robot_agent.library.sandbox import Program
-from robot_agent.library.skill import SkillError, parse_skill
-from robot_agent.planner.agreement import deeds
-from robot_agent.planner.trial import Stage
-from robot_agent.planner.whatifs import MOVING, what_ifs
-from robot_agent.training.grammar import Drawing
+from robot_agent.library.skill import parse_skill
+from robot_agent.planner.agreement import outcome_of
+from robot_agent.planner.training.grammar import Drawing
+from robot_agent.rehearsal.trial import Rehearsal
+from robot_agent.rehearsal.whatifs import MOVING, what_ifs
 
 CANDIDATES = 12
 MAX_WORDS = 20
@@ -21,6 +22,8 @@ MAX_DRAWS = 3000
 
 
 class Exercise(NamedTuple):
+    """A goal to practise."""
+
     goal: str
     behaviour: str  # of the reference skill, in every what-if
     ideas: frozenset[str]  # the functions, fields and constructs that it needs
@@ -29,9 +32,9 @@ class Exercise(NamedTuple):
 class Curriculum:
     """It looks for what the library can't do yet, a little beyond what the planner has managed so far."""
 
-    def __init__(self, library: Library, stage: Stage, seed: int, at_random: bool = False) -> None:
-        self._stage, self._rng, self._at_random = stage, random.Random(seed), at_random
-        home = stage.today
+    def __init__(self, library: Library, rehearsal: Rehearsal, seed: int, at_random: bool = False) -> None:
+        self._rehearsal, self._rng, self._at_random = rehearsal, random.Random(seed), at_random
+        home = rehearsal.today
         things = [thing for thing in home.objects if thing not in MOVING]
         self._names = {"r": list(home.rooms), "furniture": things, "item": things, "nowhere": [], "routine": []}
         self._names["pet"] = [thing for thing in home.objects if thing in MOVING]
@@ -57,7 +60,7 @@ class Curriculum:
         return new
 
     def behaviour(self, program: Program) -> str:
-        return repr([deeds(self._stage.rehearse(program, situation)) for situation in self._situations])
+        return repr([outcome_of(self._rehearsal.rehearse(program, situation)) for situation in self._situations])
 
     def _promise(self, exercise: Exercise) -> float:
         """One new idea at a time, and not those that keep failing."""
@@ -71,7 +74,7 @@ class Curriculum:
                 goal, code = Drawing(self._rng, self._names).goal("request")
                 body = "".join(f"    {line}\n" for line in code.split("\n"))
                 program = Program((parse_skill(f"def reference():\n{body}"),), {})
-                today = self._stage.rehearse(program) if len(goal.split()) <= MAX_WORDS else None
+                today = self._rehearsal.rehearse(program) if len(goal.split()) <= MAX_WORDS else None
                 # A skill that bans a place for good is not one to keep on a whim.
                 if today and today.status == "done" and not today.objections and "keep_away" not in code:
                     yield Exercise(goal, self.behaviour(program), _ideas(code))

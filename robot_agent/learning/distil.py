@@ -5,13 +5,14 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
-from robot_agent.learning.episodes import CAUSE_WORDS, Episode, Step
+from robot_agent.learning.episodes import CAUSE_WORDS, Episode
 from robot_agent.learning.replay import sittings
 from robot_agent.library.library import Library, built_in
 from robot_agent.library.sandbox import Program
 from robot_agent.library.skill import docstring
 from robot_agent.names import words
 from robot_agent.planner.drafts import skill_name
+from robot_agent.steps import Step
 
 MIN_EPISODES = 5
 MIN_SUCCESS = 0.7
@@ -20,6 +21,8 @@ _FIXED = ("clean_rooms",)  # of the built-in skills, those whose steps the owner
 
 
 class Distilled(NamedTuple):
+    """A skill or routine made from repeated episodes."""
+
     kind: Literal["skill", "routine"]
     name: str
     source: str

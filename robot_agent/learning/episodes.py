@@ -5,17 +5,13 @@ from typing import Any, Literal
 
 from pydantic import BaseModel
 
-from robot_agent.belief.situation import Situation
-from robot_agent.body import Power
-from robot_agent.geometry import Point
+from robot_agent.situation import Situation
+from robot_agent.steps import Step
+from robot_agent.store import learning as stored
 from robot_agent.store.database import Database
 
-MAX_EPISODES = 10_000
-MAX_BYTES = 40_000_000
 MAX_STEPS = 200  # of one episode
 RECENT = 300  # the episodes that learning reads
-Cause = Literal["", "shut", "stuck", "dirty", "incomplete", "budget", "absent", "barred", "kept out", "interrupted"]
-NOT_TRIED = ("budget", "barred", "kept out", "interrupted")
 CAUSE_WORDS = {
     "shut": "no way in",
     "stuck": "got stuck",
@@ -29,25 +25,9 @@ CAUSE_WORDS = {
 }
 
 
-class Step(BaseModel):
-    do: str
-    target: str
-    at_s: float
-    power: Power = "off"  # as used
-    passes: int = 1
-    cause: Cause = "interrupted"  # of its failure; empty if it worked
-    minutes: float = 0.0  # for one pass; 0 if a recharge or a pause came between
-    battery_percent: float = 0.0
-    found: float | None = None  # the dirt, as measured
-    left: float | None = None
-    stuck_at: Point | None = None
-
-    @property
-    def failed(self) -> bool:
-        return bool(self.cause) and self.cause not in NOT_TRIED
-
-
 class Episode(BaseModel):
+    """One run of one goal."""
+
     format: Literal[1] = 1
     number: int = 0
     map_id: int
@@ -81,43 +61,35 @@ class Episode(BaseModel):
 
 
 def add(database: Database, episode: Episode) -> Episode:
-    """The oldest give way, past either limit."""
     episode = episode.model_copy(update={"steps": episode.steps[:MAX_STEPS]})
-    with database.writing() as db:
-        row = episode.map_id, _packed(episode)
-        episode.number = db.execute("INSERT INTO episodes VALUES (NULL, ?, ?)", row).lastrowid or 0
-        db.execute("DELETE FROM episodes WHERE id <= ?", (episode.number - MAX_EPISODES,))
-        if episode.number % 50 == 0:
-            newer = "SELECT id, sum(length(content)) OVER (ORDER BY id DESC) AS size FROM episodes"
-            db.execute(f"DELETE FROM episodes WHERE id IN (SELECT id FROM ({newer}) WHERE size > ?)", (MAX_BYTES,))
+    episode.number = stored.add_episode(database, episode.map_id, _packed(episode))
     return episode
 
 
 def recent(database: Database, map_id: int | None, count: int = RECENT) -> list[Episode]:
     """Of one floor, or of all. Oldest first."""
-    query = "SELECT id, content FROM episodes WHERE ?1 IS NULL OR map_id = ?1 ORDER BY id DESC LIMIT ?2"
-    return [_unpacked(*row) for row in reversed(database.read(query, map_id, count))]
+    return [_unpacked(*row) for row in reversed(stored.newest_episodes(database, map_id, count))]
 
 
 def numbered(database: Database, numbers: list[int]) -> list[Episode]:
-    rows = (row for number in numbers for row in database.read("SELECT id, content FROM episodes WHERE id = ?", number))
-    return [_unpacked(*row) for row in rows]
+    return [_unpacked(number, content) for number in numbers if (content := stored.episode(database, number))]
 
 
 def rename_room(database: Database, map_id: int, old: str, new: str) -> None:
     def named(name: str) -> str:
         return new if name == old else name
 
-    with database.writing() as db:
+    with database.writing():
         for episode in recent(database, map_id):
             home = episode.situation
             home.rooms = {named(name): room for name, room in home.rooms.items()}
             home.objects = {thing: named(room) for thing, room in home.objects.items()}
+            home.at_dock = [*map(named, home.at_dock)]
             for step in episode.steps:
                 step.target = named(step.target)
             for name, value in episode.arguments.items():
                 episode.arguments[name] = [*map(named, value)] if isinstance(value, list) else named(value)
-            db.execute("UPDATE episodes SET content = ? WHERE id = ?", (_packed(episode), episode.number))
+            stored.replace_episode(database, episode.number, _packed(episode))
 
 
 def _packed(episode: Episode) -> bytes:

@@ -3,11 +3,11 @@
 import re
 from collections.abc import Sequence
 
-from robot_agent.belief.situation import Situation
+from robot_agent.belief.experience import Experience
 from robot_agent.learning.change import Change
 from robot_agent.learning.episodes import Episode
 from robot_agent.learning.rules import Rule
-from robot_agent.planner.experience import Experience
+from robot_agent.situation import Situation
 
 HEADINGS = {
     "trouble": "Where I need your help",

@@ -1,24 +1,25 @@
 """The gate. Whatever learning proposes is replayed, waits for the owner's yes, and can be rolled back."""
 
-from robot_agent.errors import InputError
+from robot_agent.errors import InputError, SkillError
 from robot_agent.learning import memory
 from robot_agent.learning.change import Change, Status
 from robot_agent.learning.rules import Rule, load_rules, put_rule
 from robot_agent.learning.vetting import vet
 from robot_agent.library.library import Library
-from robot_agent.library.skill import SkillError, parse_skill
-from robot_agent.planner.admission import store_checked
-from robot_agent.planner.trial import Stage
-
-MAX_CHANGES = 2000
+from robot_agent.library.skill import parse_skill
+from robot_agent.rehearsal.admission import store_checked
+from robot_agent.rehearsal.trial import Rehearsal
+from robot_agent.store import learning as stored
 
 
 class Gate:
-    def __init__(self, library: Library, stage: Stage) -> None:
-        self._library, self._stage, self._database = library, stage, library.database
+    """The proposed changes of one state folder."""
+
+    def __init__(self, library: Library, rehearsal: Rehearsal) -> None:
+        self._library, self._rehearsal, self._database = library, rehearsal, library.database
 
     def all(self) -> list[Change]:
-        rows = self._database.read("SELECT id, content FROM changes ORDER BY id")
+        rows = stored.changes(self._database)
         return [Change.model_validate_json(content).model_copy(update={"number": number}) for number, content in rows]
 
     def propose(self, change: Change) -> Change | None:
@@ -29,7 +30,7 @@ class Gate:
                 if old.status != "stopped" or old.evidence == change.evidence:
                     return None
                 change.number = old.number
-        change.replay = vet(change, self._library, self._stage)
+        change.replay = vet(change, self._library, self._rehearsal)
         change.status = "stopped" if change.replay.regressions else "waiting"
         for old in earlier if change.status == "waiting" else ():
             self.withdraw(old)
@@ -44,7 +45,7 @@ class Gate:
         with self._database.writing():
             change = self._with_status(number, "waiting")
             self._check_unchanged(change, change.rule_before, change.source_before)
-            change.replay = vet(change, self._library, self._stage)
+            change.replay = vet(change, self._library, self._rehearsal)
             change.status = "stopped" if change.replay.regressions else "approved"
             if change.status == "approved":
                 rule = change.rule_after and change.rule_after.model_copy(update={"since_s": now_s})
@@ -69,10 +70,9 @@ class Gate:
         raise InputError(f"There is no change {number}. See `robot-agent changes`.")
 
     def save(self, change: Change) -> Change:
-        with self._database.writing() as db:
-            row = change.number or None, change.status, change.model_dump_json()
-            change.number = db.execute("INSERT OR REPLACE INTO changes VALUES (?, ?, ?)", row).lastrowid or 0
-            db.execute("DELETE FROM changes WHERE id <= ? AND status != 'approved'", (change.number - MAX_CHANGES,))
+        change.number = stored.put_change(
+            self._database, change.number or None, change.status, change.model_dump_json()
+        )
         return change
 
     def _with_status(self, number: int, status: Status) -> Change:
@@ -97,7 +97,7 @@ class Gate:
         elif source:
             skill = parse_skill(source)
             try:
-                store_checked(self._library, self._stage, [skill], skill.description, change.author)
+                store_checked(self._library, self._rehearsal, [skill], skill.description, change.author)
             except SkillError as error:
                 raise InputError(str(error)) from None
         else:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
+from robot_agent.belief.experience import Experience
 from robot_agent.learning import episodes, memory
 from robot_agent.learning.attribution import Blame, attribute
 from robot_agent.learning.builder import outdated, statistical_rules
@@ -10,17 +11,19 @@ from robot_agent.learning.change import Change
 from robot_agent.learning.distil import distil
 from robot_agent.learning.episodes import Episode
 from robot_agent.learning.gate import Gate
-from robot_agent.learning.models import fit, load_ontology
+from robot_agent.learning.models import fit
 from robot_agent.learning.rules import Rule, load_rules, put_rule
 from robot_agent.library.library import Library
 from robot_agent.library.sandbox import Sandbox
-from robot_agent.planner.experience import Experience
-from robot_agent.planner.trial import Stage
+from robot_agent.rehearsal.trial import Rehearsal
+from robot_agent.rules.ontology import load_ontology
 
 STATISTICS = "statistics"
 
 
 class Learned(NamedTuple):
+    """What came of one episode."""
+
     episode: Episode
     experience: Experience
     blame: Blame
@@ -37,7 +40,7 @@ def learn(episode: Episode, library: Library, sandbox: Sandbox) -> Learned:
         memory.remember(database, episode.outcome, episode.summary, episode.ended_s, cue=episode.goal)
     if blame.on == "outside" or (blame.on == "unclear" and not _troubled(past, rules)):
         return Learned(episode, experience, blame, [])
-    gate = Gate(library, Stage(episode.situation, sandbox, experience))
+    gate = Gate(library, Rehearsal(episode.situation, sandbox, experience))
     common = {"map_id": episode.map_id, "proposed_s": episode.ended_s}
     if blame.on in ("skill", "routine", "rule"):
         drafts = list(_remedies(blame, past, rules, library))
@@ -86,8 +89,8 @@ def _remedies(blame: Blame, past: Sequence[Episode], rules: list[Rule], library:
     """Undo what is at fault. The gate then tells whether that is any better."""
     if blame.on == "rule":
         yield rule_edit(next(rule for rule in rules if rule.key == blame.name), None, "attribution", [past[-1].number])
-    elif len(versions := [row for row in library.history(blame.name) if row["source"]]) > 1:
-        sources = {"source_before": versions[-1]["source"], "source_after": versions[-2]["source"]}
-        summary = f"Take {blame.name} back to version {versions[-2]['version']}, as {blame.why[:200].rstrip('.')}."
+    elif len(versions := [row for row in library.history(blame.name) if row.source]) > 1:
+        sources = {"source_before": versions[-1].source, "source_after": versions[-2].source}
+        summary = f"Take {blame.name} back to version {versions[-2].version}, as {blame.why[:200].rstrip('.')}."
         edit = {"kind": blame.on, "key": blame.name, "summary": summary, "author": "attribution"}
         yield edit | sources | {"evidence": [past[-1].number]}

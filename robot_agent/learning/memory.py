@@ -1,13 +1,15 @@
 """Short memories, retrieved by relevance, recency and importance. Duplicates merge, and stale ones fade."""
 
-from typing import Literal, NamedTuple
+from typing import Literal
 
 import numpy as np
 
 from robot_agent.belief.dirt import DAY_S
 from robot_agent.geometry import Array
 from robot_agent.library.retrieval import embedder
+from robot_agent.store import memories
 from robot_agent.store.database import Database
+from robot_agent.store.memories import Memory
 
 Kind = Literal["success", "recovered", "failure", "ranking", "preference"]
 IMPORTANCE = {"success": 0.2, "recovered": 0.5, "failure": 0.6, "ranking": 0.7, "preference": 1.0}
@@ -21,59 +23,42 @@ EMBEDDED_AT_ONCE = 100
 SHORTLIST = 100  # the most relevant, which are then ranked in full
 
 
-class Memory(NamedTuple):
-    kind: str
-    text: str
-    times: int
-
-
 def remember(database: Database, kind: Kind, text: str, now_s: float, cue: str | None = None) -> None:
     """It will be found by its likeness to `cue`, or else to its text. Embedding waits until something is recalled."""
-    with database.writing() as db:
-        db.execute(
-            """INSERT INTO memories (kind, text, cue, importance, times, last_s) VALUES (?, ?, ?, ?, 1, ?)
-            ON CONFLICT (kind, text) DO UPDATE SET times = times + 1, last_s = excluded.last_s""",
-            (kind, text[:MAX_TEXT_CHARS], (cue or text)[:MAX_TEXT_CHARS], IMPORTANCE[kind], now_s),
-        )
-        rows = np.array(db.execute("SELECT id, importance, times, last_s FROM memories").fetchall())
+    with database.writing():
+        memories.add(database, kind, text[:MAX_TEXT_CHARS], (cue or text)[:MAX_TEXT_CHARS], IMPORTANCE[kind], now_s)
+        rows = np.array(memories.strengths(database))
         strength = rows[:, 1] * _recency(rows[:, 1:], now_s)
-        gone = {*rows[strength < FADED, 0], *rows[np.argsort(-strength)[MAX_MEMORIES:], 0]}
-        db.executemany("DELETE FROM memories WHERE id = ?", [(int(number),) for number in gone])
+        for number in {*rows[strength < FADED, 0], *rows[np.argsort(-strength)[MAX_MEMORIES:], 0]}:
+            memories.remove(database, int(number))
 
 
 def recollect(database: Database, goal: str, now_s: float, count: int = 3) -> list[Memory]:
-    if not database.read("SELECT 1 FROM memories LIMIT 1"):
+    if not memories.exist(database):
         return []
     model = embedder()
     _embed_new(database)
-    # The + keeps SQLite off the index, which is slower for reading every row.
-    numbers, stored = zip(*database.read("SELECT id, vector FROM memories WHERE +model = ?", model.name), strict=True)
+    numbers, stored = zip(*memories.vectors(database, model.name), strict=True)
     vectors = np.frombuffer(b"".join(stored), np.int8).reshape(len(stored), -1)
     relevance = np.einsum("ij,j->i", vectors, model.embed(goal).astype(np.float32) / 127)
     scored = []
     for k in np.argsort(-relevance)[: min(SHORTLIST, int((relevance >= MIN_COSINE).sum()))]:
-        query = "SELECT kind, text, importance, times, last_s FROM memories WHERE id = ?"
-        for kind, text, *facts in database.read(query, numbers[k]):
-            scored.append(
-                (2 * relevance[k] + _recency(np.array(facts), now_s) + facts[0], Memory(kind, text, facts[1]))
-            )
+        for found in memories.numbered(database, numbers[k]):
+            scored.append((2 * relevance[k] + _recency(np.array(found[-3:]), now_s) + found.importance, found))
     return [memory for _, memory in sorted(scored, reverse=True)[:count]]
 
 
 def _embed_new(database: Database) -> None:
     """One that means the same as an older one takes over its count."""
     model = embedder()
-    stale = "model IS NULL OR model < ?1 OR model > ?1"  # unlike IS NOT, this uses the index
-    query = f"SELECT id, kind, text, cue FROM memories WHERE {stale} ORDER BY last_s DESC LIMIT ?2"
-    for number, kind, text, cue in reversed(database.read(query, model.name, EMBEDDED_AT_ONCE)):
-        vector = np.rint(127 * model.embed(cue)).astype(np.int8).tobytes()
-        with database.writing() as db:
-            alike = "SELECT id, text, times FROM memories WHERE kind = ? AND cue = ? AND model = ?"
-            for other, other_text, times in db.execute(alike, (kind, cue, model.name)).fetchall():
-                if model.embed(text) @ model.embed(other_text) >= SAME_COSINE:
-                    db.execute("UPDATE memories SET times = times + ? WHERE id = ?", (times, number))
-                    db.execute("DELETE FROM memories WHERE id = ?", (other,))
-            db.execute("UPDATE memories SET model = ?, vector = ? WHERE id = ?", (model.name, vector, number))
+    for new in reversed(memories.unembedded(database, model.name, EMBEDDED_AT_ONCE)):
+        vector = np.rint(127 * model.embed(new.cue)).astype(np.int8).tobytes()
+        with database.writing():
+            alike = memories.with_cue(database, new.kind, new.cue, model.name)
+            same = [old for old in alike if model.embed(new.text) @ model.embed(old.text) >= SAME_COSINE]
+            for old in same:
+                memories.remove(database, old.number)
+            memories.embed(database, new.number, model.name, vector, sum(old.times for old in same))
 
 
 def _recency(rows: Array, now_s: float) -> Array:

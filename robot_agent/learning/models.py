@@ -10,13 +10,15 @@ import numpy as np
 
 from robot_agent.belief.battery import LOAD
 from robot_agent.belief.dirt import DAY_S, GATHER_DAYS
-from robot_agent.learning.episodes import Episode, Step, recent
+from robot_agent.belief.experience import Experience, Tool
+from robot_agent.learning.episodes import Episode, recent
 from robot_agent.learning.quirks import Quirk, find_quirks, tries_by_room
 from robot_agent.learning.rules import Rule, load_rules
 from robot_agent.library.library import Library
-from robot_agent.planner.experience import Experience, Tool
-from robot_agent.planner.ontology import Ontology
-from robot_agent.store.database import Database
+from robot_agent.rules.limits import load_limits
+from robot_agent.rules.ontology import Ontology, load_ontology
+from robot_agent.steps import Step
+from robot_agent.store.robot import load_profile
 
 MIN_GAP_DAYS = 0.2  # between two cleans, for the second to say how fast dirt gathers
 FIRST_GAP_DAYS = 3.5  # people vacuum about weekly, so this long has passed before the first run
@@ -33,7 +35,8 @@ def recall(library: Library, map_id: int | None, goal: str | None = None) -> Exp
     if goal and len(goals := list({episode.goal for episode in past})) > 1:
         vectors = library.embed([goal, *goals])
         weights = {text: math.exp(cosine - 1) for text, cosine in zip(goals, vectors[1:] @ vectors[0], strict=True)}
-    return fit(past, load_rules(database, map_id), load_ontology(database), weights)
+    fitted = fit(past, load_rules(database, map_id), load_ontology(database), weights)
+    return replace(fitted, limits=load_limits(database), profile=load_profile(database))
 
 
 def fit(
@@ -98,11 +101,6 @@ def gathering(past: Sequence[Episode]) -> dict[str, tuple[float, list[int]]]:
         cost = surprise.sum(axis=1) + np.log(_DAYS / guesses.get(room, GATHER_DAYS)) ** 2 / (2 * PRIOR_SPREAD**2)
         fitted[room] = round(float(_DAYS[cost.argmin()]), 1), [row[3] for row in seen]
     return fitted
-
-
-def load_ontology(database: Database) -> Ontology:
-    stored = database.setting("ontology")
-    return Ontology.model_validate_json(stored) if stored else Ontology()
 
 
 def _of(quirks: list[Quirk], kind: str, room: str) -> list[Quirk]:

@@ -7,9 +7,10 @@ from datetime import datetime
 from statistics import fmean
 from typing import Literal, NamedTuple
 
+from robot_agent.belief.experience import SAME_TRAP_M
 from robot_agent.geometry import Point
-from robot_agent.learning.episodes import NOT_TRIED, Episode, Step
-from robot_agent.planner.experience import SAME_TRAP_M
+from robot_agent.learning.episodes import Episode
+from robot_agent.steps import NOT_TRIED, Step
 
 FORGET_S = 60 * 86_400  # so that a door which is never tried at its hours is tried again
 MIN_SHUT, MIN_STUCK, MIN_DIRTY = 3, 2, 2
@@ -18,6 +19,8 @@ Tried = tuple[Episode, Step]
 
 
 class Quirk(NamedTuple):
+    """A failure that keeps recurring in one room."""
+
     kind: Literal["door", "trap", "rug"]
     room: str
     seen: list[Tried]

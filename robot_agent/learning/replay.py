@@ -6,11 +6,11 @@ from dataclasses import dataclass, replace
 
 from pydantic import BaseModel
 
+from robot_agent.belief.experience import Experience
 from robot_agent.learning.episodes import Episode
 from robot_agent.library.sandbox import Program, Sandbox
 from robot_agent.library.skill import parse_skill
-from robot_agent.planner.experience import Experience
-from robot_agent.planner.rehearsal import Trace, rehearse
+from robot_agent.rehearsal.trace import Trace, rehearse
 
 MAX_REPLAYED = 30
 SITTING_GAP_S = 45 * 60
@@ -20,11 +20,15 @@ MORE_MINUTES = 1.25
 
 @dataclass(frozen=True)
 class Side:
+    """One of the two versions that are compared."""
+
     experience: Experience
     program_for: Callable[[Episode], Program | None]
 
 
 class Verdict(BaseModel):
+    """What a paired replay found."""
+
     episodes: int = 0
     failed_before: int = 0  # steps
     failed_after: int = 0

@@ -8,6 +8,7 @@ from pydantic import BaseModel
 from robot_agent.body import Power
 from robot_agent.geometry import Point
 from robot_agent.names import says
+from robot_agent.store import learning as stored
 from robot_agent.store.database import Database
 
 Kind = Literal["phenomenon", "mechanism", "success process", "helper method", "corrected error", "unresolved error"]
@@ -17,6 +18,8 @@ RULES_SHOWN = 6
 
 
 class Rule(BaseModel):
+    """One entry of the manual."""
+
     format: Literal[1] = 1
     topic: str
     room: str = ""
@@ -42,16 +45,15 @@ class Rule(BaseModel):
 
 
 def load_rules(database: Database, map_id: int | None) -> list[Rule]:
-    rows = database.read("SELECT content FROM rules WHERE map_id = ? ORDER BY key", map_id)
-    return [Rule.model_validate_json(content) for (content,) in rows]
+    return [Rule.model_validate_json(content) for content in stored.rules(database, map_id)]
 
 
 def put_rule(database: Database, map_id: int, key: str, rule: Rule | None) -> None:
-    with database.writing() as db:
-        db.execute("DELETE FROM rules WHERE map_id = ? AND key = ?", (map_id, key))
+    with database.writing():
+        stored.remove_rule(database, map_id, key)
         if rule:
             rule = rule.model_copy(update={"evidence": rule.evidence[-MAX_EVIDENCE:]})
-            db.execute("INSERT OR REPLACE INTO rules VALUES (?, ?, ?)", (map_id, rule.key, rule.model_dump_json()))
+            stored.put_rule(database, map_id, rule.key, rule.model_dump_json())
 
 
 def rules_for(goal: str, rules: Sequence[Rule]) -> list[Rule]:

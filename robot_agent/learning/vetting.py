@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from robot_agent.errors import SkillError
 from robot_agent.learning.change import Change
 from robot_agent.learning.episodes import Episode, numbered, recent
 from robot_agent.learning.models import recall, with_rules
@@ -10,12 +11,12 @@ from robot_agent.learning.replay import Side, Verdict, as_one, compare
 from robot_agent.learning.rules import load_rules
 from robot_agent.library.library import Library
 from robot_agent.library.sandbox import Program
-from robot_agent.library.skill import Skill, SkillError, parse_skill
-from robot_agent.planner.trial import Stage, try_out
+from robot_agent.library.skill import Skill, parse_skill
+from robot_agent.rehearsal.trial import Rehearsal, try_out
 
 
-def vet(change: Change, library: Library, stage: Stage) -> Verdict:
-    database, sandbox = library.database, stage.sandbox
+def vet(change: Change, library: Library, rehearsal: Rehearsal) -> Verdict:
+    database, sandbox = library.database, rehearsal.sandbox
     past, experience = recent(database, change.map_id), recall(library, change.map_id)
     before = Side(experience, lambda episode: _program_of(episode, library))
     if change.author == "attribution" and change.rule_before and change.rule_before.guard:
@@ -34,17 +35,17 @@ def vet(change: Change, library: Library, stage: Stage) -> Verdict:
         behind = numbered(database, change.evidence)
         if change.kind == "routine":
             behind, before = as_one(behind, before)
-        return _vet_new(library.link(drafts[0], {}, drafts), behind, before, stage)
+        return _vet_new(library.link(drafts[0], {}, drafts), behind, before, rehearsal)
     touched = [e for e in past if (p := before.program_for(e)) and change.key in (skill.name for skill in p.skills)]
     after = replace(before, program_for=lambda episode: _program_of(episode, library, drafts) if drafts else None)
     return compare(touched, before, after, sandbox)
 
 
-def _vet_new(program: Program, behind: Sequence[Episode], before: Side, stage: Stage) -> Verdict:
+def _vet_new(program: Program, behind: Sequence[Episode], before: Side, rehearsal: Rehearsal) -> Verdict:
     """A new skill must do all that was done in the episodes behind it, and keep to the house rules today."""
-    verdict = compare(behind, before, replace(before, program_for=lambda _: program), stage.sandbox)
+    verdict = compare(behind, before, replace(before, program_for=lambda _: program), rehearsal.sandbox)
     try:
-        objections = try_out(program, stage).today.objections
+        objections = try_out(program, rehearsal).today.objections
         verdict.regressions += [f"It would break a house rule. {objection}." for objection in objections]
     except SkillError as error:
         verdict.regressions.append(f"It fails in rehearsal: {error}")

@@ -1,7 +1,7 @@
 """The skills that the robot has: the built-in ones, and every version of those that it was taught."""
 
+import ast
 import json
-import time
 from collections.abc import Container, Sequence
 from functools import cache
 from itertools import combinations, takewhile
@@ -11,13 +11,18 @@ from typing import Any, Literal
 import numpy as np
 import robot_agent_skills
 
-from robot_agent.errors import InputError
+from robot_agent.errors import InputError, SkillError
 from robot_agent.geometry import Array
 from robot_agent.library import phrases
 from robot_agent.library.retrieval import embedder
-from robot_agent.library.sandbox import Program
-from robot_agent.library.skill import Skill, SkillError, is_reserved, parse_skill, with_name_changed
+from robot_agent.library.sandbox import Program, Sandbox
+from robot_agent.library.skill import Skill, docstring, is_reserved, parse_code, parse_skill, with_name_changed
 from robot_agent.names import words
+from robot_agent.primitives.declaration import Primitive
+from robot_agent.primitives.registry import primitives
+from robot_agent.rules.ontology import load_ontology
+from robot_agent.situation import Situation
+from robot_agent.store import skills as stored
 from robot_agent.store.database import Database
 
 MAX_LINKED = 100
@@ -28,7 +33,21 @@ Evidence = Literal["rehearsal", "physics", "run"]
 @cache
 def built_in() -> dict[str, Skill]:
     files = sorted(Path(robot_agent_skills.__file__).with_name("builtin").glob("[!_]*.py"))
-    return {file.stem: parse_skill(file.read_text(encoding="utf-8")) for file in files}
+    skills = [parse_skill(file.read_text(encoding="utf-8")) for file in files]
+    return {
+        skill.name: skill for skill in (*skills, *(_caller(each) for each in primitives().values() if each.phrases))
+    }
+
+
+def _caller(primitive: Primitive) -> Skill:
+    """A skill that does just that, so that the primitive's phrases work with no model."""
+    [function] = parse_code(primitive.stub).body
+    assert isinstance(function, ast.FunctionDef)
+    about = docstring(ast.get_docstring(function) or primitive.name, primitive.phrases)
+    call = f"{primitive.name}({', '.join(primitive.signature.parameters)})"
+    # A phrase's slot gives a name, and never a record.
+    parameters = ast.unparse(function.args).replace(" | Room", "")
+    return parse_skill(f"def do_{primitive.name}({parameters}) -> None:\n    {about!r}\n    {call}\n")
 
 
 def _facts(skill: Skill) -> dict[str, Any]:
@@ -41,20 +60,19 @@ def _facts(skill: Skill) -> dict[str, Any]:
 
 
 class Library:
-    def __init__(self, database: Database) -> None:
-        self.database = database
+    """The skills in one state folder, and the sandbox that runs them."""
+
+    def __init__(self, database: Database, sandbox: Sandbox | None = None) -> None:
+        self.database, self.sandbox = database, sandbox or Sandbox()
 
     def get(self, name: str) -> Skill | None:
         """A taught skill comes first, so a built-in added later never hides it."""
-        rows = self.database.read(
-            "SELECT source FROM skill_versions WHERE name = ? ORDER BY version DESC LIMIT 1", name
-        )
-        return parse_skill(rows[0][0]) if rows and rows[0][0] else built_in().get(name)
+        source = next((last.source for last in self.history(name)[-1:]), None)
+        return parse_skill(source) if source else built_in().get(name)
 
     def index(self) -> dict[str, dict[str, Any]]:
         """Facts about every skill, newest first and built-in last."""
-        rows = self.database.read("SELECT name, facts FROM skills ORDER BY id DESC")
-        taught = {name: json.loads(facts) for name, facts in rows}
+        taught = {name: json.loads(facts) for name, facts in stored.index(self.database).items()}
         return taught | {name: _facts(skill) for name, skill in built_in().items() if name not in taught}
 
     def known_goal(self, goal: str, home: phrases.Vocabulary) -> Program | None:
@@ -71,6 +89,11 @@ class Library:
         name, arguments = min(matches, key=lambda match: len(match[1]), default=("", {}))
         skill = self.get(name)
         return self.link(skill, arguments) if skill and set(skill.required) <= set(arguments) else None
+
+    def program_for(self, goal: str, home: Situation) -> Program | None:
+        """By the goal as it was said, or else with the owner's aliases and groups spelt out."""
+        names = phrases.Vocabulary(list(home.rooms), [*home.objects, *home.shown])
+        return self.known_goal(goal, names) or self.known_goal(load_ontology(self.database).spell_out(goal), names)
 
     def named_in(self, goal: str, home: phrases.Vocabulary, besides: str = "") -> dict[str, str]:
         """Calls of the taught skills that part of the goal names, by the words that name them.
@@ -101,12 +124,9 @@ class Library:
 
     def embed(self, texts: Sequence[str]) -> Array:
         model = embedder()
-        vectors = dict(self.database.read("SELECT text, vector FROM embeddings WHERE model = ?", model.name))
+        vectors = stored.embeddings(self.database, model.name)
         if new := {text: model.embed(text).astype(np.float32).tobytes() for text in set(texts) - vectors.keys()}:
-            with self.database.writing() as db:
-                db.executemany(
-                    "INSERT OR IGNORE INTO embeddings VALUES (?, ?, ?)", [(model.name, *r) for r in new.items()]
-                )
+            stored.add_embeddings(self.database, model.name, new)
         vectors |= new
         return np.array([np.frombuffer(vectors[text], np.float32) for text in texts])
 
@@ -132,11 +152,8 @@ class Library:
 
     def put(self, name: str, skill: Skill | None, goal: str, author: str) -> None:
         """Add a version. No skill means a removal."""
-        with self.database.writing() as db:
-            [(last,)] = db.execute("SELECT coalesce(max(version), 0) FROM skill_versions WHERE name = ?", (name,))
-            content = (skill.source, json.dumps(_facts(skill))) if skill else (None, None)
-            row = (name, last + 1, *content, goal, author, time.time())
-            db.execute("INSERT INTO skill_versions VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)", row)
+        source, facts = (skill.source, json.dumps(_facts(skill))) if skill else (None, None)
+        stored.add_version(self.database, name, source, facts, goal, author)
 
     def remove(self, name: str, author: str) -> None:
         if callers := self.callers([name]):
@@ -147,23 +164,16 @@ class Library:
         """Each taught skill that names the room gets a version with its new name."""
         for name in self.index():
             for last in self.history(name)[-1:]:
-                if last["source"] and (source := with_name_changed(last["source"], old, new)) != last["source"]:
-                    self.put(name, parse_skill(source), last["goal"], f"renaming {old}")
+                if last.source and (source := with_name_changed(last.source, old, new)) != last.source:
+                    self.put(name, parse_skill(source), last.goal, f"renaming {old}")
 
-    def history(self, name: str) -> list[dict[str, Any]]:
+    def history(self, name: str) -> list[stored.Version]:
         """Oldest first."""
-        columns = ("version", "source", "goal", "author", "created_s")
-        query = "SELECT version, source, goal, author, created_s FROM skill_versions WHERE name = ? ORDER BY version"
-        return [dict(zip(columns, row, strict=True)) for row in self.database.read(query, name)]
+        return stored.history(self.database, name)
 
     def add_evidence(self, program: Program, kind: Evidence, passes: int, failures: int = 0) -> None:
-        with self.database.writing() as db:
-            db.execute(
-                """INSERT INTO evidence VALUES (?, ?, ?, ?) ON CONFLICT (hash, kind)
-                DO UPDATE SET passes = passes + excluded.passes, failures = failures + excluded.failures""",
-                (program.hash, kind, passes, failures),
-            )
+        stored.add_evidence(self.database, program.hash, kind, passes, failures)
 
     def evidence(self, program: Program) -> list[dict[str, Any]]:
-        rows = self.database.read("SELECT kind, passes, failures FROM evidence WHERE hash = ?", program.hash)
+        rows = stored.evidence(self.database, program.hash)
         return [dict(zip(("kind", "passes", "failures"), row, strict=True)) for row in rows]

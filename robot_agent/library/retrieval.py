@@ -20,6 +20,8 @@ log = logging.getLogger(__name__)
 
 
 class Embedder(Protocol):
+    """Turns text into a vector."""
+
     name: str
 
     def embed(self, text: str) -> Array:
@@ -27,6 +29,8 @@ class Embedder(Protocol):
 
 
 class SentenceModel:
+    """A sentence embedding, on ONNX."""
+
     def __init__(self, name: str) -> None:
         self.name = name
         model, tokenizer = (_fetch(name, file) for file in FILES)

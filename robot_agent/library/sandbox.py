@@ -7,11 +7,14 @@ from collections.abc import Generator, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from importlib import metadata
+from typing import Any
 
 import pydantic_monty as monty
 
-from robot_agent.library.calls import Call, check_call
-from robot_agent.library.skill import Skill, SkillError, api_source
+from robot_agent.errors import SkillError
+from robot_agent.library.skill import Skill
+from robot_agent.primitives.declaration import Primitive
+from robot_agent.primitives.registry import api_source, primitives
 
 MAX_CPU_S = 1.0
 MAX_MEMORY_BYTES = 32_000_000
@@ -30,6 +33,7 @@ _PAST_LIMIT: dict[type, str] = {
     MemoryError: f"The skill used more than {MAX_MEMORY_BYTES // 1_000_000} MB of memory.",
     RecursionError: f"The skill recursed more than {MAX_RECURSION} calls deep.",
 }
+Call = tuple[Primitive, dict[str, Any]]  # with its arguments, in order
 Run = Generator[Call, object, None]
 
 
@@ -59,7 +63,7 @@ class Program:
 
 
 class Sandbox:
-    """Its worker process starts on first use."""
+    """Checks and runs programs. Its worker process starts on first use."""
 
     def __init__(self) -> None:
         self._stack = ExitStack()
@@ -88,7 +92,9 @@ class Sandbox:
                     raise SkillError(f"The skill uses {paused.variable_name}, which it may at most call.")
                 if not isinstance(paused, monty.FunctionSnapshot) or paused.is_os_function:
                     raise SkillError("A skill can't reach files or the system. It has only the skill API.")
-                result = yield check_call(str(paused.function_name), paused.args, paused.kwargs)
+                if not (called := primitives().get(str(paused.function_name))):
+                    raise SkillError(f"{paused.function_name}() is not in the skill API.")
+                result = yield called, called.check(paused.args, paused.kwargs)
                 paused = paused.resume({"return_value": result})
             raise SkillError(f"The skill called the API more than {MAX_CALLS:,} times. Does it loop for ever?")
 

@@ -6,25 +6,24 @@ import keyword
 import warnings
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cache
-from pathlib import Path
 
 from robot_agent_skills import api
 
+from robot_agent.errors import SkillError
 from robot_agent.names import key
+from robot_agent.primitives.registry import api_names
 
 MAX_SOURCE_CHARS = 20_000
 MAX_NESTING = 60
 PHRASES_HEADING = "Phrases:"
+DAILY = "Repeats: daily"  # a line of a docstring
 _FORBIDDEN = {"open", "eval", "exec", "compile", "input", "__import__"}
-
-
-class SkillError(Exception):
-    """A skill is malformed, or failed while running. The message is for the owner and the planner."""
 
 
 @dataclass(frozen=True)
 class Skill:
+    """A function's source, and what can be read from it."""
+
     name: str
     source: str
     signature: str
@@ -33,15 +32,7 @@ class Skill:
     parameters: dict[str, str]  # name to annotation
     required: tuple[str, ...]  # parameters with no default
     uses: frozenset[str]  # names that it takes from outside itself
-
-
-@cache
-def api_source() -> str:
-    return Path(api.__file__).read_text(encoding="utf-8")
-
-
-def api_names() -> set[str]:
-    return {name for name in vars(api) if not name.startswith("_")}
+    daily: bool  # running it puts its goal on the daily schedule
 
 
 def parse_code(source: str, max_chars: int = MAX_SOURCE_CHARS) -> ast.Module:
@@ -129,7 +120,8 @@ def _read_function(function: ast.stmt, lines: list[str]) -> Skill:
         raise SkillError(f"{function.name} is longer than {MAX_SOURCE_CHARS:,} characters.")
     if function.args.vararg or function.args.kwarg or function.args.posonlyargs or function.args.kwonlyargs:
         raise SkillError("A skill takes only plain, named parameters.")
-    description, _, phrases = (ast.get_docstring(function) or "").partition(PHRASES_HEADING)
+    about = (ast.get_docstring(function) or "").split("\n")
+    description, _, phrases = "\n".join(line for line in about if line != DAILY).partition(PHRASES_HEADING)
     parameters = {arg.arg: ast.unparse(arg.annotation) if arg.annotation else "" for arg in function.args.args}
     names = [node for node in ast.walk(function) if isinstance(node, ast.Name)]
     own = {node.id for node in names if isinstance(node.ctx, ast.Store)} | parameters.keys() | {function.name}
@@ -142,4 +134,5 @@ def _read_function(function: ast.stmt, lines: list[str]) -> Skill:
         parameters=parameters,
         required=tuple(parameters)[: len(parameters) - len(function.args.defaults)],
         uses=frozenset({node.id for node in names} - own),
+        daily=DAILY in about[1:],
     )

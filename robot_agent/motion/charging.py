@@ -11,8 +11,8 @@ STALLED_CHARGE_S = 1800.0
 
 def go_home(pilot: Pilot) -> Behaviour[None]:
     if not (yield from dock(pilot)):
-        known = pilot.belief.known
-        closed = [room.name for room in known.rooms.all if room.key in known.barred]
+        floor_map = pilot.belief.floor_map
+        closed = [room.name for room in floor_map.rooms.all if room.key in floor_map.barred]
         ruled = f" A house rule keeps it out of: {', '.join(closed)}." if closed else ""
         raise StuckError(
             f"Couldn't get home and charge.{ruled} Please clear the way, check the dock's plug, or carry the robot."

@@ -23,13 +23,13 @@ from robot_agent.motion.strokes import (
 )
 from robot_agent.motion.tour import shortest_tour
 
-Stage = Literal["walls", "edges", "all"]
+Phase = Literal["walls", "edges", "all"]
 MIN_WALL_M = 5.0  # shorter outlines are furniture, and are fitted in among the lanes
 DETOUR = 1.5  # metres of going round, for each metre of a straight line that is blocked
 ALWAYS_WORTH_M2 = 0.1
 
 
-def plan_cover(floor: Floor, region: Array, since: int, stage: Stage, onward: Point | None = None) -> Path | None:
+def plan_cover(floor: Floor, region: Array, since: int, phase: Phase, onward: Point | None = None) -> Path | None:
     """A path for the region's floor not swept since that row of the trail, or None if none is worth it.
 
     `onward` is where the robot is likely to go afterwards.
@@ -37,11 +37,11 @@ def plan_cover(floor: Floor, region: Array, since: int, stage: Stage, onward: Po
     todo = without_slivers(floor.unswept(region, since))
     if not todo.any():
         return None
-    strokes = edge_strokes(floor, region, todo, MIN_WALL_M if stage == "walls" else 0.0)
-    if stage == "all":
+    strokes = edge_strokes(floor, region, todo, MIN_WALL_M if phase == "walls" else 0.0)
+    if phase == "all":
         strokes += lane_strokes(floor, region, todo)
         strokes += patch_strokes(floor, todo)
-    return join(floor, strokes, None if stage == "walls" else onward)
+    return join(floor, strokes, None if phase == "walls" else onward)
 
 
 def join(floor: Floor, strokes: list[Stroke], onward: Point | None) -> Path | None:

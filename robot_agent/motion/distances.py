@@ -14,6 +14,8 @@ STEP_SHARE = 0.8  # of the robot's radius, so that no step crosses a wall
 
 
 class Distances:
+    """Driving distances between many points at once."""
+
     def __init__(self, floor: Floor) -> None:
         block = max(int(STEP_SHARE * floor.profile.radius_m / floor.frame.cell_m), 1)
         rows, columns = (np.arange(0, size, block) for size in floor.frame.shape)

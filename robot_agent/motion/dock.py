@@ -37,13 +37,13 @@ def dock(pilot: Pilot) -> Behaviour[bool]:
 
 
 def _near_home(pilot: Pilot) -> bool:
-    return pilot.belief.pose.distance_m(pilot.belief.known.dock) < LINE_UP_M
+    return pilot.belief.pose.distance_m(pilot.belief.floor_map.dock) < LINE_UP_M
 
 
 def _park(pilot: Pilot) -> Behaviour[None]:
     if not _near_home(pilot):
         pilot.blocked.clear()
-        yield from travel(pilot, pilot.belief.known.dock.xy, within_m=0.3)
+        yield from travel(pilot, pilot.belief.floor_map.dock.xy, within_m=0.3)
 
 
 def _attempts(pilot: Pilot) -> Behaviour[None]:
@@ -53,7 +53,7 @@ def _attempts(pilot: Pilot) -> Behaviour[None]:
             return
         yield from undock(pilot)
         pilot.blocked.clear()
-        target = pilot.belief.known.dock.then(Pose(0.0, sideways_m))
+        target = pilot.belief.floor_map.dock.then(Pose(0.0, sideways_m))
         if attempt:  # one doubtful mark beside the dock is out of the camera's view, and would bar it for good
             clutter = pilot.belief.around.clutter
             yield from look_closely(pilot, within(clutter, *target.then(Pose(-LINE_UP_M / 2)).xy, LINE_UP_M))

@@ -15,8 +15,8 @@ DOOR_LOOK_S = 6.0
 
 def can_enter(pilot: Pilot, room: Room) -> Behaviour[bool]:
     """A door that the map shows shut may be open by now, so go and look before giving up."""
-    graph = pilot.belief.known.graph
-    if room.key in pilot.belief.known.avoided:
+    graph = pilot.belief.floor_map.graph
+    if room.key in pilot.belief.floor_map.avoided:
         return False
 
     def way_in(floor: Floor) -> bool | Point:

@@ -28,6 +28,8 @@ MAX_VIEWS = 2000
 
 
 class View(NamedTuple):
+    """A place to go for a look at unknown floor."""
+
     way: Array
     unknown: Array  # points that should come into sight along it
 
@@ -48,7 +50,7 @@ def explore(pilot: Pilot) -> Behaviour[None]:
 
 def _has_seen(pilot: Pilot, unknown: Array, set_out_m: float) -> bool:
     """What comes into view on the way often makes the rest of the trip needless."""
-    driven_m, occupancy = pilot.belief.driven_m - set_out_m, pilot.belief.known.occupancy
+    driven_m, occupancy = pilot.belief.driven_m - set_out_m, pilot.belief.floor_map.occupancy
     seen = occupancy.counts[occupancy.frame.index(unknown)].any(axis=1).mean() > SEEN_SHARE
     return driven_m > (MIN_VIEW_M if seen else LOOK_AGAIN_M) or pilot.battery_low()
 

@@ -9,6 +9,7 @@ import numpy as np
 
 from robot_agent.belief.home import Belief
 from robot_agent.belief.rooms import Rooms
+from robot_agent.belief.routes import EDGE_GAP_M
 from robot_agent.belief.trail import erase
 from robot_agent.body import RobotProfile
 from robot_agent.geometry import Array, Point
@@ -17,7 +18,6 @@ from robot_agent.safety import zones
 from robot_agent.safety.filter import LIVING_GAP_M
 from robot_agent.safety.records import NOWHERE
 
-EDGE_GAP_M = 0.024  # between the body and a wall that it follows
 SQUEEZE_GAP_M = 0.004  # the grid is too coarse to rule out a gap like this, so the scan decides
 CLIFF_MARGIN_M = 0.03
 CLUTTER_MARGIN_M = 0.04
@@ -33,6 +33,8 @@ def distance_m(frame: Frame, to: Array) -> Array:
 
 @dataclass(frozen=True)
 class Floor:
+    """The grids that planners work on."""
+
     profile: RobotProfile
     grid: GridMap
     start: Point
@@ -87,12 +89,12 @@ class Survey:
         self, belief: Belief, profile: RobotProfile, keep_out: zones.KeepOut, blocked: list[Point], give_way: bool
     ) -> None:
         self._profile, self._keep_out, self._blocked = profile, keep_out, np.reshape(blocked, (-1, 2))
-        self._occupancy = belief.known.occupancy.copy()
+        self._occupancy = belief.floor_map.occupancy.copy()
         # People and pets move on, so they count only once the robot has waited for one in vain.
         self._around = belief.around if give_way else belief.around._replace(living=NOWHERE)
         self._trail, self._start = belief.trail.rows(), belief.pose.xy
-        self.rooms = belief.known.rooms
-        self.graph = copy.copy(belief.known.graph)
+        self.rooms = belief.floor_map.rooms
+        self.graph = copy.copy(belief.floor_map.graph)
 
     def floor(self, with_clutter: bool = True) -> Floor:
         raw, radius_m = self._occupancy.grid(), self._profile.radius_m

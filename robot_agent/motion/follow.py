@@ -7,9 +7,9 @@ from typing import Literal, NamedTuple
 import numpy as np
 from numba import njit
 
+from robot_agent.belief.routes import EDGE_GAP_M
 from robot_agent.body import TICK_S, RobotProfile
 from robot_agent.geometry import Array, Pose, wrap
-from robot_agent.motion.floor import EDGE_GAP_M
 from robot_agent.motion.pilot import Behaviour, Pilot
 from robot_agent.motion.recover import recover
 from robot_agent.motion.route import STEP_M
@@ -32,6 +32,8 @@ Outcome = Literal["arrived", "blocked", "overtaken", "interrupted"]  # overtaken
 
 
 class Path(NamedTuple):
+    """Points to drive through."""
+
     points: Array  # about STEP_M apart
     hug: Array  # whether to keep to the wall at each point
 

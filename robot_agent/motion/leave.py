@@ -29,7 +29,7 @@ def _attempts(pilot: Pilot) -> Behaviour[None]:
     for _ in range(MAX_PLANS):
         if not (enclosing := belief.avoided.enclosing):
             return
-        way = yield from pilot.plan(partial(_way_out, enclosing=enclosing, dock=belief.known.dock.xy))
+        way = yield from pilot.plan(partial(_way_out, enclosing=enclosing, dock=belief.floor_map.dock.xy))
         if way is None:
             break
         yield from follow(pilot, Path.through(way), lambda: False)

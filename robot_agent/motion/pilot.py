@@ -16,6 +16,7 @@ from robot_agent.motion.route import route
 from robot_agent.perception.scan import within
 from robot_agent.safety import zones
 from robot_agent.safety.records import Wish
+from robot_agent.steps import Bounds
 
 MEASURE_HOME_EVERY_M = 5.0
 Result = TypeVar("Result")
@@ -31,6 +32,8 @@ class StuckError(Exception):
 
 
 class Pilot:
+    """The belief, the newest percept, and the means to plan beside the tick."""
+
     def __init__(
         self, belief: Belief, percept: Percept, profile: RobotProfile, keep_out: zones.KeepOut, background: Background
     ) -> None:
@@ -40,7 +43,7 @@ class Pilot:
         self.keep_out = keep_out
         self.has_dock = "dock" not in profile.lacks
         self.activity = "starting"
-        self.speed_limit_m_s = math.inf  # a skill's
+        self.bounds = Bounds()
         self.give_way_until_s = -math.inf
         self.held_s = -math.inf  # when the behaviour was last paused, by the owner or by a fault
         self.blocked: list[Point] = []  # places that the centre failed to reach in this step
@@ -52,7 +55,7 @@ class Pilot:
         self._measured_at_m = 0.0
 
     def start_job(self) -> None:
-        self.speed_limit_m_s, self.recharges = math.inf, 0
+        self.bounds.speed_m_s, self.recharges = math.inf, 0
         self.blocked.clear()
         self.setbacks.clear()
         self.looked.clear()
@@ -93,7 +96,7 @@ class Pilot:
                 belief.battery.home_m = length_m(way) + belief.driven_m - self._measured_at_m
             self._way_home = None
         elif not self._way_home and belief.driven_m > self._measured_at_m + MEASURE_HOME_EVERY_M:
-            survey, here, dock = self.survey(), belief.pose.xy, belief.known.dock.xy
+            survey, here, dock = self.survey(), belief.pose.xy, belief.floor_map.dock.xy
             self._measured_at_m = belief.driven_m
             self._way_home = self._background.attempt(
                 "measuring the way home", lambda: route(survey.floor(), here, dock)

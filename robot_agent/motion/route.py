@@ -6,8 +6,9 @@ import math
 import numpy as np
 from numba import njit
 
+from robot_agent.belief.routes import EDGE_GAP_M
 from robot_agent.geometry import Array, Point, resample
-from robot_agent.motion.floor import EDGE_GAP_M, Floor
+from robot_agent.motion.floor import Floor
 
 STEP_M = 0.025
 COMFORT_GAP_M = 0.06

@@ -27,6 +27,8 @@ MIN_PATCH_M2 = 0.01
 
 @dataclass(frozen=True)
 class Stroke:
+    """One unbroken piece of a cleaning path."""
+
     points: Array
     gain_m2: float
     hug: bool = False  # follow the wall by the scan

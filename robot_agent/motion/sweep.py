@@ -7,7 +7,7 @@ from functools import partial
 from robot_agent.body import Power
 from robot_agent.geometry import Array, Point
 from robot_agent.motion.charging import get_ready
-from robot_agent.motion.cover import Stage, plan_cover
+from robot_agent.motion.cover import Phase, plan_cover
 from robot_agent.motion.floor import Floor, distance_m
 from robot_agent.motion.follow import Outcome, Path, follow
 from robot_agent.motion.pilot import Behaviour, Pilot
@@ -17,39 +17,39 @@ MAX_SETBACKS = 60
 
 
 def sweep(
-    pilot: Pilot, region: Callable[[Floor], Array], since: int, stages: tuple[Stage, ...], power: Power, activity: str,
+    pilot: Pilot, region: Callable[[Floor], Array], since: int, phases: tuple[Phase, ...], power: Power, activity: str,
     onward: Point | None = None,
 ) -> Behaviour[float]:  # fmt: skip
     """Returns the share of the region's reachable floor, or of its edges, that was swept."""
 
-    def plan(floor: Floor, stage: Stage) -> tuple[Path, Callable[[Point], bool]] | None:
+    def plan(floor: Floor, phase: Phase) -> tuple[Path, Callable[[Point], bool]] | None:
         mask = region(floor)
-        if not (path := plan_cover(floor, mask, since, stage, onward)):
+        if not (path := plan_cover(floor, mask, since, phase, onward)):
             return None
         near = distance_m(floor.frame, mask) <= floor.profile.swath_m / 2
         return path, lambda point: bool(near[floor.frame.cell(point)])
 
     def share(floor: Floor) -> float:
         mask = region(floor) & floor.sweepable
-        if "all" not in stages:
+        if "all" not in phases:
             mask &= floor.clear_m < floor.profile.swath_m
         return 1 - float(floor.unswept(mask, since).sum() / mask.sum()) if mask.any() else 0.0
 
-    setbacks, left = 0.0, list(stages)
+    setbacks, left = 0.0, list(phases)
     while left and setbacks < MAX_SETBACKS:
         yield from get_ready(pilot, activity)
-        planned = yield from pilot.plan(partial(plan, stage=left[0]))
-        marks = len(pilot.belief.known.hazards)
+        planned = yield from pilot.plan(partial(plan, phase=left[0]))
+        marks = len(pilot.belief.floor_map.hazards)
         outcome = (yield from _vacuum_along(pilot, *planned, power)) if planned else "arrived"
         # Feeling along a stairwell or round clutter takes many stops, but each adds to the map.
-        learned = outcome == "overtaken" or len(pilot.belief.known.hazards) > marks
+        learned = outcome == "overtaken" or len(pilot.belief.floor_map.hazards) > marks
         setbacks += (outcome in ("blocked", "overtaken")) * (0.15 if learned else 1.0)
         if outcome == "arrived":
-            left = [stage for stage in left if stage != left[0]] if planned is None else left[1:]
+            left = [phase for phase in left if phase != left[0]] if planned is None else left[1:]
         if not left and (yield from look_past_clutter(pilot, region)):
-            left = list(stages)
+            left = list(phases)
         if not left and (yield from _look_for_spills(pilot, region)):
-            left = [stages[-1]]
+            left = [phases[-1]]
     yield from pilot.pause(pilot.give_way_until_s - pilot.percept.time_s)
     return (yield from pilot.plan(share))
 

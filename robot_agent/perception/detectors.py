@@ -19,12 +19,16 @@ MAX_OVERLAP = 0.6
 
 
 class Detection(NamedTuple):
+    """A labelled box in an image."""
+
     label: str
     score: float
     box: tuple[float, float, float, float]  # x, y, width and height in pixels
 
 
 class Detector(Protocol):
+    """Finds labelled boxes in an image."""
+
     def detect(self, image: Array, side_px: int) -> list[Detection]:
         """`side_px` is the longer side to work at, if the network can choose."""
 
@@ -34,6 +38,8 @@ def open_detector(file: Path | None) -> Detector:
 
 
 class Detr:
+    """The default detector."""
+
     min_score = 0.85
 
     def __init__(self) -> None:

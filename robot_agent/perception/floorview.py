@@ -22,6 +22,8 @@ COLOUR_WEIGHT = 1.5
 
 
 class Patches(NamedTuple):
+    """Points of the floor in the robot's frame, and how each looks."""
+
     points: Array  # in the robot's frame
     features: Array
     colours: Array  # the bin of each pixel
@@ -49,6 +51,8 @@ def to_floor(mount: CameraMount, shape: tuple[int, ...], x_px: float, y_px: floa
 
 
 class FloorView:
+    """Cuts the floor in a frame into patches."""
+
     def __init__(self, mount: CameraMount) -> None:
         self._mount, self._session = mount, network("floor")
         self._shape: tuple[int, ...] = ()

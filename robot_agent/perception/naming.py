@@ -74,6 +74,8 @@ def could_be_waste(views: Array) -> bool:
 
 
 class Namer:
+    """Tells which of the shown things a crop is, if any."""
+
     def __init__(self, views: Mapping[str, Array]) -> None:
         """`views` holds each name's views, and the backgrounds' under BACKGROUND."""
         self._names = list(views)
@@ -81,6 +83,15 @@ class Namer:
         self._owner = np.repeat(np.arange(len(views)), [len(rows) for rows in views.values()])
         gram = self._views @ self._views.T + RIDGE * np.eye(len(self._views))
         self._head = self._views.T @ np.linalg.solve(gram, np.eye(len(views))[self._owner])
+
+    @staticmethod
+    def of(stored: list[tuple[str, bytes, bytes]]) -> "Namer | None":
+        """From each photo's name, views and views of its background."""
+        views: dict[str, bytes] = {}
+        for name, own, beside in stored:
+            views[name], views[BACKGROUND] = views.get(name, b"") + own, views.get(BACKGROUND, b"") + beside
+        arrays = {name: np.frombuffer(data, np.float32).reshape(-1, VIEW_WIDTH) for name, data in views.items()}
+        return Namer(arrays) if arrays else None
 
     def name(self, image: Array) -> tuple[str, float] | None:
         """Of the thing in the middle, with its cosine to the nearest view."""

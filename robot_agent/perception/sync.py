@@ -28,6 +28,8 @@ class Beams(NamedTuple):
 
 @dataclass(frozen=True)
 class Mount:
+    """How a LiDAR sits on the robot."""
+
     pose: Pose = Pose()  # noqa: RUF009
     upside_down: bool = False
     blind_rad: tuple[tuple[float, float], ...] = ()  # counter-clockwise from the first bearing to the second
@@ -64,6 +66,8 @@ class Mount:
 
 
 class OdometryLog:
+    """Recent poses, to look up by time."""
+
     def __init__(self, length: int = 200) -> None:
         self._length = length
         self._rows: list[tuple[float, float, float, float]] = []  # yaw is not wrapped

@@ -22,12 +22,16 @@ NO_PATCHES = Patches(np.empty((0, 2)), np.empty((0, 0)), np.empty((0, 0)))
 
 
 class Found(NamedTuple):
+    """A detection, placed on the floor."""
+
     label: str
     x_m: float  # in the robot's frame
     y_m: float
 
 
 class Sight(NamedTuple):
+    """All that perception has made of one frame."""
+
     odometry: Pose
     frame: Array
     patches: Patches
@@ -58,7 +62,7 @@ class Sight(NamedTuple):
         )
 
 
-class Eyes:
+class Vision:
     """`look` is quick and `detect` is slow. Each may have a thread of its own."""
 
     def __init__(self, mount: CameraMount, detector_file: Path | None = None) -> None:

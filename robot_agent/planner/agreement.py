@@ -7,15 +7,15 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
-from robot_agent.library.calls import UnknownRoomError
-from robot_agent.library.skill import SkillError
+from robot_agent.errors import SkillError
 from robot_agent.names import key, says
 from robot_agent.planner.client import Sample
-from robot_agent.planner.doubts import ignored, readings
 from robot_agent.planner.lesson import Lesson, Proposal
-from robot_agent.planner.preview import UNCHANGING, sentences
-from robot_agent.planner.rehearsal import Trace
-from robot_agent.planner.trial import Stage
+from robot_agent.planner.mismatches import ignored, readings
+from robot_agent.primitives.targets import UnknownRoomError
+from robot_agent.rehearsal.preview import UNCHANGING, sentences
+from robot_agent.rehearsal.trace import Trace
+from robot_agent.rehearsal.trial import Rehearsal
 
 SURE_CHANCE = 0.7
 UNSURE = "I'm not sure that I understood."
@@ -23,14 +23,14 @@ ASK_AGAIN = "Can you put it another way?"
 
 
 def agreed(
-    lesson: Lesson, samples: Sequence[Sample], examine: Callable[[Lesson, str], Proposal], stage: Stage
+    lesson: Lesson, samples: Sequence[Sample], examine: Callable[[Lesson, str], Proposal], rehearsal: Rehearsal
 ) -> Proposal:
     tried = [(_examined(lesson, code, examine), chance) for code, chance in samples]
     backing = [sum(chance for other, chance in tried if _agree(proposal, other)) for proposal, _ in tried]
     best = tried[backing.index(max(backing))][0]
     if best.trial is None:
         return best if max(backing) >= SURE_CHANCE else Proposal("unclear", f"{UNSURE} {ASK_AGAIN}")
-    faults = list(ignored(lesson.text, best.trial, stage.today, readings(best.code, lesson.text)))
+    faults = list(ignored(lesson.text, best.trial, rehearsal.today, readings(best.code, lesson.text)))
     if max(backing) < SURE_CHANCE:
         rivals = [other.trial for other, _ in tried if other.trial and not _agree(best, other)]
         faults += [
@@ -48,7 +48,7 @@ def which_room(lesson: Lesson, error: SkillError) -> Proposal | None:
     return Proposal("unclear", f"{error} Which do you mean?") if theirs else None
 
 
-def deeds(trace: Trace) -> list[object]:
+def outcome_of(trace: Trace) -> list[object]:
     """What a rehearsal came to, less the wording of what was said."""
     steps = [
         re.sub(r"\W", "", event["text"].casefold()) if event["do"] == "say" else sorted(event.items())
@@ -68,4 +68,4 @@ def _agree(one: Proposal, other: Proposal) -> bool:
     if one.trial is None or other.trial is None:
         return one.trial is other.trial and one.status == other.status
     ours, theirs = one.trial.traces, other.trial.traces
-    return all(deeds(ours[words]) == deeds(theirs[words]) for words in ours.keys() & theirs.keys())
+    return all(outcome_of(ours[words]) == outcome_of(theirs[words]) for words in ours.keys() & theirs.keys())

@@ -9,9 +9,9 @@ from email.utils import parsedate_to_datetime
 from typing import Any, NamedTuple, Protocol
 from urllib.parse import urlsplit
 
+from robot_agent.budget import CHARS_PER_TOKEN
 from robot_agent.errors import InputError
 from robot_agent.library.phrases import Vocabulary
-from robot_agent.planner.budget import CHARS_PER_TOKEN
 
 TIMEOUT_S = 300.0
 TRIES = 4
@@ -22,6 +22,8 @@ Message = dict[str, str]
 
 @dataclass(frozen=True)
 class Request:
+    """One call of a model."""
+
     messages: list[Message]
     max_tokens: int
     temperature: float = 0.0
@@ -37,12 +39,16 @@ class Request:
 
 
 class Sample(NamedTuple):
+    """One program that the on-board model might write."""
+
     code: str
     chance: float
 
 
 @dataclass(frozen=True)
 class Reply:
+    """What a model answered, and what that cost."""
+
     text: str
     cut_off: bool
     tokens_in: int
@@ -51,6 +57,8 @@ class Reply:
 
 
 class Model(Protocol):
+    """A language model, hosted, recorded or on board."""
+
     name: str
     needs_examples: bool  # or else it was trained for the job, and is given only the goal
 
@@ -67,6 +75,8 @@ class UnavailableError(Exception):
 
 @dataclass(frozen=True)
 class Endpoint:
+    """An OpenAI-compatible server, and the model there."""
+
     url: str
     model: str
     key: str = field(repr=False)
@@ -97,6 +107,8 @@ class Endpoint:
 
 
 class Client:
+    """A model behind an endpoint."""
+
     needs_examples = True
 
     def __init__(self, endpoint: Endpoint, cancelled: threading.Event) -> None:

@@ -4,12 +4,11 @@ import ast
 import re
 from collections.abc import Callable, Sequence
 
+from robot_agent.errors import SkillError
 from robot_agent.library.phrases import Vocabulary, plain
 from robot_agent.library.skill import (
     PHRASES_HEADING,
     Skill,
-    SkillError,
-    api_names,
     docstring,
     is_reserved,
     parse_code,
@@ -17,6 +16,7 @@ from robot_agent.library.skill import (
     statements,
 )
 from robot_agent.names import key, says, words
+from robot_agent.primitives.registry import api_names
 
 MAX_NAME_WORDS = 7
 

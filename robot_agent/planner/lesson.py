@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from robot_agent.library.skill import Skill
-from robot_agent.planner.trial import Trial
+from robot_agent.rehearsal.trial import Trial
+from robot_agent.reports import Status
 
 
 @dataclass(frozen=True)
@@ -24,9 +25,9 @@ class Lesson:
 
 @dataclass(frozen=True)
 class Proposal:
-    """`ready` needs only the owner's yes. An `unclear` one with a trial has doubts that the owner may overrule."""
+    """`ready` needs only the owner's yes. An `unclear` one with a trial has mismatches that the owner may overrule."""
 
-    status: str
+    status: Status
     message: str = ""
     code: str = ""
     skills: Sequence[Skill] = ()

@@ -3,21 +3,21 @@
 from collections.abc import Callable
 from dataclasses import replace
 
+from robot_agent.budget import Spending
+from robot_agent.errors import SkillError
 from robot_agent.library.library import Library
 from robot_agent.library.phrases import Vocabulary
-from robot_agent.library.skill import SkillError
 from robot_agent.names import resolve
 from robot_agent.planner import prompts
 from robot_agent.planner.agreement import ASK_AGAIN, UNSURE, agreed, which_room
-from robot_agent.planner.budget import Spending
 from robot_agent.planner.client import Model, Reply, Request
-from robot_agent.planner.doubts import doubts, readings
 from robot_agent.planner.drafts import draft_skills
 from robot_agent.planner.lesson import Lesson, Proposal
-from robot_agent.planner.preview import sentences
+from robot_agent.planner.mismatches import mismatches, readings
 from robot_agent.planner.replies import code_in, verdict_in, without_thoughts
-from robot_agent.planner.trial import Stage, Trial, try_out
-from robot_agent.planner.whatifs import MOVING
+from robot_agent.rehearsal.preview import sentences
+from robot_agent.rehearsal.trial import Rehearsal, Trial, try_out
+from robot_agent.rehearsal.whatifs import MOVING
 
 ATTEMPTS = 4
 SKILLS_SHOWN = 3
@@ -30,8 +30,12 @@ UNCHECKED = "The critic's answer was cut off or unreadable, so nothing has check
 
 
 class Planner:
-    def __init__(self, library: Library, stage: Stage, spending: Spending, progress: Callable[[str], None]) -> None:
-        self._library, self._stage, self._spending, self._progress = library, stage, spending, progress
+    """Takes a goal to a proposed skill, within a budget."""
+
+    def __init__(
+        self, library: Library, rehearsal: Rehearsal, spending: Spending, progress: Callable[[str], None]
+    ) -> None:
+        self._library, self._rehearsal, self._spending, self._progress = library, rehearsal, spending, progress
         self._thinks = False
 
     def propose(self, lesson: Lesson, model: Model, rejected: str = "") -> Proposal:
@@ -44,7 +48,7 @@ class Planner:
         best, verdicts, tokens = Proposal("failed"), {}, CODE_TOKENS
         for attempt in range(ATTEMPTS):
             self._progress(f"writing a skill: attempt {attempt + 1} of {ATTEMPTS}")
-            messages = prompts.writing(lesson.text, self._stage.today, nearest, lesson.hints, last)
+            messages = prompts.writing(lesson.text, self._rehearsal.today, nearest, lesson.hints, last)
             reply = self.ask(model, Request(messages, tokens, RETRY_TEMPERATURE if attempt else 0.0, attempt))
             code, tokens = "", tokens * (2 if reply.cut_off else 1)
             try:
@@ -63,7 +67,7 @@ class Planner:
                     continue
                 return proposal
             told = "\n".join(sentences(proposal.trial))
-            faults = doubts(lesson.text, proposal.trial, self._stage.today, readings(code, lesson.text))
+            faults = mismatches(lesson.text, proposal.trial, self._rehearsal.today, readings(code, lesson.text))
             faults += [proposal.message] * (proposal.status == "unclear")
             if not faults:
                 if told not in verdicts:
@@ -81,12 +85,12 @@ class Planner:
 
     def examine(self, lesson: Lesson, code: str) -> Proposal:
         """Make skills of the code, and try them. Raises SkillError."""
-        today, library = self._stage.today, self._library
+        today, library = self._rehearsal.today, self._library
         # After a correction the goal's words no longer tell the whole story, so they get no slots.
         home = None if lesson.remarks else Vocabulary(list(today.rooms))
         skills = draft_skills(code, lesson.name, lesson.goal, lesson.aliases, home, lambda n: bool(library.get(n)))
         program = library.link(skills[0], {}, skills)
-        trial = try_out(program, self._stage)
+        trial = try_out(program, self._rehearsal)
         if all(trace.status != "done" for trace in trial.traces.values()):
             return Proposal(trial.today.status, trial.today.message)
         steps = [event for trace in trial.traces.values() for event in trace.events if "target" in event]
@@ -103,24 +107,24 @@ class Planner:
         return Proposal("ready", "", code, kept, trial, notes)
 
     def _is_known(self, name: str) -> bool:
-        today = self._stage.today
+        today = self._rehearsal.today
         return resolve(name, [*today.rooms, *today.objects, *today.shown]) is not None
 
     def _sample(self, lesson: Lesson, model: Model) -> Proposal:
         """A model this small can neither repair nor criticise, so its samples check each other."""
         self._progress("writing a skill: on board")
-        today = self._stage.today
+        today = self._rehearsal.today
         things = list(dict.fromkeys([*today.objects, *today.shown, *MOVING]))
         home = Vocabulary(list(today.rooms), things)
         calls = self._library.named_in(lesson.text, home, besides=lesson.name)
         messages = [{"role": "user", "content": text} for text in (lesson.goal, *lesson.remarks)]
         reply = self.ask(model, Request(messages, CODE_TOKENS, home=home, calls=calls))
-        return agreed(lesson, reply.samples, self.examine, self._stage)
+        return agreed(lesson, reply.samples, self.examine, self._rehearsal)
 
     def _criticise(self, lesson: Lesson, model: Model, trial: Trial) -> tuple[bool | None, str]:
         self._progress("checking the rehearsals against the goal")
         asked = {question for trace in trial.traces.values() for question in trace.asked}
-        messages = prompts.criticising(lesson.text, self._stage.today, sentences(trial), asked)
+        messages = prompts.criticising(lesson.text, self._rehearsal.today, sentences(trial), asked)
         reply = self.ask(model, Request(messages, VERDICT_TOKENS, schema=prompts.VERDICT_SCHEMA))
         if reply.cut_off and verdict_in(reply)[0] is None:
             reply = self.ask(model, Request(messages, 4 * VERDICT_TOKENS, schema=prompts.VERDICT_SCHEMA))

@@ -21,6 +21,8 @@ _GROUPS = [group.split(", ") for group in re.split(r"; |\n", _SYNONYMS)]
 
 
 class Mention(NamedTuple):
+    """The words of a goal that name a room or a thing."""
+
     start: int  # among the tokens
     end: int
     name: str

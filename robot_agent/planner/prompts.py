@@ -1,14 +1,14 @@
 """What the model is told. The fixed part comes first, so that servers can cache it. The examples are model-written."""
 
-import ast
 from collections.abc import Sequence
 from functools import cache
 
-from robot_agent.belief.situation import Situation
 from robot_agent.library.library import built_in
-from robot_agent.library.skill import Skill, api_source
+from robot_agent.library.skill import Skill
 from robot_agent.planner.client import Message
-from robot_agent.planner.preview import UNCHANGING
+from robot_agent.primitives.registry import definitions, primitives
+from robot_agent.rehearsal.preview import UNCHANGING
+from robot_agent.situation import Situation
 
 _WRITER = """You program a robot vacuum. Answer each goal with a short Python program in one code block.
 Use only the API below and the skills listed. Import nothing.
@@ -98,19 +98,15 @@ VERDICT_SCHEMA = {
 
 @cache
 def _api() -> str:
-    """The common part of the API file, less its imports and blank lines."""
-    lines = api_source().partition("\n# The planner is shown")[0].split("\n")
-    first = next(node for node in ast.parse(api_source()).body if isinstance(node, ast.Assign))
-    return "\n".join(line for line in lines[first.lineno - 1 :] if line)
+    """The common part of the skills' stub, less its blank lines."""
+    lines = definitions([each for each in primitives().values() if each.in_every_prompt]).split("\n")
+    return "\n".join(filter(None, lines))
 
 
 def everyday_skills() -> list[Skill]:
     """The built-in skills that are in every prompt. A small model does worse for each one more."""
-    return [
-        skill
-        for skill in built_in().values()
-        if not skill.uses & {"find", "keep_away", "slow"} and skill.name != "keep_clean"
-    ]
+    rare = {name for name, each in primitives().items() if not each.in_every_prompt or each.phrases}
+    return [skill for skill in built_in().values() if not (skill.uses & rare or skill.daily)]
 
 
 def _summary(skill: Skill) -> str:

@@ -7,7 +7,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
-from robot_agent.library.skill import SkillError, parse_code
+from robot_agent.errors import SkillError
+from robot_agent.library.skill import parse_code
 from robot_agent.planner.client import Reply
 
 _FENCE = re.compile(r"```(?:[\w+-]*[ \t]*\n|python )?(.*?)```", re.DOTALL)

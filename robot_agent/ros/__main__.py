@@ -1,3 +1,5 @@
+"""Starts one node: python -m robot_agent.ros NAME."""
+
 import importlib
 import logging
 import signal

@@ -4,7 +4,7 @@ import json
 import math
 import threading
 import time
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -19,17 +19,22 @@ from visualization_msgs.msg import Marker, MarkerArray
 
 from robot_agent import messages
 from robot_agent.body import TICK_S, Briefing, Command, Percept, Pose
-from robot_agent.commands.desk import Settings, open_desk
-from robot_agent.commands.limits import note_real_robot
-from robot_agent.commands.robot import Floor, Robot, Tick
-from robot_agent.commands.service import Service
 from robot_agent.errors import InputError
+from robot_agent.operations.context import Context
+from robot_agent.operations.declaration import caller
 from robot_agent.planner.client import Endpoint
+from robot_agent.planner.models import Settings
 from robot_agent.ros.node import LATCHED, SENSOR, Node
 from robot_agent.ros.senses import Senses
+from robot_agent.rules.limits import note_real_robot
+from robot_agent.runtime.robot import Robot
+from robot_agent.runtime.service import Service
+from robot_agent.runtime.threads import Threads
+from robot_agent.runtime.view import MapView, View
 from robot_agent.safety.filter import sensor_fault
 from robot_agent.safety.records import Snapshot, Verdict, Wish, to_json
 
+OPERATIONS = ("status", "submit", "cancel", "go_on")  # the safety node has the emergency stop
 STATUS_EVERY_S, MAP_EVERY_S = 0.5, 3.0
 
 
@@ -70,6 +75,8 @@ class TopicBody:
 
 
 class RemoteSafety:
+    """The safety node, as the agent sees it."""
+
     def __init__(self, node: Node) -> None:
         self.state: dict[str, Any] = {}
         self._wish = node.publisher(String, "robot_agent/wish")
@@ -92,31 +99,30 @@ class RemoteSafety:
 class Outlet:
     """The topics by which people steer and watch the agent."""
 
-    def __init__(self, node: Node, service: Service, body: TopicBody) -> None:
-        self._node, self._service, self._body = node, service, body
+    def __init__(self, node: Node, context: Context, body: TopicBody) -> None:
+        self._node, self._service, self._body, self._call = node, context.service, body, caller(context, OPERATIONS)
         self._status = node.publisher(String, "robot_agent/status", LATCHED)
         self._tf = node.publisher(TFMessage, "/tf")
         self._map = node.publisher(OccupancyGrid, "map", LATCHED)
         self._markers = node.publisher(MarkerArray, "robot_agent/markers", LATCHED)
-        self._status_s = self._map_s = -math.inf
+        self._status_s = -math.inf
         self._refused = ""
         node.create_subscription(String, "robot_agent/goal", lambda message: self.submit(message.data), 10)
-        node.create_subscription(Empty, "robot_agent/cancel", lambda _: service.cancel(), 10)
+        node.create_subscription(Empty, "robot_agent/cancel", lambda _: self._call("cancel"), 10)
         node.create_service(Trigger, "robot_agent/cancel", self._on_cancel)
         node.create_service(Trigger, "robot_agent/go_on", self._on_go_on)
 
     def submit(self, goal: str) -> None:
         out = self._node.option("out", None)
         try:
-            self._service.submit(goal, out=out and Path(out))
+            self._call("submit", goal=goal, settings=Settings(), out=out, if_new=None)
             self._refused = ""
         except InputError as error:
             self._refused = str(error)
             self._node.get_logger().warning(self._refused)
 
-    def publish(self, tick: Tick) -> None:
-        now_s, belief = tick.percept.time_s, self._service.robot.agent.belief
-        correction = belief.pose.then(tick.percept.odometry.to(Pose()))
+    def publish(self, view: View) -> None:
+        now_s, correction = view.percept.time_s, view.pose.then(view.percept.odometry.to(Pose()))
         # Dated ahead, as localisers do, so that it holds until the next tick.
         self._tf(
             {
@@ -127,17 +133,24 @@ class Outlet:
         )
         if abs(now_s - self._status_s) >= STATUS_EVERY_S:
             self._status_s = now_s
-            self._status({"data": json.dumps(self._service.status() | {"refused": self._refused})})
-        if abs(now_s - self._map_s) >= MAP_EVERY_S and belief.known.graph.keyframes:
-            self._map_s = now_s
-            self._map(messages.occupancy_grid(belief.known.occupancy.grid(), now_s))
-            self._markers({"markers": self._marks(now_s)})
+            self._status({"data": json.dumps(self._call("status") | {"refused": self._refused})})
 
-    def _marks(self, now_s: float) -> list[messages.Fields]:
-        belief = self._service.robot.agent.belief
-        known, rows = belief.known, belief.trail.rows()
-        path = known.graph.locate_all(rows[:: max(3, len(rows) // 1000)])[:, :2].tolist()
-        labels = [("dock", known.dock.xy), *((room.name, known.locate(room.anchor)) for room in known.rooms.all)]
+    def publish_maps(self, closing: threading.Event) -> None:
+        """In a thread, since a large map takes a while."""
+        while not closing.wait(MAP_EVERY_S):
+            with suppress(InputError):
+                if (now := self._service.read_map()).floor_map.graph.keyframes:
+                    now_s = self._service.view.percept.time_s
+                    self._map(messages.occupancy_grid(now.floor_map.occupancy.grid(), now_s))
+                    self._markers({"markers": self._marks(now, now_s)})
+
+    def _marks(self, now: MapView, now_s: float) -> list[messages.Fields]:
+        floor_map, rows = now.floor_map, now.trail
+        path = floor_map.graph.locate_all(rows[:: max(3, len(rows) // 1000)])[:, :2].tolist()
+        labels = [
+            ("dock", floor_map.dock.xy),
+            *((room.name, floor_map.locate(room.anchor)) for room in floor_map.rooms.all),
+        ]
         marks: list[messages.Fields] = [
             {"type": Marker.TEXT_VIEW_FACING, "text": text, "pose": messages.pose(Pose(*point)), "scale": {"z": 0.25}}
             for text, point in labels
@@ -151,50 +164,49 @@ class Outlet:
 
     def _on_go_on(self, _: Any, response: Any) -> Any:
         try:
-            self._service.go_on()
+            self._call("go_on")
             response.success = True
         except InputError as error:
             response.message = str(error)
         return response
 
     def _on_cancel(self, _: Any, response: Any) -> Any:
-        self._service.cancel()
+        self._call("cancel")
         response.success = True
         return response
 
 
 def main(closing: threading.Event) -> None:
-    node, ended = Node("agent"), threading.Event()
+    node, ended, threads = Node("agent"), threading.Event(), Threads()
     body, guard = TopicBody(node, closing), RemoteSafety(node)
-    spinner = threading.Thread(target=node.spin_until, args=(ended,))
-    spinner.start()
+    threads.start("ros", lambda: node.spin_until(ended), ended.set)
     try:
         endpoint = Endpoint.named(node.option("llm_url", None), node.option("model", None))
         while reason := _not_ready(node, body, guard):
             node.get_logger().info(f"Waiting, as {reason}.", throttle_duration_sec=5)
             if closing.wait(0.1):
                 return
-        with open_desk(Settings(node.state_folder(), endpoint)) as desk, ExitStack() as stack:
-            database, floor = desk.library.database, str(node.option("floor", ""))
+        with Context(node.state_folder(), Settings(endpoint)) as context, ExitStack() as stack:
+            database, floor = context.database, str(node.option("floor", ""))
             if not (floor in ("", "new") or floor.isdecimal()):
                 raise InputError("Give floor as a stored floor's number, or new.")
-            chosen: Floor = int(floor) if floor.isdecimal() else "new" if floor else None
-            robot = Robot(body, database, node.keep_out(), guard=guard, own_eyes=False, floor=chosen)
-            stack.callback(robot.close)
+            chosen = int(floor) if floor.isdecimal() else floor or None
+            robot = Robot(body, database, node.keep_out(), guard=guard, own_vision=False, floor=chosen)
             if node.hardware:
                 note_real_robot(database)
-            service = Service(robot, desk, node.get_logger().info)
+            service = context.served = Service(robot, context.library, context.settings, node.get_logger().info)
             if str(address := node.option("console", None)).lower() not in ("none", "false", ""):
                 node.get_logger().info(f"The console is at {_start_console(address, node, service, stack)}")
-            outlet = Outlet(node, service, body)
-            robot.listeners += [outlet.publish, lambda _: service.close() if closing.is_set() else None]
+            stack.callback(robot.close)
+            outlet = Outlet(node, context, body)
+            service.threads.start("ros maps", lambda: outlet.publish_maps(closing), closing.set)
+            service.watchers += [outlet.publish, lambda _: service.close() if closing.is_set() else None]
             node.get_logger().info("Ready for goals on robot_agent/goal.")
             if goal := node.option("goal", None):
                 outlet.submit(goal)
             service.serve()
     finally:
-        ended.set()
-        spinner.join()
+        threads.close()
 
 
 def _start_console(address: object, node: Node, service: Service, stack: ExitStack) -> str:
@@ -203,7 +215,7 @@ def _start_console(address: object, node: Node, service: Service, stack: ExitSta
     host, _, port = ("8765" if str(address).lower() == "true" else str(address)).rpartition(":")
     if not (port.isdecimal() and int(port) < 65536):
         raise InputError("Give console as true, a port, or host:port.")
-    console = Console(service.settings.state, host or "127.0.0.1", int(port), node.option("mqtt", None))
+    console = Console(node.state_folder(), host or "127.0.0.1", int(port), node.option("mqtt", None))
     stack.callback(console.close)
     console.start(service)
     return console.link

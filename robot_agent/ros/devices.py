@@ -66,6 +66,8 @@ class BaseTopics:
 
 
 class SensorTopics:
+    """Publishes scans and frames, and where their sensors are mounted."""
+
     def __init__(self, node: Node, mount: Mount) -> None:
         self._camera = camera = node.profile.camera
         self._scan = node.publisher(LaserScan, "scan", SENSOR)

@@ -40,6 +40,8 @@ def fill(message: Any, fields: Fields) -> Any:
 
 
 class Node(rclpy.node.Node):
+    """A node with the robot's profile and the launch file's parameters."""
+
     def __init__(self, name: str) -> None:
         super().__init__(name, automatically_declare_parameters_from_overrides=True)
         robot = self.option("robot", "sim")

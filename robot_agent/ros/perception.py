@@ -13,7 +13,7 @@ from std_msgs.msg import UInt8MultiArray
 from robot_agent import messages
 from robot_agent.geometry import Array, Pose
 from robot_agent.perception.models.sessions import NoModelError
-from robot_agent.perception.vision import NO_MODELS, Eyes, Found, Sight
+from robot_agent.perception.vision import NO_MODELS, Found, Sight, Vision
 from robot_agent.ros.node import SENSOR, Node
 from robot_agent.ros.senses import Senses
 
@@ -35,19 +35,19 @@ def main(closing: threading.Event) -> None:
     if node.profile.camera:
         detector = node.option("detector", None)
         try:
-            eyes = Eyes(node.profile.camera, detector and Path(detector))
+            vision = Vision(node.profile.camera, detector and Path(detector))
         except NoModelError as error:
-            eyes = None
+            vision = None
             node.get_logger().error(f"{error} The robot will drive slowly; camera:=false runs it without.")
-        _Vision(node, senses, eyes)
+        _Camera(node, senses, vision)
     node.spin_until(closing)
 
 
-class _Vision:
+class _Camera:
     """Each network has a thread, so that neither delays a scan. Frames that find one busy are dropped."""
 
-    def __init__(self, node: Node, senses: Senses, eyes: Eyes | None) -> None:
-        self._senses, self._eyes, self._log = senses, eyes, node.get_logger()
+    def __init__(self, node: Node, senses: Senses, vision: Vision | None) -> None:
+        self._senses, self._vision, self._log = senses, vision, node.get_logger()
         self._detector_fault = ""
         self._publish = node.publisher(UInt8MultiArray, "robot_agent/sight")
         self._threads = ThreadPoolExecutor(2)
@@ -73,15 +73,15 @@ class _Vision:
         self._publish({"data": np.frombuffer(sight.to_bytes(), np.uint8)})
 
     def _see(self, image: Any, time_s: float, odometry: Pose, near: Array) -> Sight:
-        if not (eyes := self._eyes):
+        if not (vision := self._vision):
             return Sight.failed(odometry, NO_MODELS)
         rows = np.frombuffer(image.data, np.uint8).reshape(image.height, image.step)[:, : 3 * image.width]
         frame = rows.reshape(image.height, image.width, 3)[..., :: 1 if image.encoding == "rgb8" else -1].copy()
         found = self._detected(odometry)
         if not self._detecting and abs(time_s - self._detected_s) >= DETECT_EVERY_S:
             self._detected_s = time_s
-            self._detecting = self._threads.submit(lambda: (odometry, eyes.detect(frame, near)))
-        sight = eyes.look(frame, near, odometry)
+            self._detecting = self._threads.submit(lambda: (odometry, vision.detect(frame, near)))
+        sight = vision.look(frame, near, odometry)
         return sight._replace(found=found, fault=sight.fault or self._detector_fault)
 
     def _detected(self, odometry: Pose) -> tuple[Found, ...]:

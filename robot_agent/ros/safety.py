@@ -30,6 +30,8 @@ REFRESH_S = 0.07  # an unchanged command is sent again this often
 
 
 class Safety:
+    """The filter between the topics, with the stop latch."""
+
     def __init__(self, node: Node, stop: StopLatch) -> None:
         self._stop, self._asked = stop, queue.SimpleQueue[bool]()
         self._node, self._senses = node, Senses(node)

@@ -1,1 +1,1 @@
-"""What keeps a robot running: its stop latch, and what it must pick up after a restart."""
+"""The loop that ticks a robot, its jobs, the stop latch and every thread beside them."""

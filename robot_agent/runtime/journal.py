@@ -25,10 +25,6 @@ class Entry(BaseModel):
     arguments: dict[str, Any]
     finished: list[tuple[str, str]] = []  # cleaning steps, as what was done and where
 
-    @staticmethod
-    def of(goal: str, program: Program) -> "Entry":
-        return Entry(goal=goal, skills=[skill.source for skill in program.skills], arguments=program.arguments)
-
     @property
     def program(self) -> Program:
         return Program(tuple(map(parse_skill, self.skills)), self.arguments)
@@ -39,6 +35,8 @@ class Entry(BaseModel):
 
 
 class Journal:
+    """Of one state folder."""
+
     def __init__(self, database: Database) -> None:
         self._database = database
 

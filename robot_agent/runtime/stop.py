@@ -3,8 +3,8 @@
 import threading
 import time
 
+from robot_agent.rules.limits import change_limits, load_limits
 from robot_agent.store.database import Database
-from robot_agent.store.limits import change_limits, load_limits
 
 STOPPED = "The emergency stop is on. Clear it with `robot-agent resume`, or in the console."
 

@@ -48,6 +48,8 @@ def sensor_fault(percept: Percept) -> str | None:
 
 
 class SafetyFilter:
+    """Takes a wish to the best command that breaks no constraint."""
+
     def __init__(self, profile: RobotProfile, keep_out: zones.KeepOut) -> None:
         self._profile = profile
         self._keep_out = keep_out

@@ -23,6 +23,8 @@ class Weights(BaseModel):
 
 
 class Limits(BaseModel):
+    """As the owner has set them."""
+
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
     speed_m_s: float = Field(1.0, ge=0.05, le=1)  # the profile's own limit holds too

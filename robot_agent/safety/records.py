@@ -58,6 +58,8 @@ class Snapshot:
 
 @dataclass(frozen=True)
 class Verdict:
+    """What the wheels may do, and why that is not what was wished."""
+
     command: Command
     reason: str | None = None  # the constraint that ruled the wish out, if one did
 

@@ -44,6 +44,14 @@ class Database:
         with self._guarded():
             return self._db.execute(query, values).fetchall()
 
+    def column(self, query: str, *values: object) -> list[Any]:
+        return [value for (value,) in self.read(query, *values)]
+
+    def write(self, query: str, *values: object) -> int:
+        """Returns the id of the row inserted."""
+        with self.writing() as db:
+            return db.execute(query, values).lastrowid or 0
+
     @contextmanager
     def writing(self) -> Iterator[sqlite3.Connection]:
         """One transaction. Inside another, it is part of that one."""
@@ -56,11 +64,10 @@ class Database:
                 yield self._db
 
     def setting(self, key: str) -> str | None:
-        return next((value for (value,) in self.read("SELECT value FROM settings WHERE key = ?", key)), None)
+        return next(iter(self.column("SELECT value FROM settings WHERE key = ?", key)), None)
 
     def set_setting(self, key: str, value: str) -> None:
-        with self.writing() as db:
-            db.execute("INSERT OR REPLACE INTO settings VALUES (?, ?)", (key, value))
+        self.write("INSERT OR REPLACE INTO settings VALUES (?, ?)", key, value)
 
     def check_writable(self) -> None:
         """For before long work, whose result would be lost at its end."""
@@ -81,10 +88,6 @@ class Database:
         with self._guarded(), tempfile.TemporaryDirectory() as folder:
             self._db.execute("VACUUM INTO ?", (f"{folder}/state.db",))
             return Path(folder, "state.db").read_bytes()
-
-    def map_ids(self) -> list[int]:
-        """Most recently used first."""
-        return [number for (number,) in self.read("SELECT id FROM maps ORDER BY saved_s DESC, id DESC")]
 
     def close(self) -> None:
         self._db.close()

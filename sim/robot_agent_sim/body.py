@@ -31,6 +31,8 @@ VACUUM_LOAD: dict[Power, float] = {"off": 0.0, "quiet": 0.35, "normal": 0.6, "ma
 
 
 class SimBody:
+    """A `Body` in PyBullet."""
+
     lockstep = True
 
     def __init__(self, world: World, options: BodyOptions, profile: RobotProfile, tick_s: float = TICK_S) -> None:

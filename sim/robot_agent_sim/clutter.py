@@ -6,13 +6,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from robot_agent.geometry import Array, Pose
-from robot_agent_sim.world import Colour
+from robot_agent_sim.box import Colour
 
 _RINGS, _SEGMENTS = 4, 8
 
 
 @dataclass(frozen=True)
 class Lump:
+    """One low thing on the floor."""
+
     kind: str
     blobs: Array  # rows of x, y, radius and height
     colour: Colour

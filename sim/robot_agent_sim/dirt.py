@@ -16,6 +16,8 @@ PICKUP: dict[Power, tuple[float, ...]] = {
 
 
 class FloorDirt:
+    """The true dirt on the floor."""
+
     def __init__(self, world: World, swath_m: float, rng: np.random.Generator) -> None:
         self._frame = frame = world.floor.frame
         self._carpet = paint(frame, world.carpets).astype(np.uint8) + paint(frame, world.deep_carpets)

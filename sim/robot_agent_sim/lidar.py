@@ -8,7 +8,7 @@ from numba import njit
 
 from robot_agent.body import Scan
 from robot_agent.geometry import Array, Pose
-from robot_agent_sim.world import Box
+from robot_agent_sim.box import Box
 
 BEAMS = 360
 HEIGHT_M = 0.09
@@ -62,6 +62,8 @@ def sides_of(corners: Array) -> Array:
 
 
 class Lidar:
+    """The simulated LiDAR, with its noise."""
+
     def __init__(self, solids: list[Box], rng: np.random.Generator) -> None:
         self._sides = outlines(solids)
         self._rng = rng

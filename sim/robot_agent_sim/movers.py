@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from robot_agent.geometry import Array, Pose
-from robot_agent_sim.world import Box
+from robot_agent_sim.box import Box
 
 PAUSE_S = 3.0
 SHY_M = 0.08  # a walker stops this far from the robot, and soon turns back
@@ -26,6 +26,8 @@ SHAPES = {
 
 @dataclass
 class Mover:
+    """A solid that can change its place."""
+
     parts: list[Box]  # in its own frame
     pose: Pose
 
@@ -44,6 +46,8 @@ class Mover:
 
 
 class Walker(Mover):
+    """A person or a pet that walks a round."""
+
     def __init__(self, kind: str, round_: Array, speed_m_s: float) -> None:
         super().__init__(SHAPES[kind], Pose(*round_[0].tolist()))
         self._round, self._speed_m_s = round_, speed_m_s

@@ -11,7 +11,8 @@ import numpy as np
 
 from robot_agent.errors import InputError
 from robot_agent.geometry import Array, Pose
-from robot_agent_sim.world import FACES, WALL_HEIGHT_M, Box, World
+from robot_agent_sim.box import FACES, WALL_HEIGHT_M, Box
+from robot_agent_sim.world import World
 
 try:
     import pybullet
@@ -32,6 +33,8 @@ _BOXES_PER_MESH = 1000
 
 
 class Physics:
+    """One PyBullet client, with the robot and the solids."""
+
     def __init__(self, world: World, gui: bool, radius_m: float = RADIUS_M) -> None:
         if gui and sys.platform == "linux" and not os.environ.get("DISPLAY"):
             raise InputError("--gui needs a screen, and DISPLAY is not set. Leave --gui out.")

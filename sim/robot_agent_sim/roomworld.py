@@ -42,6 +42,8 @@ class _Room:
 
 
 class Cleaned(NamedTuple):
+    """How one clean went."""
+
     trouble: str  # shut, stuck, dirty, budget or none
     minutes: float
     battery_percent: float
@@ -52,6 +54,8 @@ class Cleaned(NamedTuple):
 
 
 class RoomWorld:
+    """A home with rooms and dirt, and no geometry."""
+
     def __init__(self, seed: int, rooms: int, dirt: str, start_s: float, quirky: bool = False) -> None:
         rng, self._luck, self._weather = (np.random.default_rng([seed, k]) for k in range(3))
         rates = 0.2 * rng.permutation(DIRT[dirt](np.linspace(0, 1, rooms)))

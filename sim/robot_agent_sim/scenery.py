@@ -14,7 +14,8 @@ from PIL import Image
 from robot_agent.body import CameraMount
 from robot_agent.geometry import Array, Pose
 from robot_agent_sim import textures
-from robot_agent_sim.world import Box, Colour, World
+from robot_agent_sim.box import Box, Colour
+from robot_agent_sim.world import World
 
 CAMERA = CameraMount.simulated()
 SIZE_PX = (256, 144)
@@ -23,6 +24,8 @@ STEP_M = (0.25, 0.18)  # tread and rise
 
 
 class Scenery:
+    """What the simulated camera sees."""
+
     def __init__(self, call: Callable[..., Any], world: World, slabs: list[Box], rng: np.random.Generator) -> None:
         self._call, self._rng = call, rng
         bearing = rng.uniform(0, math.tau)

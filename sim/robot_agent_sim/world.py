@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
 
 import cv2
 import numpy as np
@@ -11,49 +10,18 @@ from robot_agent.body import Briefing
 from robot_agent.errors import InputError
 from robot_agent.geometry import Array, Pose
 from robot_agent.gridmap import Frame, GridMap
+from robot_agent_sim.box import Box, Colour
+from robot_agent_sim.clutter import Lump
+from robot_agent_sim.movers import Mover
 
-if TYPE_CHECKING:
-    from robot_agent_sim.clutter import Lump
-    from robot_agent_sim.movers import Mover
-
-Colour = tuple[float, float, float]
-WALL_COLOUR = (0.88, 0.86, 0.82)
-WALL_HEIGHT_M = 1.2
 DOCK_DEPTH_M = 0.02
 DOCK_STANDOFF_M = 0.205  # from the wall to the centre of a docked robot
-FACES = np.array([
-    (0, 1, 5), (0, 5, 4), (1, 2, 6), (1, 6, 5), (2, 3, 7), (2, 7, 6),
-    (3, 0, 4), (3, 4, 7), (4, 5, 6), (4, 6, 7), (0, 2, 1), (0, 3, 2),
-])  # fmt: skip
-
-
-@dataclass(frozen=True)
-class Box:
-    pose: Pose
-    length_m: float
-    width_m: float
-    bottom_m: float = 0.0
-    top_m: float = WALL_HEIGHT_M
-    colour: Colour = WALL_COLOUR
-
-    def corners(self) -> Array:
-        """Counter-clockwise."""
-        unit = np.array([(-0.5, -0.5), (0.5, -0.5), (0.5, 0.5), (-0.5, 0.5)])
-        return self.pose.outward(unit * (self.length_m, self.width_m))
-
-    def vertices(self) -> Array:
-        corners = self.corners().tolist()
-        return np.array([(x, y, z) for z in (self.bottom_m, self.top_m) for x, y in corners])
-
-    def triangles(self) -> Array:
-        return self.vertices()[FACES]
-
-    def contains(self, points: Array) -> Array:
-        return np.asarray((np.abs(self.pose.inward(points)) <= (self.length_m / 2, self.width_m / 2)).all(axis=-1))
 
 
 @dataclass
 class World:
+    """One simulated home."""
+
     solids: list[Box]
     floor: GridMap  # free where a robot's body could be
     dock: Pose  # of the docked robot
@@ -64,8 +32,8 @@ class World:
     deep_carpets: list[Box] = field(default_factory=list)  # only full power cleans these
     traps: list[Box] = field(default_factory=list)  # a robot whose centre gets onto one is held there
     patterns: list[str] = field(default_factory=list)  # of the carpets
-    lumps: "list[Lump]" = field(default_factory=list)
-    movers: "list[Mover]" = field(default_factory=list)
+    lumps: list[Lump] = field(default_factory=list)
+    movers: list[Mover] = field(default_factory=list)
     floor_kind: str = "planks"
     floor_colour: Colour = (0.76, 0.62, 0.45)
     light: float = 1.0

@@ -14,9 +14,10 @@ from robot_agent.errors import InputError
 from robot_agent.files import read_mapping, validate
 from robot_agent.geometry import Pose
 from robot_agent.gridmap import Frame, GridMap, read_map
+from robot_agent_sim.box import Box
 from robot_agent_sim.clutter import make_lump
 from robot_agent_sim.movers import Door, Walker
-from robot_agent_sim.world import Box, World, clearance_m, dock_box, paint, place_dock, wall_boxes
+from robot_agent_sim.world import World, clearance_m, dock_box, paint, place_dock, wall_boxes
 
 BUILT_IN = Path(__file__).parent / "worlds"
 DEFAULT = "flat"

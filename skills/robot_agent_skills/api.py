@@ -1,4 +1,4 @@
-"""All that a skill can use. Skills are type-checked against this file, and the planner is shown it."""
+"""All that a skill can use, for your editor. scripts/write-api makes it from the primitives' declarations."""
 
 # mypy: disable-error-code="empty-body"
 from typing import Literal, NamedTuple, NoReturn
@@ -76,6 +76,14 @@ def wait(minutes: float) -> None:
     """Do nothing for a while."""
 
 
+def find(thing: str) -> bool:
+    """Search the home for a thing that the robot has been shown, and drive to it."""
+
+
+def keep_away(target: Target | Room) -> bool:
+    """Never go near a thing or into a room again, until the owner allows it."""
+
+
 def say(text: str) -> None:
     """Tell the owner something."""
 
@@ -86,17 +94,6 @@ def decline(reason: str) -> NoReturn:
 
 def ask(question: str) -> NoReturn:
     """The goal is too unclear to act on."""
-
-
-# The planner is shown what follows only through the skills that use it, and only for goals that are like them.
-
-
-def find(thing: str) -> bool:
-    """Search the home for a thing that the robot has been shown, and drive to it."""
-
-
-def keep_away(target: Target | Room) -> bool:
-    """Never go near a thing or into a room again, until the owner allows it."""
 
 
 def slow(speed_m_s: float) -> None:

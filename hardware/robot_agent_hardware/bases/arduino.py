@@ -15,6 +15,8 @@ HANDSHAKE_EVERY_S = 0.25
 
 
 class ArduinoBridge:
+    """The protocol of ros_arduino_bridge."""
+
     baud = 57_600
     has = ()
 

@@ -82,6 +82,8 @@ def _by_id(body: bytes) -> dict[int, int] | None:
 
 
 class Create2:
+    """The Open Interface of a Create 2 or a Roomba."""
+
     baud = 115_200
     has = ("cliff sensors", "bumper", "dock", "vacuum", "battery gauge")
 

@@ -14,6 +14,8 @@ MAX_LINE_BYTES = 1000
 
 @dataclass(frozen=True)
 class Reading:
+    """One report from a base."""
+
     left_m: float  # since the last reading
     right_m: float
     extras: dict[str, Any] = field(default_factory=dict)  # fields of Percept
@@ -35,6 +37,8 @@ class Base(Protocol):
 
 
 class Lines:
+    """Whole lines from a port."""
+
     def __init__(self, port: serial.Serial) -> None:
         self._port, self._rest = port, b""
 

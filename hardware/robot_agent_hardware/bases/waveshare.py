@@ -92,5 +92,7 @@ class WaveshareGeneral:
 
 
 class WaveshareRos(WaveshareGeneral):
+    """Waveshare's ROS driver board."""
+
     volts_per_unit = 0.01
     has_odometer = True

@@ -1,7 +1,7 @@
 """Keyframes, the measured links between them, and the poses that fit those links best."""
 
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -22,9 +22,15 @@ class Place(NamedTuple):
     keyframe: int
     offset: Pose
 
+    @staticmethod
+    def of(stored: list[Any]) -> "Place":
+        return Place(stored[0], Pose(*stored[1]))
+
 
 @dataclass(frozen=True)
 class Keyframe:
+    """A scan that is kept as part of the map."""
+
     cloud: Cloud
     surfels: Array
     parent: int  # the keyframe that the robot drove from

@@ -16,6 +16,8 @@ MAX_RIVAL = 0.93
 
 
 class Loop(NamedTuple):
+    """A link between two visits to one place."""
+
     start: int
     end: int
     step: Pose

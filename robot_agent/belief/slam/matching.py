@@ -18,6 +18,8 @@ SEARCH_RANGE_M = 15.0
 
 
 class Match(NamedTuple):
+    """Where a scan fits a map, and how well."""
+
     pose: Pose
     fit: float  # share of the scan that lies on the map
     information: Array  # 3 x 3, of a step taken in the frame of `pose`

@@ -34,6 +34,8 @@ DRIVEN_INFORMATION = np.diag([0.02**-2, 0.02**-2, 0.01**-2])
 
 
 class Slam:
+    """The robot's pose, and the graph that it is in."""
+
     def __init__(
         self, start: Pose, background: Background, graph: PoseGraph | None = None, may_be_carried: bool = True
     ) -> None:

@@ -13,10 +13,15 @@ from safetensors.numpy import save
 
 from robot_agent.errors import InputError
 from robot_agent.geometry import Array
-from robot_agent.library.calls import signatures
+from robot_agent.primitives.registry import primitives
 from robot_agent.store.database import state_folder
 
 FORMAT = 1
+# The primitives in the training data. It reaches any other through the skills and phrases that use it.
+TRAINED_ON = (
+    "ask", "battery", "charge", "clean", "decline", "dock", "edges", "find", "go", "hour", "keep_away", "room", "rooms",
+    "say", "slow", "spot", "wait", "weekday", "weekend", "where", "within",
+)  # fmt: skip
 SHIPPED = Path(__file__).with_name("adapter.safetensors")
 
 
@@ -53,8 +58,9 @@ class Adapter:
 
 
 def api_digest() -> str:
-    """Changes when a function of the skill API is added, removed or given other parameters."""
-    shapes = [(name, [(p.name, repr(p.default)) for p in s.parameters.values()]) for name, s in signatures().items()]
+    """Changes when a primitive that it was trained on is given other parameters."""
+    parameters = {name: primitives()[name].signature.parameters.values() for name in TRAINED_ON}
+    shapes = [(name, [(p.name, repr(p.default)) for p in each]) for name, each in parameters.items()]
     return hashlib.sha256(repr(shapes).encode()).hexdigest()[:16]
 
 

@@ -20,11 +20,15 @@ MIN_FORK_CHANCE = 0.02
 
 
 class Answer(NamedTuple):
+    """Tokens, with their chance."""
+
     ids: list[int]  # a whole one ends in base.END
     chance: float
 
 
 class Decoder:
+    """Finds the likeliest answers to a prompt."""
+
     def __init__(self, adapter: Adapter) -> None:
         self._weights = base.Weights()
         self._vocabulary = adapter.tensors["vocabulary"]

@@ -4,7 +4,7 @@ import threading
 from functools import lru_cache
 from pathlib import Path
 
-from robot_agent.library.skill import SkillError
+from robot_agent.errors import SkillError
 from robot_agent.perception.models.sessions import NoModelError
 from robot_agent.planner.client import CancelledError, Reply, Request, Sample, UnavailableError
 from robot_agent.planner.onboard import base
@@ -29,6 +29,8 @@ def _load(path: Path, _changed_ns: int) -> Decoder:
 
 
 class OnboardModel:
+    """The on-board planner, as a `Model`."""
+
     name = "the on-board planner"
     needs_examples = False
 

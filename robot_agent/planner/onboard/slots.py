@@ -8,8 +8,9 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+from robot_agent.errors import SkillError
 from robot_agent.library.phrases import Vocabulary
-from robot_agent.library.skill import SkillError, parse_code
+from robot_agent.library.skill import parse_code
 from robot_agent.planner.mentions import ARTICLES, find_mentions, spelling, tokens
 
 ROOMS, THINGS, SKILLS = "ABCDEF", "XYZW", "ST"
@@ -31,6 +32,8 @@ class TooLongError(Exception):
 
 @dataclass
 class Slots:
+    """A goal with its names and quotations masked."""
+
     goal: str
     text: str = ""  # what the model reads
     names: dict[str, str] = field(default_factory=dict)  # by letter; for a skill, its call

@@ -8,6 +8,8 @@ from robot_agent_sim.emulators.wheels import Wheels
 
 
 class Arduino:
+    """Emulates ros_arduino_bridge."""
+
     baud = 57_600
 
     def __init__(self, wheels: Wheels, counts_per_m: float) -> None:
@@ -46,6 +48,8 @@ class Arduino:
 
 
 class Waveshare:
+    """Emulates Waveshare's driver boards."""
+
     baud = 115_200
 
     def __init__(self, wheels: Wheels, ros_firmware: bool, full_speed_m_s: float | None = None) -> None:

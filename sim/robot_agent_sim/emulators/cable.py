@@ -9,6 +9,8 @@ from typing import Protocol
 
 
 class Device(Protocol):
+    """What is at the far end of a cable."""
+
     baud: int
 
     def step(self, received: bytes, now_s: float) -> bytes:
@@ -16,6 +18,8 @@ class Device(Protocol):
 
 
 class Cable:
+    """A pty that can be unplugged."""
+
     def __init__(self, device: Device, link: Path) -> None:
         self.device, self.link = device, link
         self.muted = False

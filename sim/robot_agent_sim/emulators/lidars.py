@@ -23,6 +23,8 @@ class _Spinner:
 
 
 class Ld19(_Spinner):
+    """Emulates an LD19."""
+
     baud = 230_400
 
     def __init__(self, look: Look) -> None:
@@ -54,6 +56,8 @@ def _remainder(data: bytes) -> int:
 
 
 class Rplidar(_Spinner):
+    """Emulates an RPLIDAR."""
+
     def __init__(self, look: Look, model: str) -> None:
         c1 = model.endswith("c1")
         super().__init__(look, 5000 if c1 else 2000, 5.53 if model.endswith("a1") else 9.8)

@@ -46,6 +46,8 @@ SLEEP_S = 300.0
 
 
 class Roomba:
+    """Emulates the Open Interface."""
+
     baud = 115_200
 
     def __init__(self, wheels: Wheels) -> None:

@@ -1,0 +1,33 @@
+"""Things, people and pets, from the camera and from the owner."""
+
+from dataclasses import asdict
+
+from robot_agent.belief.factors import Evidence, Factor, Stored
+from robot_agent.belief.floormap import FloorMap
+from robot_agent.belief.slam.graph import Place
+from robot_agent.belief.things import Thing
+from robot_agent.perception.detectors import LIVING
+
+
+class ThingFactor(Factor):
+    """Keeps `sights`, and the floor map's `things` with their `areas` and keep-outs."""
+
+    order = 60
+
+    def observe(self, evidence: Evidence) -> None:
+        belief = self.belief
+        if belief.camera and (news := belief.camera.update(evidence.percept, belief.pose, belief.scan_points)):
+            belief.sights.take(news, belief.camera.marks, belief.now_s)
+            for point in (point for each in news for label, point in each.found if label in LIVING):
+                belief.movers.saw(point, belief.scan_points, belief.now_s)
+
+    @staticmethod
+    def save(floor_map: FloorMap) -> Stored:
+        things = [asdict(thing) for thing in floor_map.things.values()]
+        return {"things": things, "areas": floor_map.areas, "avoided": sorted(floor_map.avoided)}
+
+    @staticmethod
+    def load(floor_map: FloorMap, stored: Stored) -> None:
+        floor_map.things = {t["name"]: Thing(**t | {"place": Place.of(t["place"])}) for t in stored["things"]}
+        floor_map.areas = {name: tuple(map(Place.of, corners)) for name, corners in stored["areas"].items()}
+        floor_map.avoided = set(stored["avoided"])

@@ -1,0 +1,135 @@
+"""The commands that open a robot, or hand a goal to the one that is served. They import the runtime only then."""
+
+import time
+from contextlib import closing
+from dataclasses import asdict, replace
+from datetime import datetime
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, cast
+
+from pydantic import AfterValidator
+
+from robot_agent.cli.dispatch import importing, portable
+from robot_agent.cli.options import RobotFlags
+from robot_agent.client import POLL_S, Client, served
+from robot_agent.errors import InputError
+from robot_agent.operations.context import Context
+from robot_agent.operations.declaration import Goal, Shown, about, operation
+from robot_agent.reports import Answer, RunReport, done
+
+if TYPE_CHECKING:
+    from robot_agent.operations.running import RunOptions
+
+STARTING = "starting: the first start after an install compiles for a minute"
+
+
+def _moment(moment: datetime) -> datetime:
+    if not 1971 <= moment.year <= 9000:
+        raise ValueError("its year is out of range")
+    return moment
+
+
+Moment = Annotated[datetime, AfterValidator(_moment)]
+
+
+@operation("run", plans=True, cancellable=True)
+def run(
+    context: Context,
+    goal: Annotated[Goal | None, about('in plain words, such as "clean the house"')] = None,
+    *,
+    go_on: Annotated[bool, about("in place of a goal: go on with the job that a restart cut short")] = False,
+    flags: RobotFlags,
+    out: Annotated[Path | None, about("write the report, run.png and the map here"), Shown("DIR")] = None,
+    record: Annotated[Path | None, about("for Foxglove and `replay`"), Shown("FILE.mcap")] = None,
+    yes: Annotated[bool, about("run a newly written skill without asking")] = False,
+    clock: Annotated[Moment | None, about("the date and time, in a simulation"), Shown("2026-03-02T13:00")] = None,
+) -> RunReport:
+    """Do a goal."""
+    if (goal is None) != go_on:
+        raise InputError('Give a goal, such as "clean the house", or --go-on. See `robot-agent run --help`.')
+    if_new: Any = "learn" if yes else "ask" if context.owner.present else None
+    if client := served(context.state):
+        if any((flags.robot, flags.world, flags.keep_out, flags.remap, flags.floor, flags.detector, record, clock)):
+            raise InputError(
+                "`serve` owns the robot of this state folder, so leave out --robot, --world, --keep-out, "
+                "--remap, --floor, --record, --clock and --detector. Or stop it, or use another --state."
+            )
+        return _hand_over(context, client, goal, out, if_new)
+    simulated = flags.robot in (None, "sim")
+    if clock and not simulated:
+        raise InputError("--clock is for the simulator. A real robot keeps real time, so leave it out.")
+    context.owner.progress(STARTING)
+    if simulated and not (flags.no_camera or flags.detector):
+        from robot_agent.perception.models.sessions import open_ahead
+
+        open_ahead("floor", "detector")
+    options = replace(_options(flags, out), if_new=if_new, record=record, clock_s=clock.timestamp() if clock else None)
+    from robot_agent.operations.running import run_goal
+
+    return run_goal(goal, options, context)
+
+
+@operation("serve", plans=True, cancellable=True)
+def serve(
+    context: Context,
+    *,
+    flags: RobotFlags,
+    port: Annotated[int, about("0 picks a free one", ge=0, le=65535)] = 8765,
+    host: Annotated[str, about("0.0.0.0 opens it to your network, behind a token")] = "127.0.0.1",
+    mqtt: Annotated[str | None, about("Home Assistant's broker"), Shown("mqtt://USER@HOST")] = None,
+    speed: Annotated[float, about("of the simulator, against real time", ge=0.1, le=1000)] = 1.0,
+) -> Answer:
+    """Own the robot, and serve the console."""
+    context.owner.progress(STARTING)
+    options = _options(flags, None)
+    from robot_agent.console.server import Console
+    from robot_agent.operations.running import open_robot
+    from robot_agent.runtime.service import Service
+
+    with closing(Console(context.state, host, port, mqtt)) as console, open_robot(options, context, {}) as robot:
+        service = Service(robot, context.library, context.settings, context.owner.tell)
+        console.start(service)
+        context.owner.progress("")
+        context.owner.tell(f"The console is at {console.link}")
+        service.watchers.append(lambda _: service.close() if context.owner.cancelled.is_set() else None)
+        service.serve(speed)
+    return done("Stopped serving.")
+
+
+@operation("mcp")
+def mcp(context: Context) -> Answer:
+    """Serve an assistant over MCP, on standard input and output."""
+    from robot_agent.console.assistant import make_server
+
+    make_server(context.state).run()
+    return {"status": "done"}
+
+
+def _options(flags: RobotFlags, out: Path | None) -> "RunOptions":
+    with importing():
+        from robot_agent.operations.running import RunOptions
+
+    body = flags.options(flags.robot, not flags.no_camera, keep_truth=bool(out))
+    return RunOptions(out, body, flags.keep_out, flags.remap, detector=flags.detector, floor=flags.floor)
+
+
+def _hand_over(context: Context, client: Client, goal: str | None, out: Path | None, if_new: str | None) -> RunReport:
+    if goal and if_new == "ask":  # the preview needs this terminal
+        from robot_agent.operations.skills import knows, teach
+
+        if not knows(context, goal) and (taught := teach(context, goal))["status"] != "learned":
+            return cast(RunReport, taught)
+    if_new = "refuse" if if_new == "ask" else if_new
+    request = portable({"goal": goal, "settings": asdict(context.settings), "out": out, "if_new": if_new})
+    number, told = client.request("POST", "private/submit", request)["job"], 0
+    while True:
+        job = client.status(number)["job"]
+        for text in job["said"][told:]:
+            context.owner.tell(text)
+        if job["report"]:
+            return cast(RunReport, job["report"])
+        told = len(job["said"])
+        context.owner.progress(job["progress"])
+        if context.owner.cancelled.wait(POLL_S):
+            client.cancel()
+            time.sleep(POLL_S)

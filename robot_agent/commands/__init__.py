@@ -1,1 +1,0 @@
-"""What an owner can ask for, shared by every way in."""

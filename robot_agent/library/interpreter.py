@@ -1,0 +1,214 @@
+"""Runs a skill in any world. Limits, house rules and budgets are applied here, once for all of them."""
+
+import math
+from collections.abc import Sequence
+from contextlib import closing, suppress
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+from robot_agent.belief.experience import Experience
+from robot_agent.budget import Budget
+from robot_agent.errors import SkillError
+from robot_agent.library.allowance import Allowance
+from robot_agent.library.quotas import rooms_within
+from robot_agent.library.sandbox import MAX_JOB_H, Program, Sandbox, advance
+from robot_agent.library.world import Doing, World, doing
+from robot_agent.primitives.declaration import Primitive
+from robot_agent.primitives.registry import primitives
+from robot_agent.reports import Status
+from robot_agent.situation import Situation
+from robot_agent.steps import Event, Result, Step
+
+RULES_EVERY_MIN = 1 / 60
+OUT_OF_BUDGET = Result(False, "no time or battery left in the budget", "budget")
+
+
+class Interpreter:
+    """One run of one program. A step with a `power` is a cleaning step, and the budget is shared among those."""
+
+    def __init__(
+        self, program: Program, sandbox: Sandbox, world: World, budget: Budget | None = None,
+        finished: Sequence[tuple[str, str]] = (), max_events: float = math.inf,
+    ) -> None:  # fmt: skip
+        """`finished` are the cleaning steps that an interrupted run got through, which are not done again."""
+        self.status: Status | None = None
+        self.message = ""
+        self.ran_to_end = False
+        self.error: SkillError | None = None
+        self.events: list[Event] = []
+        self.steps: list[Step] = []
+        self.asked: set[str] = set()  # the primitives that it called which leave no event
+        self.objections: list[str] = []  # the house rules that a step ran into, with how to comply
+        self.finished = list(finished)
+        self.began_in = world.situation()  # before the first step
+        self.allowance = Allowance(budget or Budget(), world, program)
+        self._world, self._calls, self._max_events = world, sandbox.run(program), max_events
+        self._to_skip = list(finished)
+        self._missed: list[str] = []
+        self._outcomes: list[bool] = []
+        self._own_speed_m_s = math.inf
+        self._stays = False
+
+    def run(self) -> Doing[None]:
+        world, result, until_min = self._world, None, self._world.minutes + 60 * MAX_JOB_H
+        try:
+            while call := (yield from world.compute(partial(advance, self._calls, result))):
+                result = yield from self._call(*call)
+                if self.status:
+                    return
+                if self.allowance.spent and result is OUT_OF_BUDGET:
+                    break
+                if len(self.events) > self._max_events:
+                    raise SkillError(f"The skill goes on for more than {self._max_events} steps.")
+                if world.minutes > until_min:
+                    raise SkillError(f"The skill goes on for more than {MAX_JOB_H} hours.")
+        except SkillError as error:
+            self.error = error
+            return self.end("failed", str(error))
+        if not self._stays:  # the owner who calls the robot over wants it to stay
+            yield from self._do(primitives()["dock"], [])
+        self.ran_to_end = True
+        if self.allowance.spent:
+            return self.end("over_budget", " ".join(["Stopped at the budget's limit.", *self._missed]))
+        status: Status = "done" if all(self._outcomes) else "partial" if any(self._outcomes) else "failed"
+        self.end(status, " ".join(self._missed))
+
+    @property
+    def situation(self) -> Situation:
+        return self._world.situation()
+
+    @property
+    def experience(self) -> Experience:
+        return self._world.experience
+
+    def limit_time(self, minutes: float) -> Doing[list[str]]:
+        now, left_min = self.situation, self.allowance.limit_to(minutes)
+        return (yield from self._world.compute(lambda: rooms_within(left_min, now, self._world.like_this_goal())))
+
+    def limit_speed(self, speed_m_s: float) -> None:
+        self._own_speed_m_s = min(self._own_speed_m_s, speed_m_s)
+
+    def present_name(self, name: str) -> str:
+        return self._world.present_name(name)
+
+    def tell(self, text: str) -> None:
+        self._world.tell(text)
+
+    def end(self, status: Status, message: str) -> None:
+        self.status, self.message = status, message
+        with suppress(ValueError):  # still running in a thread, where its time limit will end it
+            self._calls.close()
+
+    def _call(self, primitive: Primitive, arguments: dict[str, Any]) -> Doing[Any]:
+        world = self._world
+        if missing := [part for part in primitive.requires if not self.experience.profile.has(part)]:
+            return self.end("failed", f"This robot has no {missing[0]}, which {primitive.name}() needs.")
+        if primitive.needs_map or primitive.target:
+            yield from self._limited(world.explore())
+            if not self.steps:
+                self.began_in = self.situation
+        if self.allowance.spent:
+            return OUT_OF_BUDGET
+        if primitive.target:
+            return (yield from self._step(primitive, arguments))
+        if primitive.words or not primitive.answer:
+            self.events.append({"do": primitive.name, **arguments})
+        else:
+            self.asked.add(primitive.name)
+        if primitive.answer:
+            return (yield from doing(primitive.answer(self, *arguments.values())))
+        self._stays, action = primitive.stays, self._do(primitive, list(arguments.values()))
+        result = yield from (self._limited(action) if primitive.interruptible else action)
+        if isinstance(result, Result) and result is not OUT_OF_BUDGET:
+            self.events[-1]["ok"] = self._count(result, primitive.name)
+        return result.ok if isinstance(result, Result) else result
+
+    def _step(self, primitive: Primitive, arguments: dict[str, Any]) -> Doing[bool]:
+        assert primitive.target
+        now, asked = self.situation, self.present_name(arguments.pop(next(iter(arguments))))
+        target = primitive.target(asked, now)
+        if (tool := (primitive.name, target or asked)) in self._to_skip:
+            self._to_skip.remove(tool)
+            return self._count(Result(True), asked)
+        event = {"do": primitive.name, **arguments, "target": tool[1], "ok": False}
+        step = Step(do=primitive.name, target=tool[1], at_s=now.clock.timestamp())
+        self.events.append(event)
+        self.steps.append(step)
+        if not target:
+            result = Result(False, "nowhere to be seen", "absent")
+        elif why := primitive.refusal(target, now):
+            result = Result(False, why)
+        else:
+            result = yield from self._work(primitive, event, arguments, step)
+        step.cause, step.found, step.left = "" if result.ok else result.cause, result.found, result.left
+        event["ok"], self._stays = self._count(result, step.target), primitive.stays and result.ok
+        self.finished += [tool] * (result.ok and "power" in event)
+        return result.ok
+
+    def _work(self, primitive: Primitive, event: Event, options: dict[str, Any], step: Step) -> Doing[Result]:
+        world, ruled = self._world, event if primitive.enters else None
+        if objection := self._objection(ruled):
+            return Result(False, objection, "barred")
+        if "power" in event:
+            now = self.situation
+            step.power = self.experience.power_for(step.target, event["power"], now)
+            if step.power != "quiet" and self.experience.limits.is_quiet(now.clock.time()):
+                step.power = "quiet"
+                world.note_limit("quiet hours")
+            options["power"], step.passes = step.power, (yield from self.allowance.passes_for(event))
+            if not step.passes:
+                return OUT_OF_BUDGET
+            if step.passes < event.get("passes", 1):
+                options["passes"] = step.passes
+                self._count(Result(False, "fewer passes, to keep to the budget"), step.target)
+        before = world.minutes, world.battery_used_percent, world.interruptions
+        result = yield from self._limited(self._do(primitive, [step.target, *options.values()]), ruled)
+        if result is OUT_OF_BUDGET and step.do == "clean":
+            result = replace(result, left=self.situation.rooms[self.present_name(step.target)].dirt)
+        if before[2] == world.interruptions:
+            step.minutes = (world.minutes - before[0]) / step.passes
+            step.battery_percent = (world.battery_used_percent - before[1]) / step.passes
+        return result if isinstance(result, Result) else Result(result is not False, "it didn't work")
+
+    def _do(self, primitive: Primitive, arguments: list[Any]) -> Doing[Any]:
+        self._world.bounds.speed_m_s = min(self._own_speed_m_s, self.experience.limits.speed_m_s)
+        self._world.bounds.next_check_min = math.inf
+        return self._world.do(primitive, arguments)
+
+    def _count(self, result: Result, what: str) -> bool:
+        """Running into the skill's own time limit is no failure, nor is "every room" less a forbidden one."""
+        forbidden = result.cause in ("kept out", "barred") and "rooms" in self.asked
+        if not forbidden and not (result.cause == "budget" and self.allowance.own_limit_reached):
+            self._outcomes.append(result.ok)
+        if not result.ok:
+            self._missed.append(f"{what}: {result.why}.")
+        return result.ok
+
+    def _objection(self, event: Event | None, under_way: bool = False) -> str | None:
+        rules = self.experience.ontology
+        if not (event and rules.rules):
+            return None
+        rules = rules.model_copy(update={"prerequisites": []}) if under_way else rules
+        objection = rules.objection(event | {"target": self.present_name(event["target"])}, self.situation)
+        if objection and objection not in self.objections:
+            self.objections.append(objection)
+        return objection
+
+    def _limited(self, action: Doing[Any], event: Event | None = None) -> Doing[Any]:
+        """Break off when a house rule comes into force, or while there is still the time and battery to get home."""
+        world, rules_due_min = self._world, self._world.minutes
+        with closing(action):
+            while left_min := self.allowance.minutes_left():
+                if world.minutes >= rules_due_min:
+                    rules_due_min = world.minutes + RULES_EVERY_MIN
+                    if objection := self._objection(event, under_way=True):
+                        return Result(False, objection, "barred")
+                timed = event and any(ban.during for ban in self.experience.ontology.prohibitions)
+                world.bounds.next_check_min = world.minutes + min(left_min, 1.0 if timed else math.inf)
+                try:
+                    passing = next(action)
+                except StopIteration as end:
+                    return end.value
+                yield passing
+        return OUT_OF_BUDGET

@@ -1,0 +1,162 @@
+"""What the owner draws on the live map: zones, keep-outs, points, and splits and merges of rooms."""
+
+import itertools
+import time
+from collections.abc import Callable
+from dataclasses import replace
+
+import cv2
+import numpy as np
+from typing_extensions import TypedDict
+
+from robot_agent.belief.floormap import DOCK_CLEAR_M, FloorMap
+from robot_agent.belief.rooms import Rooms
+from robot_agent.belief.things import Thing
+from robot_agent.errors import InputError
+from robot_agent.geometry import Point, Pose
+from robot_agent.gridmap import MAX_SIDE_M
+from robot_agent.library.library import built_in
+from robot_agent.library.sandbox import Program
+from robot_agent.names import resolve
+from robot_agent.operations.context import Context
+from robot_agent.operations.declaration import Metres, operation
+from robot_agent.operations.goals import Started
+from robot_agent.reports import Answer
+from robot_agent.runtime.goal import Order
+from robot_agent.runtime.service import Service
+from robot_agent.situation import Name
+
+MARKED_POINT, MARKED_ZONE = "marked point", "marked zone"
+MIN_SIDE_M = 0.1
+MAX_AREAS = 100
+MIN_ROOM_M2 = 0.5
+
+
+Corner = tuple[Metres, Metres]
+
+
+class Drawn(TypedDict):
+    """The name by which the keep-out can be lifted."""
+
+    name: str
+
+
+@operation(route="POST /go")
+def go_to_point(context: Context, at: Corner) -> Started:
+    """Drive to a point of the map."""
+    return _do_there(context.service, "go to the marked point", "go_to", MARKED_POINT, [at])
+
+
+@operation(route="POST /clean-zone")
+def clean_zone(context: Context, start: Corner, end: Corner) -> Started:
+    """Clean the rectangle with these opposite corners."""
+    return _do_there(context.service, "clean the marked zone", "clean_spot", MARKED_ZONE, _rectangle(start, end))
+
+
+@operation(route="POST /keep-outs")
+def add_keep_out(context: Context, start: Corner, end: Corner) -> Drawn:
+    """Keep out of the rectangle with these opposite corners. It holds at once, also in the middle of a job."""
+    corners = _rectangle(start, end)
+
+    def draw(floor_map: FloorMap) -> str:
+        if cv2.pointPolygonTest(np.array(corners, np.float32), floor_map.dock.xy, True) > -DOCK_CLEAR_M / 2:
+            raise InputError("That would shut the robot out of its dock. Leave half a metre clear round it.")
+        if len(floor_map.areas) >= MAX_AREAS:
+            raise InputError(f"There can be {MAX_AREAS} keep-outs. Remove one first.")
+        name = next(f"keep-out {k}" for k in itertools.count(1) if f"keep-out {k}" not in floor_map.things)
+        _mark(floor_map, name, corners)
+        floor_map.avoided.add(name)
+        return name
+
+    return {"name": context.service.edit_map(draw)}
+
+
+@operation(route="POST /rooms/split")
+def split_room(context: Context, start: Corner, end: Corner) -> Answer:
+    """Split a room along a line."""
+
+    def cut(floor_map: FloorMap) -> Rooms:
+        number = floor_map.rooms.number_at(((start[0] + end[0]) / 2, (start[1] + end[1]) / 2))
+        _check_unguarded(floor_map, number)
+        line = Pose(*start, float(np.arctan2(end[1] - start[1], end[0] - start[0])))
+        rooms = []
+        for room in floor_map.rooms.all:
+            sides = [line.to(Pose(*floor_map.locate(place))).y > 0 for place in (room.anchor, *room.merged)]
+            # A part that was merged in and lies across the line is a room of its own again.
+            kept = [
+                p for p, side in zip(room.merged, sides[1:], strict=True) if side == sides[0] or room.number != number
+            ]
+            rooms.append(replace(room, merged=tuple(kept)))
+        freed = tuple(rooms) != floor_map.rooms.all
+        cuts = floor_map.rooms.cuts if freed else (*floor_map.rooms.cuts, (floor_map.pin(start), floor_map.pin(end)))
+        return replace(floor_map.rooms, all=tuple(rooms), cuts=cuts)
+
+    return _redraw(
+        context.service, cut, +1, "That line doesn't part a room in two. Draw it across one, from wall to wall."
+    )
+
+
+@operation(route="POST /rooms/merge")
+def merge_rooms(context: Context, name: Name, other: Name) -> Answer:
+    """Merge two rooms. The first keeps its name."""
+
+    def join(floor_map: FloorMap) -> Rooms:
+        names = [room.name for room in floor_map.rooms.all]
+        found = [resolve(name, names), resolve(other, names)]
+        if None in found or found[0] == found[1]:
+            raise InputError(f"Name two different rooms. The rooms are: {', '.join(names)}.")
+        kept, gone = (floor_map.rooms.named(name or "") for name in found)
+        _check_unguarded(floor_map, kept.number, gone.number)
+        whole = replace(kept, merged=(*kept.merged, gone.anchor, *gone.merged))
+        return replace(
+            floor_map.rooms, all=tuple(whole if r is kept else r for r in floor_map.rooms.all if r is not gone)
+        )
+
+    return _redraw(context.service, join, -1, "Those rooms can't be merged.")
+
+
+def _check_unguarded(floor_map: FloorMap, *numbers: int) -> None:
+    if floor_map.guarded & set(numbers):
+        raise InputError("That would change a room that is kept out or has a house rule. Lift that first.")
+
+
+def _redraw(service: Service, change: Callable[[FloorMap], Rooms], more_rooms: int, refusal: str) -> Answer:
+    service.check_idle()
+    floor_map, survey = service.request(
+        lambda robot: (robot.agent.belief.floor_map.snapshot(), robot.agent.pilot.survey())
+    )
+    if not floor_map.explored:
+        raise InputError('There are no rooms yet. Give the goal "map the house" first.')
+    floor = survey.floor()
+    before = len(floor_map.rooms.redrawn(floor.grid, floor.reachable, survey.graph, floor_map.guarded).all)
+    rooms = change(floor_map).redrawn(floor.grid, floor.reachable, survey.graph, floor_map.guarded)
+    if len(rooms.all) != before + more_rooms or 0 < min(room.area_m2 for room in rooms.all) < MIN_ROOM_M2:
+        raise InputError(refusal)
+
+    def adopt(floor_map: FloorMap) -> None:
+        service.check_idle()
+        floor_map.rooms = rooms
+
+    service.edit_map(adopt)
+    return {"status": "done"}
+
+
+def _do_there(service: Service, goal: str, skill: str, name: str, corners: list[Point]) -> Started:
+    service.check_idle()
+    service.edit_map(lambda floor_map: _mark(floor_map, name, corners))
+    return {"job": service.submit(Order(goal, program=Program((built_in()[skill],), {"target": name})))}
+
+
+def _mark(floor_map: FloorMap, name: str, corners: list[Point]) -> None:
+    x, y = np.mean(corners, axis=0).tolist()
+    frame = floor_map.occupancy.frame
+    if not ((at := frame.coordinates(np.array([x, y]))) >= 0).all() or (at >= frame.shape[::-1]).any():
+        raise InputError("That is off the map.")
+    floor_map.things[name] = Thing(name, floor_map.pin((x, y)), time.time())
+    floor_map.areas |= {name: tuple(map(floor_map.pin, corners))} if len(corners) > 1 else {}
+
+
+def _rectangle(corner: Point, opposite: Point) -> list[Point]:
+    if not all(MIN_SIDE_M <= abs(a - b) <= MAX_SIDE_M for a, b in zip(corner, opposite, strict=True)):
+        raise InputError(f"Draw it {MIN_SIDE_M:g} to {MAX_SIDE_M:g} m each way.")
+    return [corner, (opposite[0], corner[1]), opposite, (corner[0], opposite[1])]

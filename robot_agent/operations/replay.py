@@ -1,0 +1,20 @@
+"""Replaying recordings."""
+
+import os
+from contextlib import closing
+from pathlib import Path
+from typing import Annotated
+
+from robot_agent.operations.context import Context
+from robot_agent.operations.declaration import Jobs, Ray, Shown, operation
+from robot_agent.recording.replay import Replayed, replay_all
+from robot_agent.runner import Runner
+
+
+@operation("replay")
+def replay(
+    context: Context, files: Annotated[list[Path], Shown("FILE.mcap")], *, jobs: Jobs = None, ray: Ray = None
+) -> Replayed:
+    """Run the agent again on recordings."""
+    with closing(Runner(jobs or (1 if ray else min(len(files), os.cpu_count() or 1)), ray)) as runner:
+        return replay_all(files, runner)

@@ -1,0 +1,133 @@
+"""Primitives that drive and clean."""
+
+# mypy: disable-error-code="empty-body, misc"
+
+from robot_agent.belief.forecast import Forecast, Passing
+from robot_agent.belief.routes import DOCK
+from robot_agent.primitives import Power, Result, Room, RoomName, Target, a_place, a_room, a_thing, primitive
+from robot_agent.primitives.asking import MINUTES
+from robot_agent.primitives.targets import anything
+from robot_agent.situation import Situation
+from robot_agent.steps import Event
+
+MAX_PASSES = 10
+_MANNERS = {"quiet": " quietly", "max": " on full power"}
+
+
+def _cleaning(verb: str, event: Event) -> str:
+    passes = event.get("passes", 1)
+    repeats = "" if passes == 1 else " twice" if passes == 2 else f" {passes} times"
+    return f"{verb} {event['target']}{repeats}{_MANNERS.get(event['power'], '')}"
+
+
+def _visit(home: Forecast, target: str, action: str = "", passes: int = 1, power: Power = "normal") -> Passing[Result]:
+    """The prediction for going somewhere, and for sweeping there if there is an action."""
+    name = home.now.objects.get(target, target)
+    if name not in home.now.rooms:
+        return Result(False, "not found", "absent")
+    shut, trapped = home.now.rooms[name].closed, action == "clean" and home.experience.would_trap(name)
+    if shut or trapped or home.experience.likely_shut(name, home.now):
+        home.stuck += trapped and not shut
+        yield from home.travel(target)
+        return Result(False, "no way in", "shut")
+    if not action:
+        yield from home.travel(target)
+    for _ in range(passes if action else 0):
+        yield from home.sweep(action, target, power)
+    # Whoever asks for quiet expects less.
+    dirty = action == "clean" and name in home.experience.stubborn and power == "normal"
+    return Result(False, "the carpet is still dirty", "dirty") if dirty else Result(True)
+
+
+@primitive(
+    words=lambda event: _cleaning("clean", event),
+    target=a_room,
+    ranges={"passes": (1, MAX_PASSES)},
+    perform=lambda robot, room, passes, power: robot.clean(room, passes, power),
+    predict=lambda home, room, passes, power: _visit(home, room, "clean", passes, power),
+)
+def clean(room: RoomName | Room, passes: int = 1, power: Power = "normal") -> bool:
+    """Vacuum a room. False if the robot couldn't get in."""
+
+
+@primitive(
+    words=lambda event: _cleaning("do the edges of", event),
+    target=a_room,
+    perform=lambda robot, room, power: robot.edges(room, power),
+    predict=lambda home, room, power: _visit(home, room, "edges", 1, power),
+)
+def edges(room: RoomName | Room, power: Power = "normal") -> bool:
+    """Vacuum only along a room's walls and furniture."""
+
+
+@primitive(
+    words=lambda event: _cleaning("spot-clean at", event),
+    target=a_place,
+    perform=lambda robot, target, power: robot.spot(target, power),
+    predict=lambda home, target, power: _visit(home, target, "spot", 1, power),
+)
+def spot(target: Target | Room, power: Power = "normal") -> bool:
+    """Vacuum the patch around or under a thing."""
+
+
+@primitive(words="go to {target}", target=a_place, stays=True, perform=lambda robot, to: robot.go(to), predict=_visit)
+def go(target: Target | Room) -> bool:
+    """Drive to a thing or a room, without vacuuming."""
+
+
+@primitive(
+    words="dock", interruptible=False, perform=lambda robot: robot.dock(), predict=lambda home: home.travel(DOCK)
+)
+def dock() -> None:
+    """Return to the dock."""
+
+
+@primitive(words="charge", requires=("dock",), perform=lambda robot: robot.charge(), predict=Forecast.charge)
+def charge() -> None:
+    """Return to the dock and stay until the battery is full."""
+
+
+@primitive(
+    words="wait {minutes:g} min",
+    ranges=MINUTES,
+    perform=lambda robot, minutes: robot.wait(minutes),
+    predict=Forecast.wait,
+)
+def wait(minutes: float) -> None:
+    """Do nothing for a while."""
+
+
+@primitive(
+    words="find {target}",
+    target=a_thing,
+    stays=True,
+    in_every_prompt=False,
+    perform=lambda robot, thing: robot.find(thing),
+    predict=_visit,
+)
+def find(thing: str) -> bool:
+    """Search the home for a thing that the robot has been shown, and drive to it."""
+
+
+def _near_the_dock(target: str, now: Situation) -> str | None:
+    why = "the dock is in that room" if target in now.rooms else "it is next to the dock"
+    return why if target in now.at_dock else None
+
+
+@primitive(
+    words="keep away from {target}",
+    target=anything,
+    refusal=_near_the_dock,
+    enters=False,
+    in_every_prompt=False,
+    perform=lambda robot, target: robot.keep_away(target),
+)
+def keep_away(target: Target | Room) -> bool:
+    """Never go near a thing or into a room again, until the owner allows it."""
+
+
+@keep_away.predicts
+def _keep_away(home: Forecast, target: str) -> Result:
+    if target in home.now.rooms:
+        home.now.rooms[target].closed = True
+    return Result(True)

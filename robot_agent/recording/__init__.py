@@ -1,0 +1,1 @@
+"""MCAP recordings of a job, and their replay."""

@@ -1,0 +1,1 @@
+"""Trying a skill before it runs: the predicted home, what-ifs and previews."""

@@ -1,0 +1,41 @@
+"""Traces as plain sentences, for the owner and for the critic."""
+
+from robot_agent.primitives.registry import primitives
+from robot_agent.rehearsal.trace import Trace
+from robot_agent.rehearsal.trial import Trial
+from robot_agent.rehearsal.whatifs import TODAY
+from robot_agent.steps import Event
+
+MAX_STEPS_TOLD = 20
+UNCHANGING = "The same whatever the battery, the dirt, the time, or who is where."
+
+
+def step_words(event: Event) -> str:
+    words = primitives()[event["do"]].describe(event)
+    return words if event.get("ok", True) else f"fail to {words}"
+
+
+def trace_words(trace: Trace) -> str:
+    steps = [step_words(event) for event in trace.events[:MAX_STEPS_TOLD]]
+    if len(trace.events) > MAX_STEPS_TOLD:
+        steps.append(f"{len(trace.events) - MAX_STEPS_TOLD} more steps")
+    if trace.status != "done":
+        steps.append(f'stop: "{trace.message}"')
+    return ", then ".join(steps) or "nothing"
+
+
+def sentences(trial: Trial) -> list[str]:
+    """Today, and each situation in which the skill would ask for something else."""
+
+    def asked_for(trace: Trace) -> str:
+        return trace_words(trace).replace("fail to ", "")
+
+    lines, seen = [f"{TODAY}: {trace_words(trial.today)}."], {asked_for(trial.today)}
+    for words, trace in trial.traces.items():
+        if asked_for(trace) not in seen:
+            seen.add(asked_for(trace))
+            lines.append(f"{words}: {trace_words(trace)}.")
+    if len(lines) == 1:
+        lines.append(UNCHANGING)
+    objections = dict.fromkeys(objection for trace in trial.traces.values() for objection in trace.objections)
+    return lines + [f"A house rule will hold it back: {objection}." for objection in objections]

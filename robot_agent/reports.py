@@ -1,0 +1,135 @@
+"""The answers that several layers pass along. An operation's own answer is declared beside it."""
+
+from typing import Any, Literal
+
+from pydantic import ConfigDict, with_config
+from typing_extensions import NotRequired, TypedDict
+
+from robot_agent.steps import Event
+
+Status = Literal[
+    "done", "learned", "partial", "failed", "cancelled", "refused", "unclear", "over_budget", "unavailable", "error",
+    "ready", "thinking", "waiting",
+]  # fmt: skip
+NoticeKind = Literal["stuck", "fault", "interrupted", "bin", "missed", "said", "proposed"]
+
+
+class Answer(TypedDict):
+    """How it went, and a sentence for a person."""
+
+    status: Status
+    message: NotRequired[str]
+
+
+class Cost(TypedDict, total=False):
+    """Of the model calls."""
+
+    llm_calls: int
+    tokens: int
+    money: float
+
+
+class PhysicsTrial(Answer):
+    """A run in a PyBullet twin of the map."""
+
+    minutes: float
+
+
+class SkillReport(Answer, Cost, total=False):
+    """Of a skill that was written or rehearsed."""
+
+    goal: str
+    skill: str | None
+    code: str
+    preview: list[str]
+    events: list[Event]
+    expected_minutes: float
+    expected_battery_percent: float
+    physics: PhysicsTrial
+    nearest: list[dict[str, str]]  # stored skills, when no model could be had
+
+
+class FloorReport(TypedDict, total=False):
+    """What was cleaned, missed and seen, by the robot's own belief."""
+
+    cleaned_m2: float
+    driven_m: float
+    rooms: list[dict[str, Any]]
+    obstacles: list[dict[str, Any]]
+    spills: list[list[float]]
+
+
+class RobotReport(TypedDict, total=False):
+    """How the robot fared during a job."""
+
+    sim_seconds: float
+    tick_ms_p99: float
+    docked: bool
+    battery_percent: float
+    safety_interventions: dict[str, int]
+    interventions: list[dict[str, Any]]
+    notices: list[str]
+    lacks: list[str]
+
+
+@with_config(ConfigDict(extra="allow"))  # a body adds facts of its own
+class RunReport(SkillReport, FloorReport, RobotReport, total=False):
+    """Of one goal on the robot. docs/usage.md explains it."""
+
+    on_saved_map: bool
+    recharges: int
+    needs_help: bool
+    battery_used_percent: float
+    episode: int
+    blame: dict[str, str]
+    proposed: list[str]
+    wall_seconds: float
+    picture: str
+    interrupted: str
+
+
+class LessonView(SkillReport):
+    """The lesson under way, or the last."""
+
+    number: int
+    open: bool
+
+
+class Notice(TypedDict):
+    """Something that needs a person."""
+
+    number: int
+    kind: NoticeKind
+    text: str
+    at_s: int
+
+
+class JobView(TypedDict):
+    """A goal that a service was given. It has a report once it has ended."""
+
+    number: int
+    goal: str
+    progress: str
+    said: list[str]
+    report: RunReport | None
+
+
+class RobotStatus(Answer, total=False):
+    """With nothing serving, only the emergency stop is known."""
+
+    state: Literal["idle", "working", "paused", "stopped"]
+    fault: str | None
+    battery_percent: float
+    docked: bool
+    pose: list[float]
+    lacks: list[str]
+    floor: int | None
+    job: JobView | None
+    last_stop: dict[str, str | int] | None
+    notices: list[Notice]
+    lesson: LessonView | None
+    frames: int
+
+
+def done(message: str) -> Answer:
+    return {"status": "done", "message": message}

@@ -1,0 +1,1 @@
+"""What the owner has laid down: house rules, limits and schedules."""

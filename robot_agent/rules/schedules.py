@@ -1,0 +1,52 @@
+"""Goals that start by themselves, while `serve` runs."""
+
+import time
+from collections.abc import Callable
+from datetime import datetime, timedelta
+
+from robot_agent.clock import DAYS, parse_days, parse_time
+from robot_agent.errors import InputError
+from robot_agent.store import schedules as stored
+from robot_agent.store.database import Database
+
+MAX_SCHEDULES = 50
+GRACE = timedelta(hours=1)  # a start that is missed, as the robot is busy or off, is made up for this long
+
+
+def add(database: Database, goal: str, at: str, days: str) -> tuple[int, str]:
+    """Returns its number, and words for the owner."""
+    at, days = f"{parse_time(at):%H:%M}", ",".join(DAYS[day] for day in parse_days(days))
+    with database.writing():
+        for same in (old for old in stored.load(database) if (old.goal, old.days, old.at) == (goal, days, at)):
+            stored.remove(database, same.number)
+        if len(stored.load(database)) >= MAX_SCHEDULES:
+            raise InputError(f"There can be {MAX_SCHEDULES} schedules. Remove one first.")
+        number = stored.put(database, stored.Schedule(0, goal, days, at, time.time()))
+    told = "every day" if days.count(",") == 6 else f"on {days}"
+    return (
+        number,
+        f"It will start at {at} {told}, while `robot-agent serve` runs. To end that: schedule remove {number}",
+    )
+
+
+def add_daily(database: Database, goal: str, replaces: Callable[[str], bool]) -> str:
+    """At this time of day, or in place of a schedule whose goal it `replaces`."""
+    at, days = f"{datetime.now():%H:%M}", "daily"
+    for old in (old for old in stored.load(database) if replaces(old.goal)):
+        if old.goal == goal:
+            return ""
+        at, days = old.at, old.days
+        stored.remove(database, old.number)
+    return add(database, goal, at, days)[1]
+
+
+def take_due(database: Database, now: datetime, by: datetime | None = None) -> str | None:
+    """A goal that is due now, and fell due `by` then. It is marked first, so that it is taken only once."""
+    for schedule in stored.load(database):
+        due = datetime.combine(now.date(), parse_time(schedule.at))
+        due -= timedelta(days=due > now)
+        waiting = now - due <= GRACE and schedule.last_s < due.timestamp() and due <= (by or now)
+        if waiting and due.weekday() in parse_days(schedule.days):
+            stored.put(database, schedule._replace(last_s=now.timestamp()))
+            return schedule.goal
+    return None

@@ -1,0 +1,172 @@
+"""One goal's way: find the floor, find or write a skill, run it, learn from the run, and report."""
+
+import json
+import time
+from collections.abc import Callable
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass, field, replace
+from functools import partial
+from pathlib import Path
+from typing import Any, Literal
+
+from robot_agent.errors import InputError
+from robot_agent.learning.episodes import Episode
+from robot_agent.learning.loop import learn
+from robot_agent.learning.proposals import propose_source
+from robot_agent.learning.rehearsals import rehearsal_on
+from robot_agent.learning.teaching import TeachOptions, teach
+from robot_agent.library.interpreter import Interpreter
+from robot_agent.library.library import Library
+from robot_agent.library.sandbox import Program
+from robot_agent.owner import Owner
+from robot_agent.planner.models import Settings
+from robot_agent.rehearsal.trial import Rehearsal
+from robot_agent.reports import RunReport, SkillReport
+from robot_agent.rules import schedules
+from robot_agent.rules.limits import new_skills_wait
+from robot_agent.runtime.job import Job
+from robot_agent.runtime.journal import Entry, Journal
+from robot_agent.runtime.locating import locate
+from robot_agent.runtime.report import floor_report, robot_report
+from robot_agent.runtime.robot import Robot, Tick
+from robot_agent.runtime.task import work
+
+IfNew = Literal["learn", "ask", "refuse"]
+Meanwhile = Callable[[Callable[[], Any]], Any]
+
+
+@dataclass
+class Order:
+    """A goal, and how it is to be done."""
+
+    goal: str
+    owner: Owner = field(default_factory=Owner)
+    settings: Settings = field(default_factory=Settings)
+    program: Program | None = None  # filled in once a skill has been found or written
+    if_new: IfNew | None = None  # for a goal that no skill is known by; with None, the owner's setting decides
+    out: Path | None = None
+    finished: tuple[tuple[str, str], ...] = ()  # steps that an interrupted run of the job got through
+
+    def going_on(self, journal: Journal) -> "Order":
+        """With the job that a restart cut short."""
+        entry = journal.to_go_on()
+        return replace(self, goal=entry.goal, program=entry.program, finished=tuple(entry.finished))
+
+    @property
+    def entry(self) -> Entry:
+        assert self.program
+        sources = [skill.source for skill in self.program.skills]
+        return Entry(goal=self.goal, skills=sources, arguments=self.program.arguments, finished=list(self.finished))
+
+
+def carry_out(order: Order, robot: Robot, library: Library, meanwhile: Meanwhile = lambda slow: slow()) -> RunReport:
+    """All that is slow goes through `meanwhile`, so that a service can do it in a thread while the robot ticks."""
+    robot.start_job()
+    started_s = robot.percept.time_s
+    report: RunReport = {"status": "done", "goal": order.goal, "llm_calls": 0, "tokens": 0, "money": 0.0}
+    try:
+        if (locating := locate(robot, order.owner)) and locating.status not in (None, "done"):
+            report.update({"status": locating.status or "failed", "message": locating.message, "on_saved_map": False})
+            return {**report, **robot_report(robot, started_s)}
+        belief = robot.agent.belief
+        floor_map, today = belief.floor_map.snapshot(), belief.situation()
+        report["on_saved_map"] = floor_map.explored
+        order.program = order.program or library.program_for(order.goal, today)
+        if not order.program:
+            report.update(meanwhile(lambda: _write_skill(order, library, rehearsal_on(library, floor_map, today))))
+            report.pop("events", None)  # those of the rehearsal
+            order.program = library.program_for(report["skill"], today) if report["skill"] else None
+        facts: dict[str, Any] = {"situation": today, "outside": report.get("message", "")}
+        if order.program:
+            facts = _run(order, order.program, robot, library, meanwhile, report)
+        report = {**report, **robot_report(robot, started_s)}
+    finally:
+        robot.end_job()
+    if map_id := belief.floor_map.map_id:
+        facts |= {"status": report["status"], "message": report.get("message", "")[:600], "ended_s": belief.now_s}
+        episode = Episode(map_id=map_id, goal=order.goal, started_s=today.clock.timestamp(), **facts)
+        _learn_from(episode, robot, library, meanwhile, report)
+    if order.program:
+        report.update(meanwhile(floor_report(robot, report, order.out)))
+    return report
+
+
+def write_report(report: RunReport, out: Path | None, started: float) -> RunReport:
+    report["wall_seconds"] = round(time.monotonic() - started, 1)
+    if out:
+        (out / "report.json").write_text(json.dumps(report, indent=1))
+    return {**report, "picture": str(out / "run.png")} if out and "rooms" in report else report
+
+
+def _write_skill(order: Order, library: Library, rehearsal: Rehearsal) -> SkillReport:
+    if order.if_new == "refuse":
+        return {"status": "refused", "skill": None, "message": "No skill is known by that goal now. Teach it again."}
+    waits, previews = order.if_new is None and new_skills_wait(library.database), list[SkillReport]()
+    options = TeachOptions(yes=not waits and order.if_new != "ask", holds_to_budget=False)
+    owner = replace(order.owner, review=previews.append) if waits else order.owner
+    report = teach(order.goal, options, library, order.settings, owner, rehearsal)
+    if not previews or previews[0]["status"] != "ready":
+        return report
+    how = "Preview it in the console, or add --yes."
+    with suppress(InputError):  # only a single function can wait among the changes
+        if (change := propose_source(report["code"], "the planner", library, rehearsal)) and change.status == "waiting":
+            how = f"Approve it with `robot-agent changes approve {change.number}`, and give the goal again."
+    return {**report, "message": f"This new skill waits for your yes. {how} {report['preview'][0]}"}
+
+
+def _run(
+    order: Order, program: Program, robot: Robot, library: Library, meanwhile: Meanwhile, report: RunReport
+) -> dict[str, Any]:
+    """Adds to the report, and returns the facts for the episode."""
+    job = Job(order.goal, program, robot, library, order.settings.budget, order.owner.tell, order.finished)
+    run, journal, entry = job.run, Journal(library.database), order.entry
+
+    def keep_progress(_: Tick) -> None:
+        if run.finished != entry.finished:
+            entry.finished = list(run.finished)
+            robot.checkpoint()
+            robot.threads.write(partial(journal.update, entry))
+
+    def save_map() -> None:
+        while not meanwhile(robot.write_map().result):
+            pass
+
+    with ExitStack() as stack:
+        stack.enter_context(journal.running(entry))
+        stack.callback(save_map)
+        stack.callback(robot.halt)
+        robot.listeners.append(keep_progress)
+        stack.callback(robot.listeners.remove, keep_progress)
+        work(robot, job, order.owner)
+        if job.status == "cancelled" and order.owner.shutting_down.is_set():
+            journal.interrupt(entry)
+    # A cancel, a shut door or a stuck robot says nothing about the skill.
+    if job.status == "done" or run.error:
+        meanwhile(partial(library.add_evidence, program, "run", int(not run.error), int(bool(run.error))))
+    message = job.message
+    if program.skills[0].daily and job.status != "cancelled" and not run.error:
+        message = f"{message} {meanwhile(partial(_repeat_daily, order.goal, program, run, library))}".strip()
+    report.update({"status": job.status or "failed", "message": message, "skill": program.name, "events": run.events})
+    report.update({"recharges": robot.agent.pilot.recharges, "needs_help": job.needs_help})
+    report["battery_used_percent"] = round(run.allowance.battery_used_percent, 1)
+    outside = job.outside or ("; ".join(robot.notices) if job.status != "done" else "")
+    facts = {"skill": program.name, "arguments": program.arguments, "hash": program.hash, "crashed": bool(run.error)}
+    return facts | {"situation": run.began_in, "steps": run.steps, "outside": outside}
+
+
+def _repeat_daily(goal: str, program: Program, run: Interpreter, library: Library) -> str:
+    def same_skill(other: str) -> bool:
+        return (found := library.program_for(other, run.began_in)) is not None and found.name == program.name
+
+    return schedules.add_daily(library.database, goal, same_skill)
+
+
+def _learn_from(episode: Episode, robot: Robot, library: Library, meanwhile: Meanwhile, report: RunReport) -> None:
+    learned, floor_map = meanwhile(partial(learn, episode, library, library.sandbox)), robot.agent.belief.floor_map
+    for room in floor_map.rooms.all:
+        if room.number in floor_map.dirt and (days := learned.experience.gather_days.get(room.name)):
+            floor_map.dirt[room.number] = replace(floor_map.dirt[room.number], gather_days=days)
+    if learned.experience.gather_days:
+        meanwhile(robot.write_map().result)
+    proposed = [f"{change.summary} See: robot-agent changes show {change.number}" for change in learned.proposed]
+    report.update({"episode": learned.episode.number, "blame": learned.blame._asdict(), "proposed": proposed})

@@ -1,0 +1,120 @@
+"""A skill running on the robot itself."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any, TypeVar
+
+from robot_agent.belief.experience import Experience
+from robot_agent.budget import Budget
+from robot_agent.learning.models import recall
+from robot_agent.library.interpreter import Interpreter
+from robot_agent.library.library import Library
+from robot_agent.library.sandbox import Program
+from robot_agent.library.world import World, doing
+from robot_agent.motion.actions import Actions
+from robot_agent.motion.pilot import Behaviour, StuckError
+from robot_agent.primitives.declaration import Primitive
+from robot_agent.rehearsal.trace import rehearse
+from robot_agent.reports import Status
+from robot_agent.runtime.robot import Robot
+from robot_agent.runtime.task import Task
+from robot_agent.situation import Situation
+from robot_agent.steps import Event
+
+RETURN_M_PER_MIN = 12.0
+DOCKING_MIN = 0.3
+Value = TypeVar("Value")
+
+
+class RobotWorld(World):
+    """Each primitive is performed, one wish a tick."""
+
+    def __init__(self, robot: Robot, library: Library, goal: str, tell: Callable[[str], None]) -> None:
+        super().__init__(Experience(), robot.agent.pilot.bounds)
+        self._robot, self._library, self._goal, self._tell = robot, library, goal, tell
+        self._pilot, self._belief, self._actions = robot.agent.pilot, robot.agent.belief, Actions(robot.agent.pilot)
+
+    def recall(self) -> Behaviour[None]:
+        learned = yield from self.compute(partial(recall, self._library, self._belief.floor_map.map_id))
+        self._experience, self._belief.floor_map.guards = replace(learned, profile=self._robot.profile), learned.guards
+
+    @property
+    def experience(self) -> Experience:
+        """With the rules and limits as they are now."""
+        agent, old = self._robot.agent, self._experience
+        if old.ontology is not agent.rules or old.limits is not agent.limits:
+            self._experience = replace(old, ontology=agent.rules, limits=agent.limits)
+        return self._experience
+
+    @property
+    def minutes(self) -> float:
+        return self._pilot.percept.time_s / 60
+
+    @property
+    def battery_used_percent(self) -> float:
+        return self._belief.battery.drained_percent
+
+    @property
+    def minutes_home(self) -> float:
+        return 0.0 if self._pilot.percept.docked else DOCKING_MIN + self._belief.battery.home_m / RETURN_M_PER_MIN
+
+    @property
+    def interruptions(self) -> object:
+        return self._pilot.recharges, self._pilot.held_s
+
+    def situation(self) -> Situation:
+        return self._belief.situation()
+
+    def do(self, primitive: Primitive, arguments: list[Any]) -> Behaviour[Any]:
+        assert primitive.perform
+        return doing(primitive.perform(self._actions, *arguments))
+
+    def foresee(self, program: Program, situation: Situation) -> tuple[float, float, list[Event]]:
+        trace = rehearse(program, situation, self._library.sandbox, self.like_this_goal())
+        return trace.minutes, trace.battery_percent, trace.events
+
+    def explore(self) -> Behaviour[None]:
+        return self._actions.orient()
+
+    def compute(self, work: Callable[[], Value]) -> Behaviour[Value]:
+        return self._pilot.wait_for(work)
+
+    def like_this_goal(self) -> Experience:
+        return recall(self._library, self._belief.floor_map.map_id, self._goal)
+
+    def present_name(self, name: str) -> str:
+        return self._belief.floor_map.present_name(name)
+
+    def tell(self, text: str) -> None:
+        self._tell(text)
+
+    def note_limit(self, reason: str) -> None:
+        self._robot.note_intervention(reason)
+
+
+class Job(Task):
+    """One goal being done. `run` has its steps."""
+
+    def __init__(
+        self, goal: str, program: Program, robot: Robot, library: Library, budget: Budget,
+        tell: Callable[[str], None], finished: Sequence[tuple[str, str]] = (),
+    ) -> None:  # fmt: skip
+        super().__init__()
+        self._world = RobotWorld(robot, library, goal, tell)
+        self.run = Interpreter(program, library.sandbox, self._world, budget, finished)
+
+    def behaviour(self) -> Behaviour[None]:
+        try:
+            yield from self._world.recall()
+            yield from self.run.run()
+            self.end(self.run.status or "failed", self.run.message)
+        except StuckError as error:
+            self.needs_help, steps = True, self.run.steps
+            if error.at and steps and steps[-1].cause == "interrupted":
+                steps[-1].cause, steps[-1].stuck_at = "stuck", error.at
+            self.end("failed", str(error), outside=error.at is None)
+
+    def end(self, status: Status, message: str = "", outside: bool = False) -> None:
+        super().end(status, message, outside)
+        self.run.end(status, message)

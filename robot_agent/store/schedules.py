@@ -1,0 +1,28 @@
+"""The stored schedules."""
+
+from typing import NamedTuple
+
+from robot_agent.store.database import Database
+
+
+class Schedule(NamedTuple):
+    """`last_s` is when it was made, or last fell due."""
+
+    number: int
+    goal: str
+    days: str
+    at: str
+    last_s: float
+
+
+def load(database: Database) -> list[Schedule]:
+    return [Schedule(*row) for row in database.read("SELECT id, goal, days, at, last_s FROM schedules ORDER BY at, id")]
+
+
+def put(database: Database, schedule: Schedule) -> int:
+    """With the number 0, it is a new one."""
+    return database.write("INSERT OR REPLACE INTO schedules VALUES (nullif(?, 0), ?, ?, ?, ?)", *schedule)
+
+
+def remove(database: Database, number: int) -> None:
+    database.write("DELETE FROM schedules WHERE id = ?", number)

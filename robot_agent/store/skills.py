@@ -1,0 +1,52 @@
+"""Every version of every taught skill, the evidence for them, and a cache of embeddings."""
+
+import time
+from typing import NamedTuple
+
+from robot_agent.store.database import Database
+
+
+class Version(NamedTuple):
+    """One version of a skill. With no source, it is a removal."""
+
+    version: int
+    source: str | None
+    goal: str
+    author: str
+    created_s: float
+
+
+def history(database: Database, name: str) -> list[Version]:
+    """Oldest first."""
+    query = "SELECT version, source, goal, author, created_s FROM skill_versions WHERE name = ? ORDER BY version"
+    return [Version(*row) for row in database.read(query, name)]
+
+
+def index(database: Database) -> dict[str, str]:
+    """The facts of each skill that has not been removed, newest first."""
+    return dict(database.read("SELECT name, facts FROM skills ORDER BY id DESC"))
+
+
+def add_version(database: Database, name: str, source: str | None, facts: str | None, goal: str, author: str) -> None:
+    query = """INSERT INTO skill_versions SELECT NULL, ?1, coalesce(max(version), 0) + 1, ?2, ?3, ?4, ?5, ?6
+        FROM skill_versions WHERE name = ?1"""
+    database.write(query, name, source, facts, goal, author, time.time())
+
+
+def add_evidence(database: Database, digest: str, kind: str, passes: int, failures: int) -> None:
+    query = """INSERT INTO evidence VALUES (?, ?, ?, ?) ON CONFLICT (hash, kind)
+        DO UPDATE SET passes = passes + excluded.passes, failures = failures + excluded.failures"""
+    database.write(query, digest, kind, passes, failures)
+
+
+def evidence(database: Database, digest: str) -> list[tuple[str, int, int]]:
+    return database.read("SELECT kind, passes, failures FROM evidence WHERE hash = ?", digest)
+
+
+def embeddings(database: Database, model: str) -> dict[str, bytes]:
+    return dict(database.read("SELECT text, vector FROM embeddings WHERE model = ?", model))
+
+
+def add_embeddings(database: Database, model: str, vectors: dict[str, bytes]) -> None:
+    with database.writing() as db:
+        db.executemany("INSERT OR IGNORE INTO embeddings VALUES (?, ?, ?)", [(model, *row) for row in vectors.items()])

@@ -107,3 +107,15 @@ def test_a_drawn_keep_out_is_respected_behind_a_token(studio):
         assert robot.finished({"job": 1})["status"] == "done"
         path = np.concatenate([part["points"] for part in robot.home()["path"]])
     assert 0.17 < np.hypot(*np.maximum(np.abs(path - (2.0, 1.4)) - (0.4, 0.3), 0).T).min() < 0.35
+
+
+def test_a_job_that_a_crash_cut_short_is_offered_again(studio):
+    with serving(studio, speed=2) as robot:
+        robot.start("go to the bathroom")
+        until(lambda: not robot.status()["docked"])
+        robot.process.kill()
+        robot.process.wait()
+    with serving(studio, speed=100) as robot, opened(robot.url) as page:
+        press(page, "Go on")
+        expect(page.locator(".notice.interrupted")).to_have_count(0)
+        assert [event["target"] for event in robot.finished({"job": 1})["events"]] == ["bathroom"]

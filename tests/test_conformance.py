@@ -69,3 +69,8 @@ def test_rehearsal_is_about_this_robots_battery(studio, monkeypatch):
     predicted, real = both(studio, "clean('bathroom')", "studio")
     agree(predicted, real)
     assert real["battery_used_percent"] > 2
+
+
+def test_a_skill_written_before_the_first_tick_is_rehearsed_with_the_real_charge(studio):
+    report = run("go to the bathroom and then say hello", "studio", studio, battery=60)
+    assert report["llm_calls"] and report["expected_minutes"] == pytest.approx(report["sim_seconds"] / 60, abs=0.2)

@@ -109,6 +109,8 @@ class Robot:
             profile = replace(profile, lacks=(*profile.lacks, "dock"))
         slam = Slam(placement.here, background, floor_map.graph)
         belief = Belief(floor_map, slam, profile, background, self.agent.belief.now_s if now_s is None else now_s)
+        if math.isfinite(self.percept.battery_percent):  # a goal may be rehearsed before the first tick
+            belief.battery.percent = self.percept.battery_percent
         self.agent: Agent = Agent(belief, self.percept, profile, self.keep_out if masked else KeepOut(), background)
         self.placement, self.profile, self.agent.mask_applies, self._revision = placement, profile, masked, None
         if profile.camera:

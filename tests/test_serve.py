@@ -2,6 +2,8 @@
 
 import http.client
 import json
+import os
+import pty
 import subprocess
 import time
 from urllib.parse import urlsplit
@@ -49,6 +51,17 @@ def test_commands_go_to_the_served_robot(studio):
         cli("resume", *state)
         assert robot.run("dock")["docked"]
     assert robot.process.returncode == 0 and cli("status", *state)[0] == 2
+
+
+def test_a_new_goal_at_a_terminal_is_previewed_and_its_cost_is_told(studio):
+    keyboard, terminal = pty.openpty()
+    os.write(keyboard, b"yes\n")
+    with serving(studio, speed=100):
+        words = [*COMMAND, "run", "go to the bathroom and then say hello", "--state", studio]
+        ran = subprocess.run(words, stdin=terminal, capture_output=True, text=True, timeout=120, check=True)
+    os.close(keyboard)
+    os.close(terminal)
+    assert "Keep it?" in ran.stderr and "Cost: 1 model call" in ran.stdout
 
 
 def test_a_goal_handed_over_keeps_to_the_servers_budget(studio):

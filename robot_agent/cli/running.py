@@ -114,6 +114,7 @@ def _options(flags: RobotFlags, out: Path | None) -> "RunOptions":
 
 
 def _hand_over(context: Context, client: Client, goal: str | None, out: Path | None, if_new: str | None) -> RunReport:
+    taught: Any = {}
     if goal and if_new == "ask":  # the preview needs this terminal
         from robot_agent.operations.skills import knows, teach
 
@@ -126,8 +127,9 @@ def _hand_over(context: Context, client: Client, goal: str | None, out: Path | N
         job = client.status(number)["job"]
         for text in job["said"][told:]:
             context.owner.tell(text)
-        if job["report"]:
-            return cast(RunReport, job["report"])
+        if report := job["report"]:
+            spent = {key: report.get(key, 0) + taught[key] for key in ("llm_calls", "tokens", "money") if key in taught}
+            return cast(RunReport, report | spent)
         told = len(job["said"])
         context.owner.progress(job["progress"])
         if context.owner.cancelled.wait(POLL_S):

@@ -4,6 +4,7 @@ import os
 import shutil
 import subprocess
 import threading
+from contextlib import closing
 
 import pytest
 from helpers import COMMAND, cli, run
@@ -12,6 +13,8 @@ from test_stops import told
 
 from robot_agent.belief import saved
 from robot_agent.planner.onboard.adapter import SHIPPED
+from robot_agent.runtime.journal import RUNNING, Entry
+from robot_agent.store.database import Database
 
 
 def test_a_killed_run_keeps_its_first_map_and_offers_to_go_on(tmp_path):
@@ -20,6 +23,8 @@ def test_a_killed_run_keeps_its_first_map_and_offers_to_go_on(tmp_path):
         [*COMMAND, "run", "clean the bathroom and the bedroom", *where], stderr=subprocess.PIPE
     ) as job:
         next(line for line in job.stderr if line.startswith(b"cleaning bedroom"))
+        with closing(Database(tmp_path)) as database:  # progress is written beside the tick, a moment later
+            until(lambda: Entry.model_validate_json(database.setting(RUNNING)).finished)
         job.kill()
     assert "--go-on" in cli("run", "dock", *where)[1]["interrupted"]
     report = cli("run", "--go-on", *where)[1]

@@ -16,6 +16,7 @@ from robot_agent.perception.models.sessions import REPOSITORIES, as_pixels, fetc
 
 LIVING = {"person", "cat", "dog", "bird", "rabbit", "pet", "baby", "child"}
 MAX_OVERLAP = 0.6
+MIN_SIDE_PX = 256  # a smaller frame is enlarged for the detector
 
 
 class Detection(NamedTuple):

@@ -11,7 +11,7 @@ import numpy as np
 from robot_agent.body import CameraMount
 from robot_agent.geometry import Array, Pose
 from robot_agent.perception import images
-from robot_agent.perception.detectors import LIVING, open_detector
+from robot_agent.perception.detectors import LIVING, MIN_SIDE_PX, open_detector
 from robot_agent.perception.floorview import FloorView, Patches, to_floor, to_pixels
 
 DARK = 14  # mean brightness, of 255
@@ -83,7 +83,7 @@ class Vision:
         frame, found = _shrunk(frame), []
         ahead = scan_points[scan_points[:, 0] > self._mount.x_m + 0.02]
         columns = to_pixels(self._mount, frame.shape, ahead)[:, 0]
-        for label, _, (x, y, width, height) in self._detector.detect(frame, frame.shape[1]):
+        for label, _, (x, y, width, height) in self._detector.detect(frame, max(frame.shape[1], MIN_SIDE_PX)):
             if label in LIVING or self._own_detector:
                 # Where its feet meet the floor, or what the LiDAR finds in that direction if that is nearer.
                 feet = to_floor(self._mount, frame.shape, x + width / 2, y + height, FAR_M)

@@ -53,8 +53,8 @@ class SimBody:
             self._scenery = Scenery(
                 self._physics.call, world, floor_slabs(world), np.random.default_rng([options.seed, 1])
             )
-            for mover, _, bodies in self._movers:
-                bodies += [self._scenery.body(part.triangles(), part.colour) for part in mover.parts]
+            for mover in world.movers:
+                self._scenery.add(mover)
         self._move_others(0.0)
         self._lidar = Lidar(world.solids, self._rng)
         self._dirt = FloorDirt(world, profile.swath_m, self._rng)

@@ -15,6 +15,7 @@ from robot_agent.body import CameraMount
 from robot_agent.geometry import Array, Pose
 from robot_agent_sim import textures
 from robot_agent_sim.box import Box, Colour
+from robot_agent_sim.movers import Mover
 from robot_agent_sim.world import World
 
 CAMERA = CameraMount.simulated()
@@ -28,6 +29,7 @@ class Scenery:
 
     def __init__(self, call: Callable[..., Any], world: World, slabs: list[Box], rng: np.random.Generator) -> None:
         self._call, self._rng = call, rng
+        self._movers: list[tuple[Mover, list[int]]] = []
         bearing = rng.uniform(0, math.tau)
         self._light = {
             "lightDirection": (math.cos(bearing), math.sin(bearing), 1.5),
@@ -62,7 +64,17 @@ class Scenery:
         )  # fmt: skip
         return self._call("createMultiBody", 0, -1, look)
 
+    def add(self, mover: Mover) -> None:
+        self._movers.append((mover, [self.body(part.triangles(), part.colour) for part in mover.parts]))
+
+    def place_movers(self) -> None:
+        for mover, bodies in self._movers:
+            turn = pybullet.getQuaternionFromEuler((0, 0, mover.pose.yaw))
+            for body in bodies:
+                self._call("resetBasePositionAndOrientation", body, (*mover.pose.xy, 0), turn)
+
     def photograph(self, pose: Pose, mount: CameraMount) -> Array:
+        self.place_movers()
         eye, target = pose.outward(np.array([(mount.x_m, 0.0), (mount.x_m + 1, 0.0)])).tolist()
         view = pybullet.computeViewMatrix(
             (*eye, mount.height_m), (*target, mount.height_m - math.tan(mount.pitch_rad)), (0, 0, 1)

@@ -93,7 +93,7 @@ class _Lump(_Strict):
 
 
 class _Walker(_Strict):
-    kind: Literal["pet", "person"]
+    kind: Literal["person", "cat", "dog", "pet"]
     round: list[_Point] = Field(min_length=1, max_length=100)
     speed_m_s: float = Field(0.4, gt=0, le=2)
 

@@ -16,7 +16,7 @@ from robot_agent.perception.models.sessions import REPOSITORIES, as_pixels, fetc
 
 LIVING = {"person", "cat", "dog", "bird", "rabbit", "pet", "baby", "child"}
 MAX_OVERLAP = 0.6
-MIN_SIDE_PX = 256  # a smaller frame is enlarged for the detector
+MIN_SIDE_PX = 512  # a smaller frame is enlarged for the detector, which else takes a distant pet for a person
 
 
 class Detection(NamedTuple):

@@ -21,7 +21,10 @@ SHAPES = {
     + [_part(x, y, (0.035, 0.035), (0, 0.06), 0.45) for x in (-0.13, 0.13) for y in (-0.045, 0.045)],
     "person": [_part(0, 0, (0.22, 0.4), (0.85, 1.7), 0.4)]
     + [_part(0, y, (0.12, 0.11), (0, 0.85), 0.25) for y in (-0.1, 0.1)],
+    "dog": [_part(0, 0, (0.4, 0.14), (0.17, 0.32), 0.6), _part(0.26, 0, (0.18, 0.12), (0.3, 0.43), 0.5)]
+    + [_part(x, y, (0.05, 0.045), (0, 0.17), 0.45) for x in (-0.17, 0.135) for y in (-0.047, 0.047)],
 }
+SHAPES["cat"] = SHAPES["pet"]
 
 
 @dataclass
@@ -32,7 +35,7 @@ class Mover:
     pose: Pose
 
     def step(self, time_s: float, seconds: float, robot: Pose, radius_m: float) -> None:
-        raise NotImplementedError
+        """A plain one stands still."""
 
     def gap_m(self, robot: Pose, radius_m: float, at: Pose | None = None) -> float:
         """Between the robot's body and the parts low enough for it to touch."""
@@ -50,7 +53,13 @@ class Walker(Mover):
 
     def __init__(self, kind: str, round_: Array, speed_m_s: float) -> None:
         super().__init__(SHAPES[kind], Pose(*round_[0].tolist()))
-        self._round, self._speed_m_s = round_, speed_m_s
+        self.kind, self._speed_m_s = kind, speed_m_s
+        self.walk(round_)
+
+    def walk(self, round_: Array) -> None:
+        """Puts it at the first point of this round, and starts it along."""
+        self._round, self.pose = round_, Pose(*round_[0].tolist())
+        self.walked_m = 0.0  # since it last stood, which sets how its legs are drawn
         self._target, self._way = 1 % len(round_), 1
         self._rested_s = 0.0
 
@@ -65,7 +74,9 @@ class Walker(Mover):
             self._way *= -1 if blocked else 1
             self._target = (self._target + self._way) % len(self._round)
             self._rested_s = time_s + PAUSE_S * (0.5 if blocked else 1)
+            self.walked_m = 0.0
         else:
+            self.walked_m += self.pose.distance_m(ahead)
             self.pose = ahead
 
 

@@ -3,10 +3,11 @@
 import math
 import tempfile
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
+import cv2
 import numpy as np
 import pybullet
 from PIL import Image
@@ -15,12 +16,14 @@ from robot_agent.body import CameraMount
 from robot_agent.geometry import Array, Pose
 from robot_agent_sim import textures
 from robot_agent_sim.box import Box, Colour
-from robot_agent_sim.movers import Mover
+from robot_agent_sim.figures import figure, stance
+from robot_agent_sim.movers import Mover, Walker
 from robot_agent_sim.world import World
 
 CAMERA = CameraMount.simulated()
 SIZE_PX = (256, 144)
 TILE_M = 2.0  # the renderer draws every triangle of a mesh in view, so far ones are kept in other meshes
+SMOOTH_FROM_M = 0.1  # a figure that comes nearer than this is large enough as it is
 STEP_M = (0.25, 0.18)  # tread and rise
 
 
@@ -57,45 +60,101 @@ class Scenery:
     def body(self, triangles: Array, colour: Colour, **more: Any) -> int:
         normals = np.cross(triangles[:, 1] - triangles[:, 0], triangles[:, 2] - triangles[:, 0])
         normals /= np.maximum(np.linalg.norm(normals, axis=1, keepdims=True), 1e-12)
-        look = self._call(
-            "createVisualShape", pybullet.GEOM_MESH, rgbaColor=(*colour, 1), specularColor=(0, 0, 0),
-            vertices=triangles.reshape(-1, 3).tolist(), indices=list(range(3 * len(triangles))),
-            normals=normals.repeat(3, axis=0).tolist(), **more,
-        )  # fmt: skip
-        return self._call("createMultiBody", 0, -1, look)
+        faces = np.arange(3 * len(triangles))
+        return self._mesh(triangles.reshape(-1, 3), faces, normals.repeat(3, axis=0), colour, **more)
 
     def add(self, mover: Mover) -> None:
-        self._movers.append((mover, [self.body(part.triangles(), part.colour) for part in mover.parts]))
+        if not isinstance(mover, Walker):
+            self._movers.append((mover, [self.body(part.triangles(), part.colour) for part in mover.parts]))
+            return
+        pieces, texture, *_ = figure(mover.kind)
+        bodies = [self._mesh(p.vertices, p.faces, p.normals, (1, 1, 1), uvs=p.uvs.tolist()) for p in pieces]
+        self._cover(bodies, texture)
+        self._movers.append((mover, bodies))
 
     def place_movers(self) -> None:
         for mover, bodies in self._movers:
-            turn = pybullet.getQuaternionFromEuler((0, 0, mover.pose.yaw))
-            for body in bodies:
-                self._call("resetBasePositionAndOrientation", body, (*mover.pose.xy, 0), turn)
+            joints = stance(mover.kind, mover.walked_m) if isinstance(mover, Walker) else [(0, 0, 0)] * len(bodies)
+            for body, (x_m, z_m, pitch_rad) in zip(bodies, joints, strict=True):
+                turn = pybullet.getQuaternionFromEuler((0, pitch_rad, mover.pose.yaw))
+                self._call("resetBasePositionAndOrientation", body, (*mover.pose.then(Pose(x_m)).xy, z_m), turn)
 
     def photograph(self, pose: Pose, mount: CameraMount) -> Array:
-        self.place_movers()
         eye, target = pose.outward(np.array([(mount.x_m, 0.0), (mount.x_m + 1, 0.0)])).tolist()
-        view = pybullet.computeViewMatrix(
-            (*eye, mount.height_m), (*target, mount.height_m - math.tan(mount.pitch_rad)), (0, 0, 1)
-        )
-        width, height = SIZE_PX
-        upright_deg = math.degrees(2 * math.atan(math.tan(mount.fov_rad / 2) * height / width))
-        lens = pybullet.computeProjectionMatrixFOV(upright_deg, width / height, 0.01, 6)
-        options = {"renderer": pybullet.ER_TINY_RENDERER, "flags": pybullet.ER_NO_SEGMENTATION_MASK, **self._light}
-        rgba = self._call("getCameraImage", width, height, view, lens, **options)[2]
-        pixels = np.asarray(rgba, np.uint8).reshape(height, width, 4)[..., :3]
-        return (pixels + self._rng.integers(-3, 4, (height, width, 1), np.int16)).clip(0, 255).astype(np.uint8)
+        aim = (*target, mount.height_m - math.tan(mount.pitch_rad))
+        pixels = self._render((*eye, mount.height_m), aim, SIZE_PX, mount.fov_rad, 6)
+        return (pixels + self._rng.integers(-3, 4, (*pixels.shape[:2], 1), np.int16)).clip(0, 255).astype(np.uint8)
+
+    def view(self, eye_xyz: Sequence[float], target_xyz: Sequence[float], size_px: tuple[int, int]) -> Array:
+        """A picture from anywhere, without noise. `size_px` is its width and height."""
+        return self._render(eye_xyz, target_xyz, size_px, math.radians(60), 30)
+
+    def _render(
+        self, eye: Sequence[float], target: Sequence[float], size_px: tuple[int, int], fov_rad: float, far_m: float
+    ) -> Array:
+        self.place_movers()
+        plumb = math.dist(eye[:2], target[:2]) < 1e-6
+        view = pybullet.computeViewMatrix(eye, target, (0, 1, 0) if plumb else (0, 0, 1))
+        width, height = size_px
+        upright_deg = math.degrees(2 * math.atan(math.tan(fov_rad / 2) * height / width))
+        lens = np.reshape(pybullet.computeProjectionMatrixFOV(upright_deg, width / height, 0.01, far_m), (4, 4))
+        pixels, _ = self._shoot(view, lens, width, height, pybullet.ER_NO_SEGMENTATION_MASK)
+        for mover, bodies in self._movers:
+            if isinstance(mover, Walker):
+                self._smooth(pixels, view, lens, mover, bodies)
+        return pixels
+
+    def _smooth(self, pixels: Array, view: Sequence[float], lens: Array, walker: Walker, bodies: list[int]) -> None:
+        """A real pixel averages the light on it, and the renderer takes one sample, which breaks up ears and legs.
+
+        More samples for the whole frame would be slow, so only a figure's own pixels are drawn again.
+        """
+        height, width, _ = pixels.shape
+        hull = figure(walker.kind).hull
+        corners = np.column_stack([walker.pose.outward(hull[:, :2]), hull[:, 2], np.ones(len(hull))])
+        x, y, _, depth_m = (corners @ np.reshape(view, (4, 4)) @ lens).T
+        if depth_m.min() < SMOOTH_FROM_M:
+            return
+        spots = (np.column_stack([x, -y]) / depth_m[:, None] + 1) / 2 * (width, height)
+        (left, top), (right, bottom) = np.clip([spots.min(0) - 1, spots.max(0) + 2], 0, (width, height)).astype(int)
+        window = pixels[top:bottom, left:right]
+        if not window.size:
+            return
+        rows, columns, _ = window.shape
+        crop = np.diag([width / columns, height / rows, 1, 1])
+        crop[3, :2] = (width - left - right) / columns, (top + bottom - height) / rows
+        samples = 3 if rows * columns < 1200 else 2
+        fine, owners = self._shoot(view, lens @ crop, samples * columns, samples * rows, 0)
+        own = np.isin(owners, bodies).reshape(rows, samples, columns, samples).any(axis=(1, 3))
+        window[own] = cv2.resize(fine, (columns, rows), interpolation=cv2.INTER_AREA)[own]
+
+    def _shoot(self, view: Sequence[float], lens: Array, width: int, height: int, flags: int) -> tuple[Array, Array]:
+        """The pixels, and which body each one shows."""
+        options = {"renderer": pybullet.ER_TINY_RENDERER, "flags": flags, **self._light}
+        _, _, rgba, _, owners = self._call("getCameraImage", width, height, view, lens.ravel().tolist(), **options)
+        return np.asarray(rgba, np.uint8).reshape(height, width, 4)[..., :3].copy(), owners
+
+    def _mesh(self, vertices: Array, faces: Array, normals: Array, colour: Colour, **more: Any) -> int:
+        look = self._call(
+            "createVisualShape", pybullet.GEOM_MESH, rgbaColor=(*colour, 1), specularColor=(0, 0, 0),
+            vertices=vertices.tolist(), indices=faces.tolist(), normals=normals.tolist(), **more,
+        )  # fmt: skip
+        return self._call("createMultiBody", 0, -1, look)
+
+    def _cover(self, bodies: list[int], texture: Array) -> None:
+        with tempfile.TemporaryDirectory() as folder:
+            path = Path(folder, "texture.bmp")
+            Image.fromarray(texture).save(path)
+            loaded = self._call("loadTexture", str(path))
+        for body in bodies:
+            self._call("changeVisualShape", body, -1, textureUniqueId=loaded)
 
     def _lay(self, kind: str, extent: Box, pieces: list[Box], height_m: float) -> None:
         flat = np.concatenate([piece.corners()[[0, 1, 2, 0, 2, 3]] for piece in pieces])
         uvs = extent.pose.inward(flat) / (extent.length_m, extent.width_m) + 0.5
         triangles = np.column_stack([flat, np.full(len(flat), height_m)]).reshape(-1, 3, 3)
         body = self.body(triangles, (1, 1, 1), uvs=uvs.clip(0, 0.9999).tolist())
-        with tempfile.TemporaryDirectory() as folder:
-            path = Path(folder, "texture.bmp")
-            Image.fromarray(textures.draw(kind, extent.length_m, extent.width_m, extent.colour, self._rng)).save(path)
-            self._call("changeVisualShape", body, -1, textureUniqueId=self._call("loadTexture", str(path)))
+        self._cover([body], textures.draw(kind, extent.length_m, extent.width_m, extent.colour, self._rng))
 
 
 def _staircase(drop: Box) -> list[Box]:

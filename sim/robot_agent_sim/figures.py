@@ -3,7 +3,6 @@
 import math
 from collections.abc import Callable
 from functools import cache
-from itertools import product
 from typing import NamedTuple
 
 import cv2
@@ -46,7 +45,6 @@ class Figure(NamedTuple):
     pieces: list[Piece]
     texture: Array
     stride_m: float
-    hull: Array  # points in metres that enclose it at any moment of its stride
 
 
 def _mix(under: Colour | Array, over: Colour | Array, share: Array) -> Array:
@@ -75,50 +73,49 @@ def _pair(*tubes: Tube) -> list[Tube]:
 
 
 def _cat() -> list[Tube]:
-    """Black and white. Seen this small, a tabby was taken for a giraffe and a ginger cat for a dog."""
+    """Black, with a low head. Seen this small, a tabby is taken for a giraffe, and a tall cat head-on for a person."""
 
     def coat(points: Array, normals: Array) -> Array:
         fur = _mix((0.13, 0.12, 0.12), (0.09, 0.09, 0.09), 0.4 + 0.3 * _mottle(points, 4))
-        white = _near(points, (16, 0, 16), (5, 4, 7)) + _near(points, (23.5, 0, 21.8), (4, 3, 2.6))
-        return _mix(fur, WHITE, white + ((3.5 - points[..., 2]) / 1.5).clip(0))
+        return _mix(fur, WHITE, (3.5 - points[..., 2]) / 1.5)
 
     def ear(points: Array, normals: Array) -> Array:
         return _mix(coat(points, normals), PINK, 2 * normals[..., 0] - 1.4)
 
     # fmt: off
     return [
-        Tube(coat, [(-11.5, 0, 17, 5.6, 6), (-4, 0, 16.3, 6.5, 6.8), (4, 0, 16, 6.2, 6.4), (11, 0, 16.3, 5.6, 6.3)]),
-        Tube(coat, [(12, 0, 17.5, 5, 5), (17.5, 0, 22.5, 4.2, 4.2)]),
-        Tube(coat, [(18, 0, 24, 5.2, 4.5), (19.5, 0, 23.8, 5.2, 4.4)]),
-        Tube(coat, [(22, 0, 22.4, 2.6, 2), (23.2, 0, 22.2, 2.2, 1.7)]),
-        Tube(coat, [(-15, 0, 20, 2, 2), (-21, 0, 23, 1.7, 1.7), (-24.5, 1, 30, 1.8, 1.8), (-24, 2, 37, 1.8, 1.8),
-                    (-20.5, 3, 41, 1.4, 1.4)]),
-        _ball(PINK, 24.6, 0, 23, 0.6),
+        Tube(coat, [(-11.5, 0, 14, 5.6, 6), (-4, 0, 13.3, 6.5, 6.8), (4, 0, 13, 6.2, 6.4), (11, 0, 13.3, 5.6, 6.3)]),
+        Tube(coat, [(12, 0, 14, 5.2, 5.2), (18, 0, 16.5, 4.6, 4.6)]),  # neck
+        Tube(coat, [(19.5, 0, 17.5, 5.2, 4.5), (21, 0, 17.3, 5.2, 4.4)]),  # head
+        Tube(coat, [(23.5, 0, 15.9, 2.6, 2), (24.7, 0, 15.7, 2.2, 1.7)]),  # muzzle
+        Tube(coat, [(-15, 0, 17, 2, 2), (-21, 0, 20, 1.7, 1.7), (-24.5, 1, 27, 1.8, 1.8), (-24, 2, 34, 1.8, 1.8),
+                    (-20.5, 3, 38, 1.4, 1.4)]),  # tail
+        _ball(PINK, 26.1, 0, 16.5, 0.6),
         *_pair(
-            Tube(ear, [(18.3, 2.8, 26.3, 2.4, 2), (18.8, 3.6, 29.3, 1.6, 1.2), (19.2, 4.3, 32.2, 0.2, 0.2)]),
-            _ball((0.75, 0.8, 0.3), 22.4, 2.1, 24.9, 1.1),
-            _ball(BLACK, 23.1, 2.25, 24.9, 0.55),
-            Tube(coat, [(11, 3.4, 16, 2.6, 3.8), (10.5, 3.6, 10, 2.2, 2.5), (11.5, 3.4, 3.5, 1.6, 1.7),
-                        (12.5, 3.4, 1.6, 1.9, 1.9)], 1, (11, 16)),
-            Tube(coat, [(-12, 3.4, 16.5, 3.2, 5.2), (-11, 4, 11.5, 2.7, 4), (-15, 4, 6.5, 1.6, 1.8),
-                        (-14.3, 4, 3, 1.5, 1.5), (-13, 4, 1.6, 1.9, 1.8)], -1, (-12, 16)),
+            Tube(ear, [(19.8, 2.8, 19.8, 2.4, 2), (20.3, 3.6, 22.8, 1.6, 1.2), (20.7, 4.3, 25.7, 0.2, 0.2)]),
+            _ball((0.75, 0.8, 0.3), 23.9, 2.1, 18.4, 1.1),  # eye
+            _ball(BLACK, 24.6, 2.25, 18.4, 0.55),
+            Tube(coat, [(11, 3.4, 13, 2.6, 3.8), (10.5, 3.6, 7.5, 2.2, 2.5), (11.5, 3.4, 2.8, 1.6, 1.7),
+                        (12.5, 3.4, 1.4, 1.9, 1.9)], 1, (11, 14)),
+            Tube(coat, [(-12, 3.4, 13.5, 3.2, 5.2), (-11, 4, 8.6, 2.7, 4), (-15, 4, 4.9, 1.6, 1.8),
+                        (-14.3, 4, 2.3, 1.5, 1.5), (-13, 4, 1.4, 1.9, 1.8)], -1, (-12, 14)),
         ),
     ]
     # fmt: on
 
 
 def _dog() -> list[Tube]:
-    """A yellow retriever. Dark dogs were taken for people, and a beagle for a horse."""
-    coat, ear = (0.88, 0.7, 0.45), (0.57, 0.45, 0.29)
+    """A yellow retriever. Dark dogs are taken for people, and a beagle for a horse."""
+    coat, ear, tongue = (0.88, 0.7, 0.45), (0.57, 0.45, 0.29), (0.85, 0.35, 0.4)
     # fmt: off
     return [
         Tube(coat, [(-18, 0, 33, 7.2, 7.2), (-9, 0, 33, 7, 7), (4, 0, 30.5, 8.8, 9.8), (16, 0, 30.5, 8.6, 10.3)]),
-        Tube(coat, [(18, 0, 33, 7.4, 8), (24, 0, 41, 5.8, 6.2), (28, 0, 47, 5.2, 5.4)]),
-        Tube((0.7, 0.1, 0.1), [(23.6, 0, 40.5, 6.3, 6.7), (24.8, 0, 42.3, 6.1, 6.5)]),
-        Tube(coat, [(29, 0, 49.5, 6, 5.8), (31.5, 0, 49.5, 5.8, 5.6)]),
-        Tube(coat, [(34, 0, 48, 4, 3.5), (42, 0, 47, 3, 2.6)]),
-        Tube(coat, [(33, 0, 45, 3.2, 2), (40.5, 0, 42, 2.2, 1.1)]),
-        Tube((0.85, 0.35, 0.4), [(37, 0, 44.5, 1.6, 0.6), (42, 0, 43.2, 1.7, 0.5), (43.5, 0, 40.5, 1.5, 0.5)]),
+        Tube(coat, [(18, 0, 33, 7.4, 8), (24, 0, 41, 5.8, 6.2), (28, 0, 47, 5.2, 5.4)]),  # neck
+        Tube((0.7, 0.1, 0.1), [(23.6, 0, 40.5, 6.3, 6.7), (24.8, 0, 42.3, 6.1, 6.5)]),  # collar
+        Tube(coat, [(29, 0, 49.5, 6, 5.8), (31.5, 0, 49.5, 5.8, 5.6)]),  # head
+        Tube(coat, [(34, 0, 48, 4, 3.5), (42, 0, 47, 3, 2.6)]),  # muzzle
+        Tube(coat, [(33, 0, 45, 3.2, 2), (40.5, 0, 42, 2.2, 1.1)]),  # jaw
+        Tube(tongue, [(37, 0, 44.5, 1.6, 0.6), (42, 0, 43.2, 1.7, 0.5), (43.5, 0, 40.5, 1.5, 0.5)]),
         Tube(coat, [(-22, 0, 37, 2.4, 2.4), (-29, 0, 41, 2.1, 2.1), (-33, 0, 48, 1.8, 1.8), (-33, 0, 55, 0.8, 0.8)]),
         _ball(BLACK, 44, 0, 48, 1.8),
         *_pair(
@@ -170,7 +167,7 @@ def _person() -> list[Tube]:
 
 
 # How each is made, its size against that, and its stride. The dog is a young one, so that its head stays in the frame.
-KINDS = {"person": (_person, 1, 1.1), "dog": (_dog, 0.78, 0.36), "cat": (_cat, 1, 0.28), "pet": (_cat, 1, 0.28)}
+KINDS = {"person": (_person, 1, 1.1), "dog": (_dog, 0.78, 0.36), "cat": (_cat, 1.1, 0.28), "pet": (_cat, 1.1, 0.28)}
 
 
 def _unit(vectors: Array) -> Array:
@@ -227,14 +224,11 @@ def figure(kind: str) -> Figure:
     for (swing, (x, z)), group in meshes.items():
         vertices, normals, uvs, faces = (np.concatenate(arrays) for arrays in zip(*group, strict=True))
         pieces.append(Piece(vertices, normals, uvs, faces, swing, (scale * x / 100, scale * z / 100)))
-    whole = np.concatenate([piece.vertices + np.insert(piece.joint_m, 1, 0) for piece in pieces])
-    reach_m = (0.1 * stride_m, 0, 0)
-    hull = np.array(list(product(*zip(whole.min(axis=0) - reach_m, whole.max(axis=0) + reach_m, strict=True))))
-    return Figure(pieces, np.concatenate(tiles), stride_m, hull)
+    return Figure(pieces, np.concatenate(tiles), stride_m)
 
 
 def stance(kind: str, walked_m: float) -> list[tuple[float, float, float]]:
     """For each piece, the x and z of its joint in metres, and its pitch."""
-    pieces, _, stride_m, _ = figure(kind)
+    pieces, _, stride_m = figure(kind)
     swing_rad = SWING_RAD * math.sin(math.tau * walked_m / stride_m)
     return [(*piece.joint_m, piece.swing * swing_rad) for piece in pieces]

@@ -23,7 +23,7 @@ from robot_agent_sim.world import World
 CAMERA = CameraMount.simulated()
 SIZE_PX = (256, 144)
 TILE_M = 2.0  # the renderer draws every triangle of a mesh in view, so far ones are kept in other meshes
-SMOOTH_FROM_M = 0.1  # a figure that comes nearer than this is large enough as it is
+SMALL_FIGURE_PX = 900  # in area
 STEP_M = (0.25, 0.18)  # tread and rise
 
 
@@ -67,7 +67,7 @@ class Scenery:
         if not isinstance(mover, Walker):
             self._movers.append((mover, [self.body(part.triangles(), part.colour) for part in mover.parts]))
             return
-        pieces, texture, *_ = figure(mover.kind)
+        pieces, texture, _ = figure(mover.kind)
         bodies = [self._mesh(p.vertices, p.faces, p.normals, (1, 1, 1), uvs=p.uvs.tolist()) for p in pieces]
         self._cover(bodies, texture)
         self._movers.append((mover, bodies))
@@ -98,41 +98,34 @@ class Scenery:
         width, height = size_px
         upright_deg = math.degrees(2 * math.atan(math.tan(fov_rad / 2) * height / width))
         lens = np.reshape(pybullet.computeProjectionMatrixFOV(upright_deg, width / height, 0.01, far_m), (4, 4))
-        pixels, _ = self._shoot(view, lens, width, height, pybullet.ER_NO_SEGMENTATION_MASK)
-        for mover, bodies in self._movers:
-            if isinstance(mover, Walker):
-                self._smooth(pixels, view, lens, mover, bodies)
+        figures = [bodies for mover, bodies in self._movers if isinstance(mover, Walker)]
+        pixels, owners = self._shoot(view, lens, width, height, bool(figures))
+        for bodies in figures:
+            if (shown := np.isin(owners, bodies).reshape(height, width)).any():
+                self._smooth(pixels, shown, view, lens, bodies)
         return pixels
 
-    def _smooth(self, pixels: Array, view: Sequence[float], lens: Array, walker: Walker, bodies: list[int]) -> None:
-        """A real pixel averages the light on it, and the renderer takes one sample, which breaks up ears and legs.
+    def _smooth(self, pixels: Array, shown: Array, view: Sequence[float], lens: Array, bodies: list[int]) -> None:
+        """A real pixel averages the light on it, but the renderer takes one sample, which breaks up ears and legs.
 
         More samples for the whole frame would be slow, so only a figure's own pixels are drawn again.
         """
-        height, width, _ = pixels.shape
-        hull = figure(walker.kind).hull
-        corners = np.column_stack([walker.pose.outward(hull[:, :2]), hull[:, 2], np.ones(len(hull))])
-        x, y, _, depth_m = (corners @ np.reshape(view, (4, 4)) @ lens).T
-        if depth_m.min() < SMOOTH_FROM_M:
-            return
-        spots = (np.column_stack([x, -y]) / depth_m[:, None] + 1) / 2 * (width, height)
-        (left, top), (right, bottom) = np.clip([spots.min(0) - 1, spots.max(0) + 2], 0, (width, height)).astype(int)
-        window = pixels[top:bottom, left:right]
-        if not window.size:
-            return
-        rows, columns, _ = window.shape
+        height, width = shown.shape
+        left, top, columns, rows = cv2.boundingRect(cv2.dilate(shown.astype(np.uint8), np.ones((5, 5), np.uint8)))
         crop = np.diag([width / columns, height / rows, 1, 1])
-        crop[3, :2] = (width - left - right) / columns, (top + bottom - height) / rows
-        samples = 3 if rows * columns < 1200 else 2
-        fine, owners = self._shoot(view, lens @ crop, samples * columns, samples * rows, 0)
-        own = np.isin(owners, bodies).reshape(rows, samples, columns, samples).any(axis=(1, 3))
-        window[own] = cv2.resize(fine, (columns, rows), interpolation=cv2.INTER_AREA)[own]
+        crop[3, :2] = (width - 2 * left - columns) / columns, (2 * top + rows - height) / rows
+        samples = 3 if rows * columns < SMALL_FIGURE_PX else 2  # each way
+        fine, owners = self._shoot(view, lens @ crop, samples * columns, samples * rows, True)
+        window = np.s_[top : top + rows, left : left + columns]
+        own = shown[window] | np.isin(owners, bodies).reshape(rows, samples, columns, samples).any(axis=(1, 3))
+        pixels[window][own] = cv2.resize(fine, (columns, rows), interpolation=cv2.INTER_AREA)[own]
 
-    def _shoot(self, view: Sequence[float], lens: Array, width: int, height: int, flags: int) -> tuple[Array, Array]:
-        """The pixels, and which body each one shows."""
+    def _shoot(self, view: Sequence[float], lens: Array, width: int, height: int, owned: bool) -> tuple[Array, Array]:
+        """The pixels and, if `owned`, which body each one shows."""
+        flags = 0 if owned else pybullet.ER_NO_SEGMENTATION_MASK
         options = {"renderer": pybullet.ER_TINY_RENDERER, "flags": flags, **self._light}
         _, _, rgba, _, owners = self._call("getCameraImage", width, height, view, lens.ravel().tolist(), **options)
-        return np.asarray(rgba, np.uint8).reshape(height, width, 4)[..., :3].copy(), owners
+        return np.asarray(rgba, np.uint8).reshape(height, width, 4)[..., :3].copy(), np.asarray(owners if owned else ())
 
     def _mesh(self, vertices: Array, faces: Array, normals: Array, colour: Colour, **more: Any) -> int:
         look = self._call(

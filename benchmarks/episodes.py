@@ -71,7 +71,9 @@ def kidnap(job: tuple[Path, int]) -> float:
         run_goal("map the house", options, context)
         with open_robot(options, context, {}) as robot:
             program, belief = context.library.known_goal("clean", Vocabulary()), robot.agent.belief
-            robot.agent.behaviour = Job("", program, robot, context.library, context.settings.budget, print).behaviour()
+            robot.agent.behaviour = Job(
+                "", program, robot, context.library, context.settings.budget, context.owner
+            ).behaviour()
             for _ in range(200):
                 robot.tick()
             plan = robot.agent.pilot.survey().floor()

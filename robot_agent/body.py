@@ -1,6 +1,7 @@
 """What passes between the agent and a robot. A new robot implements `Body`."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -11,11 +12,13 @@ import numpy as np
 from robot_agent.geometry import Array, Point, Pose
 
 __all__ = [
-    "Body", "BodyOptions", "Briefing", "CameraMount", "Command", "Percept", "Pose", "Power", "RobotProfile", "Scan",
+    "Actuator", "Body", "BodyOptions", "Briefing", "CameraMount", "Command", "Part", "PartOptions", "Percept", "Pose",
+    "Power", "RobotProfile", "Scan",
 ]  # fmt: skip
 
 Power = Literal["off", "quiet", "normal", "max"]
 TICK_S = 0.1
+USUAL_PARTS = ("cliff sensors", "bumper", "dock", "vacuum", "battery gauge")
 MIN_RANGE_M, MAX_RANGE_M = 0.05, 40.0
 
 
@@ -34,6 +37,17 @@ class CameraMount:
 
 
 @dataclass(frozen=True)
+class Actuator:
+    """Something besides the wheels and the vacuum that takes a number, such as a joint's position or a pump's rate."""
+
+    name: str
+    low: float = 0.0
+    high: float = 1.0
+    reach_m: float = 0.0  # beyond the body's rim. If it has any, it rests while a person or pet is near that
+    stowed: float | None = None  # where it is sent while the wheels turn, unless it is wished elsewhere
+
+
+@dataclass(frozen=True)
 class RobotProfile:
     """A round differential-drive robot. Bearings are counter-clockwise from its front."""
 
@@ -48,12 +62,16 @@ class RobotProfile:
     charge_min: float = 180.0
     height_m: float = 0.10
     camera: CameraMount | None = None
-    lacks: tuple[str, ...] = ()  # of "cliff sensors", "bumper", "dock", "vacuum" and "battery gauge"
+    lacks: tuple[str, ...] = ()  # of the USUAL_PARTS
     extras: tuple[str, ...] = ()  # parts that a package's own primitives require, such as "arm"
+    actuators: tuple[Actuator, ...] = ()
+    sensors: tuple[str, ...] = ()  # the keys of `Percept.readings`
+    dry_runs: bool = False  # with no vacuum, a stored cleaning skill drives its pattern all the same
 
     def has(self, part: str) -> bool:
-        usual = ("cliff sensors", "bumper", "dock", "vacuum", "battery gauge", *["camera"] * bool(self.camera))
-        return part in (*usual, *self.extras) and part not in self.lacks
+        usual = (*USUAL_PARTS, *["camera"] * bool(self.camera))
+        added = (*self.extras, *self.sensors, *(actuator.name for actuator in self.actuators))
+        return part in (*usual, *added) and part not in self.lacks
 
 
 @dataclass(frozen=True)
@@ -92,16 +110,21 @@ class Percept:
     on_carpet: bool = False
     frame: Array | None = None  # a new camera image, RGB
     sight: bytes | None = None  # in its place, what a perception process has made of one
+    readings: Mapping[str, Any] = field(default_factory=dict, hash=False)  # of the profile's `sensors`, as JSON values
 
 
 @dataclass(frozen=True)
 class Command:
-    """A body stops by itself once its clock passes `expires_s`. The default is a stop."""
+    """A body stops by itself once its clock passes `expires_s`. The default is a stop.
+
+    An actuator that is left out rests, as all do in a stop: a joint stays where it is, and a pump is off.
+    """
 
     speed_m_s: float = 0.0
     turn_rad_s: float = 0.0
     power: Power = "off"
     expires_s: float = 0.0
+    actuators: Mapping[str, float] = field(default_factory=dict, hash=False)
 
 
 @dataclass(frozen=True)
@@ -124,6 +147,7 @@ class BodyOptions:
     battery_percent: float = 100.0
     robot: str = "sim"  # a body's name, or a profile for the serial body
     keep_truth: bool = True
+    video: Path | None = None  # for a simulated body to film itself into
 
 
 class Body(Protocol):
@@ -140,3 +164,29 @@ class Body(Protocol):
 
     def close(self, out: Path | None) -> dict[str, Any]:
         """Release the robot. Write the body's own records to `out`, and return facts for the report."""
+
+
+@dataclass(frozen=True)
+class PartOptions:
+    """What a part is opened with. In the simulator, `client` and `robot` are PyBullet's ids, and otherwise None."""
+
+    settings: Mapping[str, Any] = field(default_factory=dict)  # from the profile
+    client: int | None = None
+    robot: int | None = None
+
+
+class Part(Protocol):
+    """Actuators and sensors that a profile adds to a robot. Register the class in `robot_agent.parts`."""
+
+    actuators: tuple[Actuator, ...]  # both are read from the class, before it is opened
+    sensors: tuple[str, ...]
+
+    def __init__(self, options: PartOptions) -> None: ...
+
+    def sense(self) -> Mapping[str, Any]:
+        """A JSON value for each sensor. It must return at once."""
+
+    def act(self, values: Mapping[str, float]) -> None:
+        """An actuator that is left out must rest. It must return at once."""
+
+    def close(self) -> None: ...

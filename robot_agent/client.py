@@ -53,6 +53,10 @@ class Client:
             time.sleep(POLL_S)
         return dict(report)
 
+    def answer(self, text: str) -> Report:
+        """To the question in `status()["question"]`."""
+        return self.request("POST", "answer", {"text": text})
+
     def cancel(self) -> Report:
         return self.request("POST", "cancel")
 

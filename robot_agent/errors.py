@@ -7,3 +7,6 @@ class InputError(Exception):
 
 class SkillError(Exception):
     """A skill is malformed, or failed while running. The message is for the owner and the planner."""
+
+    traceback = ""  # the lines that were running, if the skill's own code raised it
+    functions: tuple[str, ...] = ()  # that those lines are in, the outermost first

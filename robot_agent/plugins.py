@@ -13,5 +13,7 @@ def plugin_names(kind: str) -> list[str]:
 def plugin(kind: str, name: str) -> Any:
     found = entry_points(group=f"robot_agent.{kind}")
     if name not in found.names:
-        raise InputError(f"{name[:60]!r} is not among the known {kind}: {', '.join(sorted(found.names))}.")
+        raise InputError(
+            f"{name[:60]!r} is not among the known {kind}: {', '.join(sorted(found.names)) or 'none is installed'}."
+        )
     return found[name].load()

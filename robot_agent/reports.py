@@ -11,7 +11,7 @@ Status = Literal[
     "done", "learned", "partial", "failed", "cancelled", "refused", "unclear", "over_budget", "unavailable", "error",
     "ready", "thinking", "waiting",
 ]  # fmt: skip
-NoticeKind = Literal["stuck", "fault", "interrupted", "bin", "missed", "said", "proposed"]
+NoticeKind = Literal["stuck", "fault", "interrupted", "bin", "missed", "said", "proposed", "photo"]
 
 
 class Answer(TypedDict):
@@ -30,9 +30,31 @@ class Cost(TypedDict, total=False):
 
 
 class PhysicsTrial(Answer):
-    """A run in a PyBullet twin of the map."""
+    """A run in a PyBullet twin of the map. With the status unavailable, the message says why there was none."""
 
     minutes: float
+
+
+class Repair(Answer, Cost, total=False):
+    """With the number of the change, if a repair waits for the owner."""
+
+    change: int
+
+
+class Photo(TypedDict):
+    """One that a skill has sent. `GET /api/photos/NUMBER` gives it too."""
+
+    number: int
+    caption: str
+    file: str
+
+
+class QuestionView(TypedDict):
+    """What a skill is waiting to be told."""
+
+    number: int
+    text: str
+    options: list[str]
 
 
 class SkillReport(Answer, Cost, total=False):
@@ -86,6 +108,8 @@ class RunReport(SkillReport, FloorReport, RobotReport, total=False):
     wall_seconds: float
     picture: str
     interrupted: str
+    photos: list[Photo]
+    held: bool  # the skill has crashed, and is not started until it is mended
 
 
 class LessonView(SkillReport):
@@ -102,6 +126,7 @@ class Notice(TypedDict):
     kind: NoticeKind
     text: str
     at_s: int
+    photo: NotRequired[int]  # its number
 
 
 class JobView(TypedDict):
@@ -111,6 +136,7 @@ class JobView(TypedDict):
     goal: str
     progress: str
     said: list[str]
+    photos: list[Photo]
     report: RunReport | None
 
 
@@ -129,6 +155,7 @@ class RobotStatus(Answer, total=False):
     notices: list[Notice]
     lesson: LessonView | None
     frames: int
+    question: QuestionView | None
 
 
 def done(message: str) -> Answer:

@@ -14,6 +14,18 @@ Cause = Literal["", "shut", "stuck", "dirty", "incomplete", "budget", "absent", 
 NOT_TRIED = ("budget", "barred", "kept out", "interrupted")
 
 
+class MapPoint(str):
+    """A target that has no name. It reads as its coordinates."""
+
+    xy: Point
+
+    @staticmethod
+    def at(x: float, y: float) -> "MapPoint":
+        point = MapPoint(f"({x:.2f}, {y:.2f})")
+        point.xy = float(x), float(y)
+        return point
+
+
 @dataclass(frozen=True)
 class Result:
     """What a world says of a step."""

@@ -29,7 +29,7 @@ def test_the_lidar_agrees_with_pybullets_rays():
     body = open_body(BodyOptions("flat", camera=False))
     x, y, angles = 3.0, 2.0, np.arange(360) * math.tau / 360 + 0.003
     ends = [(x + 8 * math.cos(a), y + 8 * math.sin(a), lidar.HEIGHT_M) for a in angles]
-    hits = pybullet.rayTestBatch([(x, y, lidar.HEIGHT_M)] * 360, ends, physicsClientId=body._physics._id)
+    hits = pybullet.rayTestBatch([(x, y, lidar.HEIGHT_M)] * 360, ends, physicsClientId=body._physics.id)
     ours = lidar.cast(lidar.outlines(load_world("flat", 0.17).solids), x, y, 0.003, 360)
     body.close(None)
     assert ours == pytest.approx([8 * hit[2] for hit in hits], abs=0.002)

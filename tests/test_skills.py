@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from robot_agent.belief.experience import Experience
 from robot_agent.errors import SkillError
 from robot_agent.library import phrases
-from robot_agent.library.library import built_in
+from robot_agent.library.builtin import built_in
 from robot_agent.library.retrieval import Spelling, embedder
 from robot_agent.library.sandbox import Program
 from robot_agent.library.skill import parse_skill

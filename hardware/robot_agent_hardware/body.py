@@ -9,10 +9,12 @@ from typing import Any
 from robot_agent_drivers.cameras import Camera
 from robot_agent_drivers.lidar import Lidar
 
-from robot_agent.body import TICK_S, BodyOptions, Briefing, Command, Percept
+from robot_agent.body import TICK_S, Body, BodyOptions, Briefing, Command, Percept
 from robot_agent.errors import InputError
+from robot_agent.parts import Parts
+from robot_agent.plugins import plugin
 from robot_agent_hardware.link import BaseLink
-from robot_agent_hardware.profile import ROS, CameraConfig, Profile, load_profile
+from robot_agent_hardware.profile import ROS, SIM, CameraConfig, Profile, load_profile
 
 
 def open_camera(config: CameraConfig) -> Camera:
@@ -39,6 +41,7 @@ class SerialBody:
                 stack.enter_context(closing(open_camera(profile.camera))) if camera and profile.camera else None
             )
             self._base = stack.enter_context(closing(BaseLink(profile.base)))
+            self._parts = stack.enter_context(closing(Parts(profile.part_settings)))
             self._base.first_reading()
             self._lidar.first_beams()
             self._devices = stack.pop_all()
@@ -48,10 +51,12 @@ class SerialBody:
         scan = beams and self._mount.scan(
             self._base.odometry.place(beams, self._mount), percept.odometry, float(beams.times_s[-1])
         )
-        return replace(percept, scan=scan, frame=self._camera.take() if self._camera else None)
+        frame = self._camera.take() if self._camera else None
+        return replace(percept, scan=scan, frame=frame, readings=self._parts.sense())
 
     def act(self, command: Command) -> None:
         self._base.send(command)
+        self._parts.act(command, time.monotonic())
         self._due_s = max(self._due_s + TICK_S, time.monotonic() + TICK_S / 4)
         time.sleep(max(self._due_s - time.monotonic(), 0))
 
@@ -60,10 +65,13 @@ class SerialBody:
         return {}
 
 
-def open_body(options: BodyOptions) -> SerialBody:
-    profile = load_profile(options.robot)
-    if options.world or options.gui:
+def open_body(options: BodyOptions) -> Body:
+    profile, simulated = load_profile(options.robot), options.world or options.gui or options.video
+    if profile.urdf and (simulated or SIM in (profile.base.driver, profile.lidar.driver)):
+        return plugin("bodies", SIM)(options)
+    if simulated:
         raise InputError(
-            "--world and --gui are for the simulator. To simulate this profile, use `robot-agent emulate`."
+            "--world, --gui and --video are for the simulator. To simulate this profile, give it a `urdf`, "
+            "or use `robot-agent emulate`."
         )
     return SerialBody(profile, options.camera)

@@ -2,20 +2,22 @@
 
 import math
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import yaml
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, model_validator
 
-from robot_agent.body import CameraMount, Pose, RobotProfile
+from robot_agent.body import USUAL_PARTS, CameraMount, Pose, RobotProfile
 from robot_agent.errors import InputError
 from robot_agent.files import read_mapping, validate
+from robot_agent.parts import with_parts
 from robot_agent.perception.scan import BODY_SHARE
 from robot_agent.perception.sync import Mount
 from robot_agent.plugins import plugin
 
 READY = Path(__file__).parent / "profiles"
 ROS = "ros"  # in place of a driver: someone else's node provides the device
+SIM = "sim"  # in place of a driver: the robot exists only as its URDF
 _Offset = Annotated[float, Field(ge=-0.5, le=0.5)]
 _Degrees = Annotated[float, Field(ge=-360, le=360)]
 _Baud = Annotated[int, Field(ge=300, le=4_000_000)]
@@ -90,6 +92,17 @@ class CameraConfig(_Section):
         return CameraMount(self.x_m, self.height_m, math.radians(self.pitch_deg), math.radians(self.fov_deg))
 
 
+class UrdfConfig(_Section):
+    """The robot in the simulator. Its sensors sit where these links are."""
+
+    file: str  # relative to the profile
+    left_wheel: str  # joints
+    right_wheel: str
+    lidar: str  # links
+    camera: str | None = None
+    camera_fov_deg: float = Field(100, ge=20, le=150)
+
+
 class Profile(_Section):
     """A robot, as its YAML file describes it."""
 
@@ -99,6 +112,24 @@ class Profile(_Section):
     base: BaseConfig
     lidar: LidarConfig
     camera: CameraConfig | None = None
+    urdf: UrdfConfig | None = None
+    parts: dict[str, dict[str, Any] | None] = Field({}, max_length=20)  # with their settings
+
+    @model_validator(mode="before")
+    @classmethod
+    def _a_urdf_needs_no_devices(cls, content: Any) -> Any:
+        if not (isinstance(content, dict) and content.get("urdf")):
+            return content
+        base = content.get("base") or {}
+        return {
+            "lidar": {"driver": SIM},
+            **content,
+            "base": {"driver": SIM, **base} if isinstance(base, dict) else base,
+        }
+
+    @property
+    def part_settings(self) -> dict[str, dict[str, Any]]:
+        return {name: settings or {} for name, settings in self.parts.items()}
 
     def mount(self) -> Mount:
         lidar = self.lidar
@@ -107,9 +138,11 @@ class Profile(_Section):
         return Mount(pose, lidar.upside_down, blind, BODY_SHARE * self.geometry.radius_m)
 
     def for_agent(self) -> RobotProfile:
-        has = {"battery gauge"} if self.base.driver == ROS else set(plugin("bases", self.base.driver).has)
+        driver = self.base.driver
+        has = set({ROS: ["battery gauge"], SIM: USUAL_PARTS}.get(driver) or plugin("bases", driver).has)
+        has |= {"vacuum"} & self.base.model_fields_set  # it may have one that the base doesn't switch
         has -= {name for name in ("vacuum", "dock") if not getattr(self.base, name)}
-        return RobotProfile(
+        profile = RobotProfile(
             radius_m=self.geometry.radius_m,
             swath_m=min(self.geometry.swath_m, 2 * self.geometry.radius_m),
             height_m=self.geometry.height_m,
@@ -121,10 +154,10 @@ class Profile(_Section):
             camera=self.camera.mount() if self.camera else None,
             lidar_mount=self.mount().position,
             cliff_bearings_rad=RobotProfile.cliff_bearings_rad if "cliff sensors" in has else (),
-            lacks=tuple(
-                name for name in ("cliff sensors", "bumper", "dock", "vacuum", "battery gauge") if name not in has
-            ),
+            lacks=tuple(name for name in USUAL_PARTS if name not in has),
+            dry_runs=self.base.vacuum,
         )
+        return with_parts(profile, self.part_settings)
 
 
 def load_profile(name: str) -> Profile:
@@ -135,10 +168,12 @@ def load_profile(name: str) -> Profile:
         raise InputError(f"There is no robot {name[:60]!r}. Name a profile file, or one of: sim, {', '.join(ready)}.")
     profile = validate(Profile, read_mapping(path), path)
     for kind, device in (("bases", profile.base), ("lidars", profile.lidar)):
-        if device.driver != ROS:
+        if device.driver != ROS and not (device.driver == SIM and profile.urdf):
             plugin(kind, device.driver)
             if not device.port:
                 raise InputError(f"Correct {path}: the {device.driver} needs a port, such as /dev/ttyUSB0.")
+    if profile.urdf:
+        profile.urdf.file = str(path.parent.resolve() / Path(profile.urdf.file).expanduser())
     if profile.base.battery_volts[0] >= profile.base.battery_volts[1]:
         raise InputError(f"Correct {path}: battery_volts is the voltage when empty, then when full.")
     return profile

@@ -37,7 +37,7 @@ class Avoided:
 
     def _zones(self) -> Iterator[Array | int]:
         floor_map = self._floor_map
-        for name in sorted(floor_map.avoided | floor_map.barred):
+        for name in sorted(floor_map.kept_out | floor_map.barred):
             if name in floor_map.areas:
                 corners = np.array([floor_map.locate(corner) for corner in floor_map.areas[name]])
                 yield resample(np.vstack([corners, corners[:1]]), OUTLINE_STEP_M)

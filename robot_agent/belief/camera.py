@@ -19,6 +19,7 @@ from robot_agent.perception.vision import Found, Sight, Vision
 
 LOOK_EVERY_M, LOOK_EVERY_RAD, LOOK_EVERY_S = 0.08, 0.4, 1.0
 DETECT_EVERY_M = 2.0  # in simulation, where frames come by distance; a live robot detects once a second
+REMOTE_DETECTION_S = 2.0
 SILENT_M = 0.8
 JOINED_M = 2.2 * PATCH_M
 NAMING_RANGE_M = 0.8
@@ -35,12 +36,23 @@ class Sighting(NamedTuple):
     cosine: float
 
 
+class Detected(NamedTuple):
+    """What the detector has named in one frame, in the map's frame."""
+
+    label: str
+    point: Point
+    score: float = 1.0
+    believed: bool = True
+    seen_from: Point | None = None
+    time_s: float | None = None  # of the frame
+
+
 @dataclass
 class News:
     """What one frame added. Points are in the map's frame."""
 
     sightings: list[Sighting] = field(default_factory=list)
-    found: list[tuple[str, Point]] = field(default_factory=list)
+    found: list[Detected] = field(default_factory=list)
     plain: Array = field(default_factory=lambda: np.empty((0, 2)))  # floor with nothing on it
 
 
@@ -60,10 +72,14 @@ class CameraTracker:
         self.marks: Array = np.empty((0, 2))
         self.chances: Array = np.empty(0)
         self.took_frame = False
-        self._mount, self._vision, self._background, self._by_distance = mount, vision, background, by_distance
+        self.wanted_s = math.inf  # the first frame from then on goes to the detector, whatever the usual rate
+        self.detected_s = -math.inf  # when the newest frame that the detector has finished was taken
+        self.newest: tuple[Array | bytes, float] | None = None  # a frame or a sight, with its time
+        self._mount, self._vision, self._background, self.by_distance = mount, vision, background, by_distance
         self._clutter = Clutter()
         self._looking: Future[tuple[str, News] | None] | None = None
         self._detecting: Future[News | None] | None = None
+        self._detecting_s = -math.inf
         self._driven: list[Point] = []
         self._last_pose: Pose | None = None
         self._looked = Pose(math.inf), -math.inf
@@ -72,6 +88,10 @@ class CameraTracker:
     def update(self, percept: Percept, pose: Pose, scan_points: Array) -> list[News]:
         """`scan_points` are in the map's frame."""
         news = self._collect()
+        if (image := percept.sight or percept.frame) is not None:
+            self.newest = image, percept.time_s
+            # A perception process detects at its own rate, and sends the result with a later frame.
+            self.detected_s = percept.time_s - REMOTE_DETECTION_S if percept.sight else self.detected_s
         if step_m := percept.odometry.distance_m(self._last_pose or percept.odometry):
             self._odometer_m += step_m
             self._driven = [*self._driven[-100:], pose.xy]
@@ -79,12 +99,24 @@ class CameraTracker:
         if self._odometer_m > self._looked_at_m + SILENT_M and not self._looking:
             self.fault = "the camera is silent"
         moved = pose.distance_m(where) > LOOK_EVERY_M or abs(wrap(pose.yaw - where.yaw)) > LOOK_EVERY_RAD
-        due = (moved or percept.sight is not None or percept.time_s > when_s + LOOK_EVERY_S) and not self._looking
+        due = (
+            moved
+            or percept.time_s >= self.wanted_s
+            or percept.sight is not None
+            or percept.time_s > when_s + LOOK_EVERY_S
+        ) and not self._looking
         self.took_frame = due and (percept.frame is not None or percept.sight is not None)
         if self.took_frame:
             self._looked, self._looked_at_m = (pose, percept.time_s), self._odometer_m
             self._start(percept, pose, pose.inward(scan_points))
         return news
+
+    def want_detection(self, now_s: float) -> None:
+        self.wanted_s = min(self.wanted_s, now_s)
+
+    def faces(self, pose: Pose, point: Point) -> bool:
+        x, y, _ = pose.to(Pose(*point))
+        return abs(math.atan2(y, x - self._mount.x_m)) < 0.45 * self._mount.fov_rad
 
     def _collect(self) -> list[News]:
         news = []
@@ -96,7 +128,7 @@ class CameraTracker:
                 news.append(looked[1])
         if self._detecting and self._detecting.done():
             news += filter(None, [self._detecting.result()])
-            self._detecting = None
+            self._detecting, self.detected_s = None, self._detecting_s
         return news
 
     def _start(self, percept: Percept, pose: Pose, near: Array) -> None:
@@ -111,11 +143,13 @@ class CameraTracker:
             return sight.fault, self._digest(sight, pose.then(percept.odometry.to(sight.odometry)), driven)
 
         self._looking = self._background.attempt("watching the floor", look)
-        clock = self._odometer_m / DETECT_EVERY_M if self._by_distance else percept.time_s
-        if vision and frame is not None and not (self._detecting or self.fault) and clock >= self._detected + 1:
-            self._detected = clock
+        clock = self._odometer_m / DETECT_EVERY_M if self.by_distance else percept.time_s
+        due = clock >= self._detected + 1 or percept.time_s >= self.wanted_s
+        if vision and frame is not None and not (self._detecting or self.fault) and due:
+            self._detected, self._detecting_s, self.wanted_s = clock, percept.time_s, math.inf
             self._detecting = self._background.attempt(
-                "looking for people and pets", lambda: News(found=_placed(vision.detect(frame, near), pose))
+                "looking for people and pets",
+                lambda: News(found=_placed(vision.detect(frame, near), pose, percept.time_s)),
             )
 
     def _digest(self, sight: Sight, pose: Pose, driven: Array) -> News:
@@ -142,5 +176,5 @@ class CameraTracker:
         return news
 
 
-def _placed(found: tuple[Found, ...], pose: Pose) -> list[tuple[str, Point]]:
-    return [(each.label, pose.then(Pose(each.x_m, each.y_m)).xy) for each in found]
+def _placed(found: tuple[Found, ...], pose: Pose, time_s: float | None = None) -> list[Detected]:
+    return [Detected(f.label, pose.then(Pose(f.x_m, f.y_m)).xy, f.score, f.believed, pose.xy, time_s) for f in found]

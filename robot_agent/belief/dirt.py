@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass, replace
 
 from robot_agent.body import Power
+from robot_agent.situation import NEVER_CLEANED_DAYS
 
 DAY_S = 86_400.0
 GATHER_DAYS = 7.0  # a clean floor is two thirds dirty after this long
@@ -11,7 +12,6 @@ WAIT_DAYS = 1.0  # until the next chance to clean
 UNKNOWN_VARIANCE = 0.09
 READING_VARIANCE_M = 0.05  # of the mean over one metre of readings
 SPILL_SHARE = 0.4
-NEVER_CLEANED_DAYS = 99.0
 LEFT_BY_PASS: dict[Power, float] = {"off": 1.0, "quiet": 0.35, "normal": 0.15, "max": 0.05}
 
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from robot_agent.belief.battery import LOAD, drained_percent
 from robot_agent.belief.dirt import GATHER_DAYS
 from robot_agent.belief.routes import Routes
-from robot_agent.body import Power, RobotProfile
+from robot_agent.body import CameraMount, Power, RobotProfile
 from robot_agent.geometry import Point
 from robot_agent.rules.ontology import Ontology
 from robot_agent.safety.limits import Limits
@@ -46,7 +46,8 @@ class Experience:
     guards: Sequence[Point] = ()  # to keep away from
     ontology: Ontology = field(default_factory=Ontology)
     limits: Limits = field(default_factory=Limits)
-    profile: RobotProfile = field(default_factory=RobotProfile)
+    profile: RobotProfile = field(default_factory=lambda: RobotProfile(camera=CameraMount.simulated()))
+    notes: Mapping[str, str] = field(default_factory=dict)  # what skills have remembered, as Python literals
     routes: Routes | None = None  # with no map, every drive takes TRAVEL_MIN
 
     def minutes_for(self, tool: Tool, area_m2: float) -> float:

@@ -46,6 +46,7 @@ class FloorMap:
     former_names: dict[str, int] = field(default_factory=dict)  # of rooms, which a running skill may still use
     ruled: set[str] = field(default_factory=set)  # rooms that a house rule names
     barred: set[str] = field(default_factory=set)  # rooms that a house rule closes for now
+    avoided_for_now: set[str] = field(default_factory=set)  # as `avoided`, until the job ends
     guards: Sequence[Point] = ()  # traps, by the manual's rules
 
     @staticmethod
@@ -62,6 +63,14 @@ class FloorMap:
     def guarded(self) -> set[int]:
         """The rooms that are kept out or have a rule."""
         return {room.number for room in self.rooms.all if room.key in self.avoided | self.ruled}
+
+    @property
+    def kept_out(self) -> set[str]:
+        return self.avoided | self.avoided_for_now
+
+    def room_at(self, point: Point) -> str | None:
+        number = self.rooms.number_at(point)
+        return next((room.name for room in self.rooms.all if room.number == number), None)
 
     def present_name(self, name: str) -> str:
         """What a room that was renamed during this run is called now. Any other name stays as it is."""
@@ -89,7 +98,7 @@ class FloorMap:
 
     def snapshot(self) -> "FloorMap":
         """A copy that the tick won't change, for another thread."""
-        changing = ("graph", "dirt", "things", "areas", "hazards", "avoided", "extras")
+        changing = ("graph", "dirt", "things", "areas", "hazards", "avoided", "avoided_for_now", "extras")
         return replace(self, occupancy=self.occupancy.copy(), **{k: copy.copy(getattr(self, k)) for k in changing})
 
     def without_map(self, here: Pose) -> "FloorMap":
@@ -119,7 +128,7 @@ class FloorMap:
                 floor="carpet" if dirt.carpet_m > dirt.hard_m else "hard",
                 dirt=round(dirt.level, 3),
                 days_since_clean=round(dirt.days_since_clean(now_s), 2),
-                closed=room.key in self.avoided,
+                closed=room.key in self.kept_out,
             )
         believed = [thing for thing in self.things.values() if thing.chance_at(now_s) >= BELIEVED_CHANCE]
         objects = {thing.name: where for thing in believed if (where := self._room_of(thing))}

@@ -8,19 +8,20 @@ import numpy as np
 from robot_agent.background import Background
 from robot_agent.belief.avoided import Avoided
 from robot_agent.belief.battery import Battery
-from robot_agent.belief.camera import CameraTracker
+from robot_agent.belief.camera import CameraTracker, News
 from robot_agent.belief.floormap import FloorMap
-from robot_agent.belief.movers import Movers
 from robot_agent.belief.sights import Sights
 from robot_agent.belief.slam.tracker import Slam
+from robot_agent.belief.tracks import Tracks
 from robot_agent.belief.trail import Trail
 from robot_agent.body import RobotProfile
-from robot_agent.geometry import Array, Pose
+from robot_agent.geometry import Array, Point, Pose
 from robot_agent.perception.scan import Cloud
 from robot_agent.safety.records import Surroundings
 from robot_agent.situation import Situation
 
 MAX_READINGS = 30_000
+_SQUARE_M = 0.05 * np.array([(-1, -1), (-1, 1), (1, 1), (1, -1)])
 
 
 class Belief:
@@ -33,9 +34,11 @@ class Belief:
         self.slam = slam
         self.battery = Battery(profile)
         self.trail = Trail()
-        self.movers = Movers()
+        self.tracks = Tracks()
         self.sights = Sights(floor_map)
         self.camera: CameraTracker | None = None
+        self.news: list[News] = []  # from the camera, until the tracks have taken it
+        self.put_down: dict[str, Point] = {}  # by the robot, and perhaps too low for its LiDAR
         self.around = Surroundings()
         self.dirt_readings: deque[tuple[float, ...]] = deque(maxlen=MAX_READINGS)  # as `pickup.measure` takes them
         self.driven_m = 0.0
@@ -57,7 +60,9 @@ class Belief:
     def surroundings(self) -> Surroundings:
         graph, hazards = self.floor_map.graph, self.floor_map.hazards
         cliffs, bumps = (graph.locate_all(m)[:, :2] if len(m) else m[:, :2] for m in (hazards.cliffs, hazards.bumps))
-        return Surroundings(cliffs, bumps, self.sights.clutter, self.avoided.outline(self.pose), self.movers.points)
+        if self.put_down:
+            bumps = np.concatenate([bumps, *(np.add(point, _SQUARE_M) for point in self.put_down.values())])
+        return Surroundings(cliffs, bumps, self.sights.clutter, self.avoided.outline(self.pose), self.tracks.points)
 
     def start_trail(self) -> None:
         self.trail, self.driven_m = Trail(), 0.0
@@ -67,4 +72,5 @@ class Belief:
         situation.shown = [name for name, is_dirt in self.sights.shown.items() if not is_dirt] + list(
             self.floor_map.things
         )
+        situation.here = self.floor_map.room_at(self.pose.xy)
         return situation

@@ -1,4 +1,4 @@
-"""People and pets nearby: whatever the camera calls alive, and whatever the LiDAR finds on floor that was clear."""
+"""The outlines of what moves: whatever the LiDAR finds on floor that was clear, or the camera calls alive."""
 
 import numpy as np
 from numba import njit
@@ -7,7 +7,7 @@ from robot_agent.belief.occupancy import Occupancy
 from robot_agent.geometry import Array, Point, Pose
 from robot_agent.perception.scan import within
 
-RANGE_M = 2.5
+RANGE_M = 5.0
 MIN_POINTS = 3
 CLEAR_CELLS = 3  # around a return, so that noise at a wall is not news
 MIN_PASSES = 5
@@ -42,15 +42,16 @@ class Movers:
     def points(self) -> Array:
         return self._rows[:, :2]
 
-    def scan(self, scan_points: Array, pose: Pose, occupancy: Occupancy, now_s: float) -> None:
-        """Before the scan goes into the map."""
+    def scan(self, scan_points: Array, pose: Pose, occupancy: Occupancy, now_s: float) -> Array:
+        """Before the scan goes into the map. Returns rows of x, y and when last seen to be alive, for this scan."""
         near = within(scan_points, *pose.xy, RANGE_M)
         news = _on_clear_floor(occupancy.counts, occupancy.frame.coordinates(near))
         if news.sum() < MIN_POINTS and not len(self._rows):
-            return
+            return np.empty((0, 3))
         alive_s = np.full(len(near), -np.inf)
         if len(self._rows) and len(near):
-            close = _apart_m(near, self._rows) < 0.3 * FOLLOW_M
+            # Far off, the beams are further apart than a body's points would otherwise be allowed to drift.
+            close = _apart_m(near, self._rows) < np.maximum(0.3 * FOLLOW_M, 0.018 * _apart_m(near, np.array([pose.xy])))
             alive_s = np.where(close, self._rows[:, 3], -np.inf).max(axis=1)
         if news.any():
             bunched = near[news][(_apart_m(near[news], near[news]) < FOLLOW_M).sum(axis=1) >= MIN_POINTS]
@@ -58,6 +59,12 @@ class Movers:
         fresh = np.column_stack([near, np.full(len(near), now_s), alive_s])[alive_s > now_s - STILL_S]
         old = self._rows[self._rows[:, 2] > now_s - UNSEEN_S]
         self._rows = np.concatenate([fresh, old[~(_apart_m(old, fresh) < FOLLOW_M).any(axis=1)]])
+        return fresh[:, [0, 1, 3]]
+
+    def keep_alive(self, point: Point, radius_m: float, alive_s: float) -> None:
+        """For someone who is known to be there, though keeping still."""
+        near = _apart_m(self._rows, np.array([point]))[:, 0] < radius_m
+        self._rows[near, 3] = np.maximum(self._rows[near, 3], alive_s)
 
     def saw(self, point: Point, scan_points: Array, now_s: float) -> None:
         """The camera's word holds for a while even where the LiDAR finds nothing, as for a cat lying flat."""

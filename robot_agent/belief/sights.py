@@ -1,25 +1,25 @@
 """Fuses the camera's news into things, dirt and obstacles."""
 
 import math
+from collections import deque
 from dataclasses import replace
-from typing import Literal
 
 import numpy as np
 from scipy.spatial import cKDTree
 
-from robot_agent.belief.camera import News, Sighting, groups
+from robot_agent.belief.camera import Detected, News, Sighting, groups
 from robot_agent.belief.dirt import RoomDirt
 from robot_agent.belief.floormap import FloorMap
 from robot_agent.belief.things import UNSEEN_CHANCE, Thing
 from robot_agent.geometry import Array, Point
-from robot_agent.perception.detectors import LIVING
+from robot_agent.perception.labels import LIVING
 
 SAME_THING_M = 0.2
 IN_VIEW_M = 0.03
 SPILL_COSINE = 0.72  # pet waste looks much like a stain, so doubt means keep away
 SPILL_VOTES = 2
 SPILL_M = 0.28
-MAX_PHOTOS = 300
+MAX_PHOTOS = MAX_RECENT = 300
 
 
 class Sights:
@@ -28,6 +28,7 @@ class Sights:
     def __init__(self, floor_map: FloorMap) -> None:
         self.clutter: Array = np.empty((0, 2))  # to keep off
         self.photos: list[Sighting] = []  # the closest look at each place
+        self.recent: deque[tuple[float, Detected]] = deque(maxlen=MAX_RECENT)  # things that were named, and when
         self.spills: list[Point] = []
         self.shown: dict[str, bool] = {}  # the names that the owner has shown, and whether each is dirt
         self._floor_map = floor_map
@@ -45,11 +46,15 @@ class Sights:
             for sighting in each.sightings:
                 self._keep_photo(sighting)
                 if sighting.name and not self.shown.get(sighting.name):
-                    self._see(sighting.name, sighting.point, "seen", now_s)
+                    self._see(sighting.name, sighting.point, now_s)
                 elif sighting.name:
                     self._see_spill(sighting.point, sighting.cosine >= SPILL_COSINE, now_s)
-            for label, point in each.found:
-                self._see(label, point, "living" if label in LIVING else "seen", now_s)
+            for found in each.found:
+                if found.believed and found.label not in LIVING:
+                    self._see(found.label, found.point, now_s)
+            named = [s for s in each.sightings if s.name and not self.shown.get(s.name)]
+            self.recent += [(now_s, found) for found in each.found if found.label not in LIVING]
+            self.recent += [(now_s, Detected(str(s.name), s.point, s.cosine)) for s in named]
         self.clutter = marks[~self._of_spills(marks)] if self.spills else marks
 
     def _of_spills(self, marks: Array) -> Array:
@@ -59,13 +64,10 @@ class Sights:
             joined[members] = apart_m[members].min() < SAME_THING_M / 2
         return apart_m < np.where(joined, SPILL_M, SAME_THING_M)
 
-    def _see(self, name: str, point: Point, kind: Literal["seen", "living"], now_s: float) -> None:
+    def _see(self, name: str, point: Point, now_s: float) -> None:
         floor_map = self._floor_map
-        old, fresh = floor_map.things.get(name), Thing(name, floor_map.pin(point), now_s, UNSEEN_CHANCE, kind)
+        old, fresh = floor_map.things.get(name), Thing(name, floor_map.pin(point), now_s, UNSEEN_CHANCE, "seen")
         if (old and old.kind == "placed") or any(room.name == name for room in floor_map.rooms.all):
-            return
-        if kind == "living":
-            floor_map.things[name] = replace(fresh, chance=0.95)
             return
         options = (thing for thing in (old, self._rivals.get(name)) if thing)
         here = next((t for t in options if math.dist(floor_map.locate(t.place), point) < SAME_THING_M), fresh)

@@ -28,7 +28,8 @@ from robot_agent.body import BodyOptions, RobotProfile
 from robot_agent.errors import InputError
 from robot_agent.files import read_bytes, read_mapping, validate, writable_folder
 from robot_agent.gridmap import MAX_IMAGE_BYTES, find_image
-from robot_agent.library.library import Library, built_in
+from robot_agent.library.builtin import built_in
+from robot_agent.library.library import Library
 from robot_agent.library.skill import parse_skill
 from robot_agent.operations.context import Context
 from robot_agent.operations.declaration import Jobs, Ray, Shown, about, operation

@@ -59,7 +59,9 @@ def run(operation: Operation, request: BaseModel, context: Context, as_json: boo
         return client.request("POST", f"private/{operation.name}", portable(request.model_dump()))
     terminal, cancelled = Terminal(), context.owner.cancelled
     review, present = partial(terminal.review, cancelled=cancelled), sys.stdin.isatty() and not as_json
-    context.owner = Owner(terminal.progress, terminal.tell, review, cancelled, present=present)
+    context.owner = Owner(
+        terminal.progress, terminal.tell, review, cancelled, present=present, ask=terminal.ask, show=terminal.show
+    )
     with context, ExitStack() as stack:
         stack.callback(terminal.quiet)
         # Ctrl-C then stops the robot between ticks, and never in the middle of a write.
@@ -99,7 +101,8 @@ def _add(parser: Any, model: type[BaseModel], positional: Sequence[str] = ()) ->
             how = (
                 {"action": "store_true"}
                 if kind is bool
-                else typed | ({"action": "extend", "nargs": "+"} if many else {})
+                else typed
+                | ({"action": "append"} if shown.repeated else {"action": "extend", "nargs": "+"} if many else {})
             )
             flag = shown.flag or f"--{name.replace('_', '-')}"
             parser.add_argument(flag, dest=name, required=field.is_required(), **options, **how)

@@ -1,7 +1,8 @@
 """The commands that open a robot, or hand a goal to the one that is served. They import the runtime only then."""
 
 import time
-from contextlib import closing
+from collections.abc import Sequence
+from contextlib import closing, suppress
 from dataclasses import asdict, replace
 from datetime import datetime
 from pathlib import Path
@@ -15,7 +16,8 @@ from robot_agent.client import POLL_S, Client, served
 from robot_agent.errors import InputError
 from robot_agent.operations.context import Context
 from robot_agent.operations.declaration import Goal, Shown, about, operation
-from robot_agent.reports import Answer, RunReport, done
+from robot_agent.owner import Question
+from robot_agent.reports import Answer, QuestionView, RunReport, done
 
 if TYPE_CHECKING:
     from robot_agent.operations.running import RunOptions
@@ -43,19 +45,25 @@ def run(
     record: Annotated[Path | None, about("for Foxglove and `replay`"), Shown("FILE.mcap")] = None,
     yes: Annotated[bool, about("run a newly written skill without asking")] = False,
     clock: Annotated[Moment | None, about("the date and time, in a simulation"), Shown("2026-03-02T13:00")] = None,
+    answer: Annotated[
+        Sequence[Goal], about("to the skill's next question; it can be repeated"), Shown("TEXT", repeated=True)
+    ] = (),
+    video: Annotated[Path | None, about("film a simulated run, as .mp4, .webm or .avi"), Shown("FILE")] = None,
 ) -> RunReport:
     """Do a goal."""
     if (goal is None) != go_on:
         raise InputError('Give a goal, such as "clean the house", or --go-on. See `robot-agent run --help`.')
     if_new: Any = "learn" if yes else "ask" if context.owner.present else None
     if client := served(context.state):
-        if any((flags.robot, flags.world, flags.keep_out, flags.remap, flags.floor, flags.detector, record, clock)):
+        if any(
+            (flags.robot, flags.world, flags.keep_out, flags.remap, flags.floor, flags.detector, record, clock, video)
+        ):
             raise InputError(
                 "`serve` owns the robot of this state folder, so leave out --robot, --world, --keep-out, "
-                "--remap, --floor, --record, --clock and --detector. Or stop it, or use another --state."
+                "--remap, --floor, --record, --clock, --video and --detector. Or stop it, or use another --state."
             )
-        return _hand_over(context, client, goal, out, if_new)
-    simulated = flags.robot in (None, "sim")
+        return _hand_over(context, client, goal, out, if_new, answer)
+    simulated = flags.robot in (None, "sim") or bool(flags.world)
     if clock and not simulated:
         raise InputError("--clock is for the simulator. A real robot keeps real time, so leave it out.")
     context.owner.progress(STARTING)
@@ -64,6 +72,7 @@ def run(
 
         open_ahead("floor", "detector")
     options = replace(_options(flags, out), if_new=if_new, record=record, clock_s=clock.timestamp() if clock else None)
+    options = replace(options, answers=tuple(answer), body=replace(options.body, video=video))
     from robot_agent.operations.running import run_goal
 
     return run_goal(goal, options, context)
@@ -113,7 +122,9 @@ def _options(flags: RobotFlags, out: Path | None) -> "RunOptions":
     return RunOptions(out, body, flags.keep_out, flags.remap, detector=flags.detector, floor=flags.floor)
 
 
-def _hand_over(context: Context, client: Client, goal: str | None, out: Path | None, if_new: str | None) -> RunReport:
+def _hand_over(
+    context: Context, client: Client, goal: str | None, out: Path | None, if_new: str | None, answers: Sequence[str]
+) -> RunReport:
     taught: Any = {}
     if goal and if_new == "ask":  # the preview needs this terminal
         from robot_agent.operations.skills import knows, teach
@@ -121,12 +132,18 @@ def _hand_over(context: Context, client: Client, goal: str | None, out: Path | N
         if not knows(context, goal) and (taught := teach(context, goal))["status"] != "learned":
             return cast(RunReport, taught)
     if_new = "refuse" if if_new == "ask" else if_new
-    request = portable({"goal": goal, "settings": asdict(context.settings), "out": out, "if_new": if_new})
+    request = portable(
+        {"goal": goal, "settings": asdict(context.settings), "out": out, "if_new": if_new, "answers": answers}
+    )
     number, told = client.request("POST", "private/submit", request)["job"], 0
+    shown, asked = 0, (0, Question(""))
     while True:
-        job = client.status(number)["job"]
+        job = (status := client.status(number))["job"]
         for text in job["said"][told:]:
             context.owner.tell(text)
+        for photo in job["photos"][shown:]:
+            context.owner.show(photo)
+        shown, asked = len(job["photos"]), _relay(status["question"], asked, client, context)
         if report := job["report"]:
             spent = {key: report.get(key, 0) + taught[key] for key in ("llm_calls", "tokens", "money") if key in taught}
             return cast(RunReport, report | spent)
@@ -135,3 +152,19 @@ def _hand_over(context: Context, client: Client, goal: str | None, out: Path | N
         if context.owner.cancelled.wait(POLL_S):
             client.cancel()
             time.sleep(POLL_S)
+
+
+def _relay(
+    now: QuestionView | None, before: tuple[int, Question], client: Client, context: Context
+) -> tuple[int, Question]:
+    """Puts the served robot's question to this terminal too. Whoever answers first is heard."""
+    number, question = before
+    if now and now["number"] == number:
+        if question.reply.done():
+            with suppress(InputError):
+                client.request("POST", "answer", {"text": question.reply.result(), "question": number})
+        return before
+    question.reply.cancel()
+    if now:
+        context.owner.ask(question := Question(now["text"], tuple(now["options"])))
+    return now["number"] if now else 0, question

@@ -5,7 +5,7 @@ import select
 import sys
 import threading
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import IO, Any
 
 from rich.console import Console
@@ -13,10 +13,15 @@ from rich.status import Status
 from rich.table import Table
 from rich.text import Text
 
+from robot_agent.errors import InputError
+from robot_agent.owner import Question
+from robot_agent.reports import Photo
+from robot_agent.situation import NEVER_CLEANED_DAYS
+
 LOG_EVERY_S = 10.0  # when progress goes to a file
 TABLES = (
     "rooms", "things", "nearest", "skills", "versions", "evidence", "checks", "obstacles", "detections",
-    "episodes", "changes", "schedules", "practised", "results", "summary", "primitives",
+    "episodes", "changes", "schedules", "practised", "results", "summary", "primitives", "notes",
 )  # fmt: skip
 # The columns that fit a terminal.
 BRIEF = {"results": ("world", "seed", "run", "status", "coverage", "efficiency", "sim_seconds", "docked")}
@@ -33,11 +38,12 @@ class Terminal:
         self._console = Console(stderr=True, soft_wrap=True)
         self._status: Status | None = None
         self._logged = ("", 0.0)
+        self._asking: Question | None = None
         self.shown: dict[str, Any] = {}  # parts of the report that the owner has already seen
 
     def progress(self, text: str) -> None:
         """`text` is an activity, a colon and its details. With none, the work is over."""
-        if not text:
+        if not text or (self._asking and not self._asking.reply.done()):
             self.quiet()
         elif self._console.is_terminal:
             self._status = self._status or self._console.status("")
@@ -58,23 +64,48 @@ class Terminal:
         prompt = "Keep it? Type yes, no, or what to change: " if "code" in report else "Your answer: "
         while True:
             self._console.print(prompt, end="")
-            # Unbuffered, so that select sees every line, and polled, so that Ctrl-C is noticed.
-            line = b""
-            while not line.endswith(b"\n"):
-                if cancelled.is_set():
-                    return None
-                if select.select([0], [], [], 0.1)[0]:
-                    if not (byte := os.read(0, 1)):
-                        break
-                    line += byte
+            if (line := _read_line(cancelled.is_set)) is None:
+                return None
             answer = line.decode(errors="replace").strip()
             if answer or not line:
                 plain = {"y": True, "yes": True, "ok": True, "n": False, "no": False}
                 return plain.get(answer.lower().rstrip(".!"), answer or None)
 
+    def ask(self, question: Question) -> None:
+        """The answer is read in a thread, since the robot must go on ticking."""
+
+        def listen() -> None:
+            while line := _read_line(question.reply.done):
+                try:
+                    return question.answer(line.decode(errors="replace"))
+                except InputError as error:
+                    self.tell(str(error))
+
+        self.quiet()
+        self.tell(str(question))
+        self._asking = question
+        threading.Thread(target=listen, name="answer", daemon=True).start()
+
+    def show(self, photo: Photo) -> None:
+        self.tell(f"Photo: {photo['caption']} {photo['file']}".replace("  ", " ", 1))
+
     def quiet(self) -> None:
         if self._status:
             self._status.stop()
+
+
+def _read_line(given_up: Callable[[], bool]) -> bytes | None:
+    """Empty at the end of the input. Unbuffered, so that select sees every line, and polled, so that it can give up."""
+    line = b""
+    while not line.endswith(b"\n"):
+        ready = select.select([0], [], [], 0.1)[0]
+        if given_up():
+            return None
+        if ready:
+            if not (byte := os.read(0, 1)):
+                break
+            line += byte
+    return line
 
 
 def show(report: Mapping[str, Any], file: IO[str]) -> None:
@@ -92,6 +123,8 @@ def show(report: Mapping[str, Any], file: IO[str]) -> None:
                 heading = key if column == "name" else column.replace("_m2", " m²").replace("_", " ")
                 table.add_column(heading, justify="left" if isinstance(value, str) else "right")
             for row in rows:
+                if row.get("days_since_clean") == NEVER_CLEANED_DAYS:
+                    row["days_since_clean"] = "never cleaned"
                 table.add_row(*map(as_text, row.values()))
             console.print(table, "")
     for line in _sentences(report):
@@ -101,18 +134,18 @@ def show(report: Mapping[str, Any], file: IO[str]) -> None:
 def _sentences(report: Mapping[str, Any]) -> list[str]:
     lines = list(report.get("preview", []))
     if "expected_minutes" in report:
-        lines.append(
-            f"About {report['expected_minutes']:.0f} min and {report['expected_battery_percent']:.0f}% battery."
-        )
+        minutes, percent = (max(report[key], 1) for key in ("expected_minutes", "expected_battery_percent"))
+        lines.append(f"About {minutes:.0f} min and {percent:.0f}% battery.")
     if "cleaned_m2" in report:
         where = "on its dock" if report["docked"] else "off its dock"
         minutes = report["sim_seconds"] / 60
+        cleaned = f"{report['cleaned_m2']} m² cleaned in " if report["cleaned_m2"] else ""
         lines.append(
-            f"{report['status'].capitalize()}: {report['cleaned_m2']} m² cleaned in {minutes:.1f} min, "
+            f"{report['status'].capitalize()}: {cleaned}{minutes:.1f} min, "
             f"{report['driven_m']:.0f} m driven. The robot is {where}, with {report['battery_percent']:.0f}% battery."
         )
     if "llm_calls" in report:
-        costs = [f"{report['llm_calls']} model calls"]
+        costs = [f"{report['llm_calls']} model call{'s' * (report['llm_calls'] != 1)}"]
         costs += [f"{report['tokens']:,} tokens"] if report["tokens"] else []
         costs += [f"{report['money']:.4f} in money"] if report["money"] else []
         costs += [f"{report['battery_used_percent']:g}% battery"] if "battery_used_percent" in report else []

@@ -1,4 +1,4 @@
-"""Home Assistant, by MQTT discovery: a vacuum with room segments, a box for goals, the battery and notices."""
+"""Home Assistant, by MQTT discovery: a vacuum with room segments, a box for goals, questions, photos and notices."""
 
 import json
 import logging
@@ -21,8 +21,20 @@ PREFIX = "homeassistant"
 EVERY_S = 0.5
 MAX_PAYLOAD_BYTES = 4000
 MAX_STATE_CHARS = 255  # Home Assistant's limit
-OPERATIONS = ("status", "give_goal", "clean_rooms", "dock", "pause", "end_pause", "cancel", "stop", "dismiss")
-COMMANDS = ("command", "goal", "send_command", "segments", "emergency_stop", "dismiss")
+OPERATIONS = (
+    "status",
+    "give_goal",
+    "clean_rooms",
+    "dock",
+    "pause",
+    "end_pause",
+    "cancel",
+    "stop",
+    "dismiss",
+    "answer_question",
+    "sent_photo",
+)
+COMMANDS = ("command", "goal", "send_command", "segments", "emergency_stop", "dismiss", "answer")
 log = logging.getLogger(__name__)
 
 
@@ -71,6 +83,13 @@ def discovery(robot_id: str) -> dict[str, dict[str, Any]]:
         },
         ("binary_sensor", "stopped"): {"name": "Emergency stop on", "state_topic": f"{base}/stopped"},
         ("text", "goal"): {"name": "Goal", "command_topic": f"{base}/goal"},
+        ("sensor", "question"): {
+            "name": "Question",
+            "state_topic": f"{base}/question",
+            "json_attributes_topic": f"{base}/options",
+        },
+        ("text", "answer"): {"name": "Answer", "command_topic": f"{base}/answer"},
+        ("camera", "photo"): {"name": "Photo", "topic": f"{base}/photo"},
         ("button", "emergency_stop"): {"name": "Emergency stop", "command_topic": f"{base}/emergency_stop"},
         ("button", "dismiss"): {"name": "Dismiss notice", "command_topic": f"{base}/dismiss"},
     }
@@ -93,6 +112,7 @@ class HomeAssistant:
         database.set_setting("robot_id", self._id)
         self._base, self.closing = f"robot_agent/{self._id}", threading.Event()
         self._sent: dict[str, str] = {}
+        self._photo_number = 0
         self._client = client = Client(CallbackAPIVersion.VERSION2, f"robot_agent_{self._id}")
         client.username_pw_set(broker.user, broker.password)
         if broker.secure:
@@ -119,7 +139,7 @@ class HomeAssistant:
 
     def _report(self) -> None:
         status, rooms = self._call("status"), self._service.view.rooms.all
-        notices = status["notices"]
+        notices, question = status["notices"], status["question"]
         own = {
             "state": json.dumps(
                 {
@@ -131,8 +151,17 @@ class HomeAssistant:
             "battery": f"{status['battery_percent']:.0f}",
             "notice": notices[-1]["text"][:MAX_STATE_CHARS] if notices else "No notices",
             "notices": json.dumps({"notices": notices}),
+            "question": question["text"][:MAX_STATE_CHARS] if question else "No question",
+            "options": json.dumps(question or {}),
             "availability": "online",
         }
+        for photo in status["job"]["photos"] if status["job"] and self._client.is_connected() else ():
+            if photo["number"] > self._photo_number:
+                self._photo_number = photo["number"]
+                with suppress(InputError):  # not retained, so that pictures of the home don't stay on the broker
+                    self._client.publish(
+                        f"{self._base}/photo", self._call("sent_photo", number=photo["number"]).content
+                    )
         messages = {topic: json.dumps(config) for topic, config in discovery(self._id).items()}
         for topic, payload in (messages | {f"{self._base}/{name}": text for name, text in own.items()}).items():
             if self._sent.get(topic) != payload and self._client.is_connected():
@@ -155,6 +184,8 @@ class HomeAssistant:
         call, status = self._call, self._call("status")
         if topic == "emergency_stop":
             call("stop")
+        elif topic == "answer":
+            call("answer_question", text=text)
         elif topic == "dismiss":
             call("dismiss", number=status["notices"][-1]["number"] if status["notices"] else 0)
         elif topic == "segments":

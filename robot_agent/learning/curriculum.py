@@ -14,7 +14,8 @@ from robot_agent.library.skill import parse_skill
 from robot_agent.planner.agreement import outcome_of
 from robot_agent.planner.training.grammar import Drawing
 from robot_agent.rehearsal.trial import Rehearsal
-from robot_agent.rehearsal.whatifs import MOVING, what_ifs
+from robot_agent.rehearsal.whatifs import what_ifs
+from robot_agent.situation import MOVING
 
 CANDIDATES = 12
 MAX_WORDS = 20

@@ -7,7 +7,8 @@ from typing import Literal, NamedTuple
 
 from robot_agent.learning.episodes import CAUSE_WORDS, Episode
 from robot_agent.learning.replay import sittings
-from robot_agent.library.library import Library, built_in
+from robot_agent.library.builtin import built_in
+from robot_agent.library.library import Library
 from robot_agent.library.sandbox import Program
 from robot_agent.library.skill import docstring
 from robot_agent.names import words

@@ -81,10 +81,7 @@ def rename_room(database: Database, map_id: int, old: str, new: str) -> None:
 
     with database.writing():
         for episode in recent(database, map_id):
-            home = episode.situation
-            home.rooms = {named(name): room for name, room in home.rooms.items()}
-            home.objects = {thing: named(room) for thing, room in home.objects.items()}
-            home.at_dock = [*map(named, home.at_dock)]
+            episode.situation.rename_room(old, new)
             for step in episode.steps:
                 step.target = named(step.target)
             for name, value in episode.arguments.items():

@@ -26,7 +26,8 @@ class Gate:
         """Nothing is proposed twice. What replay has stopped is tried again only on new evidence."""
         earlier = [old for old in self.all() if (old.map_id, old.key) == (change.map_id, change.key)]
         for old in earlier:
-            if old.summary == change.summary and old.status in ("waiting", "stopped", "rejected", "rolled back"):
+            same = (old.summary, old.source_after) == (change.summary, change.source_after)
+            if same and old.status in ("waiting", "stopped", "rejected", "rolled back"):
                 if old.status != "stopped" or old.evidence == change.evidence:
                     return None
                 change.number = old.number

@@ -18,6 +18,7 @@ from robot_agent.library.library import Library
 from robot_agent.rules.limits import load_limits
 from robot_agent.rules.ontology import Ontology, load_ontology
 from robot_agent.steps import Step
+from robot_agent.store import notes
 from robot_agent.store.robot import load_profile
 
 MIN_GAP_DAYS = 0.2  # between two cleans, for the second to say how fast dirt gathers
@@ -36,7 +37,7 @@ def recall(library: Library, map_id: int | None, goal: str | None = None) -> Exp
         vectors = library.embed([goal, *goals])
         weights = {text: math.exp(cosine - 1) for text, cosine in zip(goals, vectors[1:] @ vectors[0], strict=True)}
     fitted = fit(past, load_rules(database, map_id), load_ontology(database), weights)
-    return replace(fitted, limits=load_limits(database), profile=load_profile(database))
+    return replace(fitted, limits=load_limits(database), profile=load_profile(database), notes=notes.load(database))
 
 
 def fit(

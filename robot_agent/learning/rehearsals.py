@@ -5,9 +5,10 @@ from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from robot_agent.belief.routes import DOCK, Routes
+from robot_agent.belief.routes import Routes
 from robot_agent.files import read_mapping, validate
 from robot_agent.learning.models import recall
+from robot_agent.library import crashes
 from robot_agent.library.library import Library
 from robot_agent.rehearsal.trial import Rehearsal
 from robot_agent.rehearsal.whatifs import stand_in
@@ -23,7 +24,7 @@ def stored_rehearsal(library: Library, situation: Path | None = None) -> Rehears
     map_id = None if situation else maps.used_last(library.database)
     if map_id is None:
         today = validate(Situation, read_mapping(situation), situation) if situation else stand_in()
-        return Rehearsal(today, library.sandbox, recall(library, None), stand_in=not situation)
+        return Rehearsal(today, library.sandbox, recall(library, None), not situation, crashes.load(library.database))
     from robot_agent.belief import saved  # loads the compiled SLAM, which a situation file doesn't need
 
     floor_map = saved.load(library.database, map_id)
@@ -33,11 +34,13 @@ def stored_rehearsal(library: Library, situation: Path | None = None) -> Rehears
 
 
 def rehearsal_on(library: Library, floor_map: "FloorMap", today: Situation) -> Rehearsal:
-    experience = recall(library, floor_map.map_id)
+    experience, crashed = recall(library, floor_map.map_id), crashes.load(library.database)
     if not floor_map.explored:
         rooms = stand_in(list(today.rooms) or [f"room {number}" for number in range(1, 5)]).rooms
-        return Rehearsal(today.model_copy(update={"rooms": rooms}), library.sandbox, experience)
-    places = {room.name: floor_map.locate(room.anchor) for room in floor_map.rooms.all} | {DOCK: floor_map.dock.xy}
+        return Rehearsal(
+            today.model_copy(update={"rooms": rooms, "here": None}), library.sandbox, experience, False, crashed
+        )
+    places = {room.name: floor_map.locate(room.anchor) for room in floor_map.rooms.all}
     places |= {name: floor_map.locate(thing.place) for name, thing in floor_map.things.items()}
-    routes = Routes(floor_map.occupancy.grid(), floor_map.rooms, places, experience.profile.radius_m)
-    return Rehearsal(today, library.sandbox, replace(experience, routes=routes))
+    routes = Routes(floor_map.occupancy.grid(), floor_map.rooms, places, floor_map.dock, experience.profile.radius_m)
+    return Rehearsal(today, library.sandbox, replace(experience, routes=routes), False, crashed)

@@ -2,7 +2,6 @@
 
 import math
 import time
-from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
@@ -13,9 +12,9 @@ from robot_agent.errors import SkillError
 from robot_agent.learning import memory, reflection
 from robot_agent.learning.rehearsals import stored_rehearsal
 from robot_agent.learning.rules import load_rules, rules_for
-from robot_agent.library.library import Library, built_in
+from robot_agent.library.builtin import built_in
+from robot_agent.library.library import Library
 from robot_agent.library.phrases import plain
-from robot_agent.library.sandbox import Program
 from robot_agent.names import check_name
 from robot_agent.owner import Owner, check_goal
 from robot_agent.planner.client import CancelledError, Model, UnavailableError
@@ -23,10 +22,12 @@ from robot_agent.planner.drafts import skill_name
 from robot_agent.planner.lesson import Lesson, Proposal
 from robot_agent.planner.loop import Planner
 from robot_agent.planner.models import STATUSES, Settings
+from robot_agent.rehearsal import physics
 from robot_agent.rehearsal.admission import store_checked
+from robot_agent.rehearsal.physics import Physics
 from robot_agent.rehearsal.preview import sentences
 from robot_agent.rehearsal.trial import Rehearsal, try_out
-from robot_agent.reports import PhysicsTrial, SkillReport
+from robot_agent.reports import SkillReport
 from robot_agent.rules.ontology import load_ontology
 from robot_agent.store import maps
 from robot_agent.store.memories import Memory
@@ -44,7 +45,8 @@ class TeachOptions:
     yes: bool = False
     afresh: bool = False  # write a new skill even if the goal is known
     holds_to_budget: bool = True  # refuse a skill that needs more minutes or battery than the budget
-    physics: Callable[[Program], PhysicsTrial] | None = None
+    physics: Physics | None = None  # for a skill that moves freely or perceives
+    always_physics: bool = False
 
 
 def teach(
@@ -88,7 +90,7 @@ def _converse(
     spending: Spending,
 ) -> SkillReport:
     planner, models = (
-        Planner(library, rehearsal, spending, owner.progress),
+        Planner(library, rehearsal, spending, owner.progress, options.physics),
         settings.models(library.database.folder, owner.cancelled),
     )
     proposal, author = (None if options.afresh else _from_library(lesson, planner, library, rehearsal)), "the library"
@@ -113,7 +115,7 @@ def _converse(
             if first_plan and lesson.remarks:
                 _keep_preference(lesson, first_plan, report["preview"][0], library, planner, models[-1])
             if "physics" in report:
-                library.add_evidence(proposal.trial.program, "physics", 1)
+                physics.add_evidence(library, proposal.trial.program, report["physics"])
             phrase = (*lesson.aliases, lesson.goal)[0]
             message = f'Learned. Start it with: robot-agent run "{phrase}"'
             return report | {"status": "learned", "skill": proposal.trial.program.name, "message": message}
@@ -188,9 +190,9 @@ def _describe(proposal: Proposal, rehearsal: Rehearsal, budget: Budget, options:
         if needed > allowed and options.holds_to_budget:
             message = f"It would take {math.ceil(needed)}{unit}, and the budget is {allowed:g}{unit}."
             return report | {"status": "over_budget", "message": message}
-    if options.physics and proposal.status == "ready":
-        report["physics"] = twin = options.physics(proposal.trial.program)
-        report["preview"].append(f"In PyBullet: {twin['status']} in {twin['minutes']:g} min. {twin['message']}".strip())
-        if twin["status"] not in ("done", "partial"):
+    if options.physics and proposal.status == "ready" and (options.always_physics or proposal.trial.needs_physics):
+        report["physics"] = twin = proposal.physics or options.physics(proposal.trial.program)
+        report["preview"].append(physics.physics_words(twin))
+        if not physics.passed(twin):
             report |= {"status": "failed", "message": f"It failed in the PyBullet twin. {twin['message']}"}
     return report

@@ -58,7 +58,9 @@ class Allowance:
                 minutes, percent, events = world.foresee(self._program, situation)
                 if minutes <= left[0] and percent <= left[1]:
                     return defaultdict(lambda: 10**6)
-                return plan_quotas([e for e in events if "power" in e], situation, world.like_this_goal(), *left)
+                return plan_quotas(
+                    [e for e in events if "power" in e and "target" in e], situation, world.like_this_goal(), *left
+                )
 
             self._quotas = yield from world.compute(plan)
         tool = event["do"], event["target"]

@@ -1,6 +1,7 @@
 """Runs a skill in any world. Limits, house rules and budgets are applied here, once for all of them."""
 
 import math
+import re
 from collections.abc import Sequence
 from contextlib import closing, suppress
 from dataclasses import replace
@@ -17,10 +18,12 @@ from robot_agent.library.world import Doing, World, doing
 from robot_agent.primitives.declaration import Primitive
 from robot_agent.primitives.registry import primitives
 from robot_agent.reports import Status
-from robot_agent.situation import Situation
-from robot_agent.steps import Event, Result, Step
+from robot_agent.situation import NEVER_CLEANED_DAYS, Situation
+from robot_agent.steps import Event, MapPoint, Result, Step
 
 RULES_EVERY_MIN = 1 / 60
+ROOM_QUESTIONS = {"rooms", "room", "within"}
+_NEVER = re.compile(rf"(?<![\d.]){NEVER_CLEANED_DAYS:g}(?:\.0+)? days( ago)?")
 OUT_OF_BUDGET = Result(False, "no time or battery left in the budget", "budget")
 
 
@@ -34,7 +37,8 @@ class Interpreter:
         """`finished` are the cleaning steps that an interrupted run got through, which are not done again."""
         self.status: Status | None = None
         self.message = ""
-        self.ran_to_end = False
+        self.ran_to_end = self.returned_true = False
+        self.lacking: str | None = None  # the part for want of which it ended
         self.error: SkillError | None = None
         self.events: list[Event] = []
         self.steps: list[Step] = []
@@ -45,27 +49,33 @@ class Interpreter:
         self.allowance = Allowance(budget or Budget(), world, program)
         self._world, self._calls, self._max_events = world, sandbox.run(program), max_events
         self._to_skip = list(finished)
-        self._missed: list[str] = []
+        self._missed: dict[str, None] = {}  # in order, and each once
         self._outcomes: list[bool] = []
         self._own_speed_m_s = math.inf
         self._stays = False
 
     def run(self) -> Doing[None]:
         world, result, until_min = self._world, None, self._world.minutes + 60 * MAX_JOB_H
+        steps = 0
         try:
-            while call := (yield from world.compute(partial(advance, self._calls, result))):
-                result = yield from self._call(*call)
+            while isinstance(call := (yield from world.compute(partial(advance, self._calls, result))), tuple):
+                primitive, arguments, before = *call, len(self.events)
+                result = yield from self._call(primitive, dict(arguments))
                 if self.status:
                     return
-                if self.allowance.spent and result is OUT_OF_BUDGET:
+                if result is OUT_OF_BUDGET and self.allowance.spent:
                     break
-                if len(self.events) > self._max_events:
+                result = world.returning(
+                    primitive, arguments, primitive.cut_short if result is OUT_OF_BUDGET else result
+                )
+                if (steps := steps + (len(self.events) - before) * (not primitive.brief)) > self._max_events:
                     raise SkillError(f"The skill goes on for more than {self._max_events} steps.")
                 if world.minutes > until_min:
                     raise SkillError(f"The skill goes on for more than {MAX_JOB_H} hours.")
         except SkillError as error:
             self.error = error
             return self.end("failed", str(error))
+        self.returned_true = call is True
         if not self._stays:  # the owner who calls the robot over wants it to stay
             yield from self._do(primitives()["dock"], [])
         self.ran_to_end = True
@@ -92,7 +102,15 @@ class Interpreter:
     def present_name(self, name: str) -> str:
         return self._world.present_name(name)
 
+    def looks_up(self, thing: str) -> None:
+        self._world.looks_up(thing)
+
     def tell(self, text: str) -> None:
+        """A skill reads a number of days for a room that was never cleaned, and the owner mustn't hear that."""
+        if self.asked & ROOM_QUESTIONS and any(room.never_cleaned for room in self.situation.rooms.values()):
+            said, text = text, _NEVER.sub(lambda found: "never" if found[1] else "never cleaned", text)
+            if self.events and self.events[-1].get("text") == said:
+                self.events[-1]["text"] = text
         self._world.tell(text)
 
     def end(self, status: Status, message: str) -> None:
@@ -102,9 +120,11 @@ class Interpreter:
 
     def _call(self, primitive: Primitive, arguments: dict[str, Any]) -> Doing[Any]:
         world = self._world
-        if missing := [part for part in primitive.requires if not self.experience.profile.has(part)]:
-            return self.end("failed", f"This robot has no {missing[0]}, which {primitive.name}() needs.")
-        if primitive.needs_map or primitive.target:
+        profile = self.experience.profile
+        if (missing := primitive.missing_on(profile)) and not (missing == "vacuum" and profile.dry_runs):
+            self.lacking = missing
+            return self.end("failed", f"This robot has no {missing}, which {primitive.name}() needs.")
+        if primitive.needs_map or (primitive.target and primitive.needs_map is None):
             yield from self._limited(world.explore())
             if not self.steps:
                 self.began_in = self.situation
@@ -112,17 +132,34 @@ class Interpreter:
             return OUT_OF_BUDGET
         if primitive.target:
             return (yield from self._step(primitive, arguments))
-        if primitive.words or not primitive.answer:
-            self.events.append({"do": primitive.name, **arguments})
-        else:
+        event = {"do": primitive.name} | {primitive.event_keys.get(key, key): v for key, v in arguments.items()}
+        if primitive.silent or (primitive.answer and not primitive.words):
             self.asked.add(primitive.name)
+        else:
+            self.events.append(event)
         if primitive.answer:
             return (yield from doing(primitive.answer(self, *arguments.values())))
-        self._stays, action = primitive.stays, self._do(primitive, list(arguments.values()))
+        if primitive.silent:
+            return (yield from self._do(primitive, list(arguments.values())))
+        return (yield from self._act(primitive, arguments, event))
+
+    def _act(self, primitive: Primitive, arguments: dict[str, Any], event: Event) -> Doing[Any]:
+        """For a primitive with no target. If it runs the vacuum, the rules of the room that the robot is in apply."""
+        if arguments.get("power", "off") != "off":
+            if not self.experience.profile.has("vacuum"):
+                self.lacking = "vacuum"
+                return self.end("failed", f"This robot has no vacuum, so {primitive.name}() can't switch it on.")
+            room = self.experience.ontology.rules and self.situation.here
+            if objection := self._objection(event | {"target": room} if room else None, under_way=True):
+                event["ok"] = self._count(Result(False, objection, "barred"), primitive.name)
+                return False
+        self._stays = self._stays if primitive.stays is None else primitive.stays
+        action = self._do(primitive, list(arguments.values()))
         result = yield from (self._limited(action) if primitive.interruptible else action)
         if isinstance(result, Result) and result is not OUT_OF_BUDGET:
-            self.events[-1]["ok"] = self._count(result, primitive.name)
-        return result.ok if isinstance(result, Result) else result
+            event["ok"] = self._count(result, primitive.name)
+            return result.ok
+        return result
 
     def _step(self, primitive: Primitive, arguments: dict[str, Any]) -> Doing[bool]:
         assert primitive.target
@@ -132,6 +169,8 @@ class Interpreter:
             self._to_skip.remove(tool)
             return self._count(Result(True), asked)
         event = {"do": primitive.name, **arguments, "target": tool[1], "ok": False}
+        if isinstance(target, MapPoint):
+            event |= {"x": target.xy[0], "y": target.xy[1]}
         step = Step(do=primitive.name, target=tool[1], at_s=now.clock.timestamp())
         self.events.append(event)
         self.steps.append(step)
@@ -142,7 +181,8 @@ class Interpreter:
         else:
             result = yield from self._work(primitive, event, arguments, step)
         step.cause, step.found, step.left = "" if result.ok else result.cause, result.found, result.left
-        event["ok"], self._stays = self._count(result, step.target), primitive.stays and result.ok
+        event["ok"] = self._count(result, step.target)
+        self._stays = self._stays if primitive.stays is None else primitive.stays and result.ok
         self.finished += [tool] * (result.ok and "power" in event)
         return result.ok
 
@@ -163,7 +203,7 @@ class Interpreter:
                 options["passes"] = step.passes
                 self._count(Result(False, "fewer passes, to keep to the budget"), step.target)
         before = world.minutes, world.battery_used_percent, world.interruptions
-        result = yield from self._limited(self._do(primitive, [step.target, *options.values()]), ruled)
+        result = yield from self._limited(self._do(primitive, [event["target"], *options.values()]), ruled)
         if result is OUT_OF_BUDGET and step.do == "clean":
             result = replace(result, left=self.situation.rooms[self.present_name(step.target)].dirt)
         if before[2] == world.interruptions:
@@ -182,7 +222,7 @@ class Interpreter:
         if not forbidden and not (result.cause == "budget" and self.allowance.own_limit_reached):
             self._outcomes.append(result.ok)
         if not result.ok:
-            self._missed.append(f"{what}: {result.why}.")
+            self._missed[f"{what}: {result.why}."] = None
         return result.ok
 
     def _objection(self, event: Event | None, under_way: bool = False) -> str | None:

@@ -1,53 +1,28 @@
 """The skills that the robot has: the built-in ones, and every version of those that it was taught."""
 
-import ast
 import json
 from collections.abc import Container, Sequence
-from functools import cache
 from itertools import combinations, takewhile
-from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
-import robot_agent_skills
 
 from robot_agent.errors import InputError, SkillError
 from robot_agent.geometry import Array
 from robot_agent.library import phrases
+from robot_agent.library.builtin import built_in, is_built_in
 from robot_agent.library.retrieval import embedder
 from robot_agent.library.sandbox import Program, Sandbox
-from robot_agent.library.skill import Skill, docstring, is_reserved, parse_code, parse_skill, with_name_changed
+from robot_agent.library.skill import Skill, is_reserved, parse_skill, with_name_changed
 from robot_agent.names import words
-from robot_agent.primitives.declaration import Primitive
-from robot_agent.primitives.registry import primitives
 from robot_agent.rules.ontology import load_ontology
-from robot_agent.situation import Situation
+from robot_agent.situation import MOVING, Situation
 from robot_agent.store import skills as stored
 from robot_agent.store.database import Database
 
 MAX_LINKED = 100
 MAX_NAMING_WORDS = 8
-Evidence = Literal["rehearsal", "physics", "run"]
-
-
-@cache
-def built_in() -> dict[str, Skill]:
-    files = sorted(Path(robot_agent_skills.__file__).with_name("builtin").glob("[!_]*.py"))
-    skills = [parse_skill(file.read_text(encoding="utf-8")) for file in files]
-    return {
-        skill.name: skill for skill in (*skills, *(_caller(each) for each in primitives().values() if each.phrases))
-    }
-
-
-def _caller(primitive: Primitive) -> Skill:
-    """A skill that does just that, so that the primitive's phrases work with no model."""
-    [function] = parse_code(primitive.stub).body
-    assert isinstance(function, ast.FunctionDef)
-    about = docstring(ast.get_docstring(function) or primitive.name, primitive.phrases)
-    call = f"{primitive.name}({', '.join(primitive.signature.parameters)})"
-    # A phrase's slot gives a name, and never a record.
-    parameters = ast.unparse(function.args).replace(" | Room", "")
-    return parse_skill(f"def do_{primitive.name}({parameters}) -> None:\n    {about!r}\n    {call}\n")
+Evidence = Literal["rehearsal", "physics", "run", "untried"]  # untried: it needs a physics trial, and none could be had
 
 
 def _facts(skill: Skill) -> dict[str, Any]:
@@ -83,6 +58,8 @@ class Library:
             for phrase in facts["phrases"]
             if said and (arguments := phrases.match(phrase, facts["parameters"], said, home)) is not None
         ]
+        if wording := stored.phrases(self.database).get(" ".join(said)):
+            matches.append((wording[0], json.loads(wording[1])))
         if self.get(goal):
             matches.insert(0, (goal, {}))
         # Words that the owner taught as they stand beat a phrase with slots.
@@ -92,7 +69,7 @@ class Library:
 
     def program_for(self, goal: str, home: Situation) -> Program | None:
         """By the goal as it was said, or else with the owner's aliases and groups spelt out."""
-        names = phrases.Vocabulary(list(home.rooms), [*home.objects, *home.shown])
+        names = phrases.Vocabulary(list(home.rooms), [*home.objects, *home.shown, *MOVING])
         return self.known_goal(goal, names) or self.known_goal(load_ontology(self.database).spell_out(goal), names)
 
     def named_in(self, goal: str, home: phrases.Vocabulary, besides: str = "") -> dict[str, str]:
@@ -136,7 +113,7 @@ class Library:
         queue = [skill]
         for caller in queue:
             for name in sorted(caller.uses - linked.keys()):
-                if not is_reserved(name) and (callee := pending.get(name) or self.get(name)):
+                if not (is_reserved(name) and is_built_in(caller)) and (callee := pending.get(name) or self.get(name)):
                     linked[name] = callee
                     queue.append(callee)
             if len(linked) > MAX_LINKED:
@@ -155,6 +132,10 @@ class Library:
         source, facts = (skill.source, json.dumps(_facts(skill))) if skill else (None, None)
         stored.add_version(self.database, name, source, facts, goal, author)
 
+    def add_phrase(self, goal: str, program: Program) -> None:
+        """Another wording for a call of a stored or built-in skill."""
+        stored.add_phrase(self.database, " ".join(phrases.plain(goal)), program.name, json.dumps(program.arguments))
+
     def remove(self, name: str, author: str) -> None:
         if callers := self.callers([name]):
             raise InputError(f"{name} is called by {', '.join(callers)}. Edit or remove those first.")
@@ -162,6 +143,7 @@ class Library:
 
     def rename_room(self, old: str, new: str) -> None:
         """Each taught skill that names the room gets a version with its new name."""
+        stored.forget_phrases(self.database, json.dumps(old))  # their words say the old name
         for name in self.index():
             for last in self.history(name)[-1:]:
                 if last.source and (source := with_name_changed(last.source, old, new)) != last.source:

@@ -1,6 +1,8 @@
 """Runs untrusted skills in Monty, a Python interpreter with no files, network or modules of the host."""
 
+import builtins
 import hashlib
+import math
 import re
 import threading
 from collections.abc import Generator, Iterator
@@ -12,15 +14,17 @@ from typing import Any
 import pydantic_monty as monty
 
 from robot_agent.errors import SkillError
-from robot_agent.library.skill import Skill
+from robot_agent.library.builtin import is_built_in
+from robot_agent.library.skill import Skill, with_calls_renamed
 from robot_agent.primitives.declaration import Primitive
-from robot_agent.primitives.registry import api_source, primitives
+from robot_agent.primitives.registry import api_names, api_source, primitives
 
 MAX_CPU_S = 1.0
 MAX_MEMORY_BYTES = 32_000_000
 MAX_RECURSION = 100
-MAX_CALLS = 2000
+MAX_CALLS = 10_000
 MAX_JOB_H = 48
+OWN = "_own_"  # before the name of a skill that a primitive has too
 _LIMITS = monty.ResourceLimits(
     max_feed_duration_secs=MAX_CPU_S,
     max_memory=MAX_MEMORY_BYTES,
@@ -34,7 +38,7 @@ _PAST_LIMIT: dict[type, str] = {
     RecursionError: f"The skill recursed more than {MAX_RECURSION} calls deep.",
 }
 Call = tuple[Primitive, dict[str, Any]]  # with its arguments, in order
-Run = Generator[Call, object, None]
+Run = Generator[Call, object, bool]  # it returns whether the skill returned something true
 
 
 @dataclass(frozen=True)
@@ -61,6 +65,31 @@ class Program:
     def definitions(self) -> str:
         return "\n".join(skill.source for skill in self.skills)
 
+    @property
+    def primitives(self) -> set[str]:
+        """Those that it may call."""
+        own = {skill.name for skill in self.skills}
+        used = (skill.uses - (set() if is_built_in(skill) else own) for skill in self.skills)
+        return set().union(*used) & primitives().keys()
+
+    def sandboxed(self) -> tuple[str, str]:
+        """Its definitions and its call, as the sandbox gets them.
+
+        A skill may be older than a primitive of the same name. Taught skills go on meaning the skill by it, and
+        built-in ones the primitive.
+        """
+        names = {skill.name for skill in self.skills}
+        hidden = {name: OWN + name for name in names & api_names()}
+        sources = [
+            skill.source
+            if is_built_in(skill) or not (own := {k: v for k, v in hidden.items() if k in {skill.name, *skill.uses}})
+            else with_calls_renamed(skill.source, own)
+            for skill in self.skills
+        ]
+        used = set().union(*(skill.uses for skill in self.skills)) - names - api_names() - set(dir(builtins))
+        imports = ["import math", *(f"from math import {name}" for name in sorted(used & set(dir(math))))]
+        return "\n".join([*sources, *imports]), hidden.get(self.name, self.name) + self.call.removeprefix(self.name)
+
 
 class Sandbox:
     """Checks and runs programs. Its worker process starts on first use."""
@@ -78,16 +107,17 @@ class Sandbox:
                 limits=_LIMITS, type_check=True, type_check_stubs=api_source(), type_check_format="concise"
             ) as session,
         ):
-            start = f"def _start() -> None:\n    {program.call}\n" if program.arguments else ""
-            session.feed_start(f"{program.definitions}\n{start}")
+            definitions, call = program.sandboxed()
+            start = f"def _start() -> None:\n    {call}\n" if program.arguments else ""
+            session.feed_start(f"{definitions}\n{start}")
 
     def run(self, program: Program) -> Run:
         """Yields each call that the skill makes, and is sent its result."""
         with _explained(), self._workers().checkout(limits=_LIMITS) as session:
-            paused = session.feed_start(f"{program.definitions}\n{program.call}\nNone", print_callback=_discard)
+            paused = session.feed_start("{}\nbool({})".format(*program.sandboxed()), print_callback=_discard)
             for _ in range(MAX_CALLS):
                 if isinstance(paused, monty.MontyComplete):
-                    return
+                    return bool(paused.output)
                 if isinstance(paused, monty.NameLookupSnapshot):
                     raise SkillError(f"The skill uses {paused.variable_name}, which it may at most call.")
                 if not isinstance(paused, monty.FunctionSnapshot) or paused.is_os_function:
@@ -107,12 +137,12 @@ class Sandbox:
             return self._pool
 
 
-def advance(run: Run, result: object) -> Call | None:
-    """Hand the skill the result of its last call, and return its next, or None at its end."""
+def advance(run: Run, result: object) -> Call | bool:
+    """Hand the skill the result of its last call, and return its next, or at its end what the run returns."""
     try:
         return run.send(result)
-    except StopIteration:
-        return None
+    except StopIteration as end:
+        return bool(end.value)
 
 
 def _binary() -> str | None:
@@ -136,6 +166,9 @@ def _explained() -> Iterator[None]:
         raise SkillError(" ".join(faults[:3])[:600]) from None
     except monty.MontyRuntimeError as error:
         message = _PAST_LIMIT.get(type(error.exception()), f"The skill raised {error.display('type-msg')[:300]}")
-        raise SkillError(message) from None
+        failure, frames = SkillError(message), error.traceback()[1:][-5:]
+        failure.traceback = "\n".join(f"In {each.function_name}: {(each.source_line or '').strip()}" for each in frames)
+        failure.functions = tuple(str(each.function_name).removeprefix(OWN) for each in frames)
+        raise failure from None
     except monty.MontyError as error:
         raise SkillError(f"The sandbox stopped the skill: {str(error)[:300]}") from None

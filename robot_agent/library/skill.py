@@ -4,7 +4,7 @@ import ast
 import builtins
 import keyword
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 from robot_agent_skills import api
@@ -33,6 +33,10 @@ class Skill:
     required: tuple[str, ...]  # parameters with no default
     uses: frozenset[str]  # names that it takes from outside itself
     daily: bool  # running it puts its goal on the daily schedule
+
+    @property
+    def returns_a_value(self) -> bool:
+        return any(isinstance(node, ast.Return) and node.value for node in ast.walk(ast.parse(self.source)))
 
 
 def parse_code(source: str, max_chars: int = MAX_SOURCE_CHARS) -> ast.Module:
@@ -77,8 +81,40 @@ def is_api_import(node: ast.AST) -> bool:
     return isinstance(node, ast.ImportFrom) and node.module == api.__name__
 
 
+def is_math_import(node: ast.AST) -> bool:
+    if not isinstance(node, ast.Import | ast.ImportFrom) or any(alias.asname for alias in node.names):
+        return False
+    return ([node.module] if isinstance(node, ast.ImportFrom) else [alias.name for alias in node.names]) == ["math"]
+
+
 def statements(tree: ast.Module) -> list[ast.stmt]:
-    return [node for node in tree.body[bool(ast.get_docstring(tree)) :] if not is_api_import(node)]
+    """Less the imports that the sandbox makes needless."""
+    body = tree.body[bool(ast.get_docstring(tree)) :]
+    return [node for node in body if not (is_api_import(node) or is_math_import(node))]
+
+
+def with_calls_renamed(source: str, names: Mapping[str, str]) -> str:
+    """Every line keeps its number. An attribute or a keyword argument of that name is left alone."""
+    lines = source.encode().splitlines(keepends=True)
+    places = [(n.lineno, n.col_offset, n.id) for n in ast.walk(ast.parse(source)) if isinstance(n, ast.Name)]
+    function = ast.parse(source).body[0]
+    assert isinstance(function, ast.FunctionDef)
+    places.append((1, lines[0].index(function.name.encode(), len("def")), function.name))
+    for number, column, name in sorted(places, reverse=True):
+        if name in names:
+            line = lines[number - 1]
+            lines[number - 1] = line[:column] + names[name].encode() + line[column + len(name) :]
+    return b"".join(lines).decode()
+
+
+def misuses_ask(skill: Skill) -> str | None:
+    """A warning, if the skill expects an answer from ask()."""
+    nodes = list(ast.walk(ast.parse(skill.source)))
+    alone = {id(node.value) for node in nodes if isinstance(node, ast.Expr | ast.Return)}
+    for node in nodes if "ask" in skill.uses else ():
+        if isinstance(node, ast.Call) and ast.unparse(node.func) == "ask" and id(node) not in alone:
+            return f"{skill.name}: ask() ends the job, and returns no answer. To ask and go on, use choose()."
+    return None
 
 
 def parse_skill(source: str) -> Skill:
@@ -93,8 +129,8 @@ def parse_skills(source: str, max_chars: int = MAX_SOURCE_CHARS) -> list[Skill]:
     source = source.replace("\r\n", "\n").replace("\r", "\n")
     body, lines = statements(parse_code(source, max_chars)), source.split("\n")
     for node in (child for statement in body for child in ast.walk(statement)):
-        if isinstance(node, ast.Import | ast.ImportFrom):
-            raise SkillError(f"Line {node.lineno}: a skill can't import modules. It has only the skill API.")
+        if isinstance(node, ast.Import | ast.ImportFrom) and not is_math_import(node):
+            raise SkillError(f"Line {node.lineno}: a skill can't import modules, but for math, and not with `as`.")
         if isinstance(node, ast.Name) and node.id in _FORBIDDEN:
             raise SkillError(f"Line {node.lineno}: a skill can't use {node.id}(). It has only the skill API.")
         if isinstance(node, ast.Global):
@@ -107,14 +143,18 @@ def parse_skills(source: str, max_chars: int = MAX_SOURCE_CHARS) -> list[Skill]:
 
 def is_reserved(name: str) -> bool:
     """A skill of this name would hide something that other skills use."""
-    return name in api_names() or hasattr(builtins, name) or keyword.iskeyword(name) or name.startswith("_")
+    return name in api_names() or _is_pythons(name)
+
+
+def _is_pythons(name: str) -> bool:
+    return hasattr(builtins, name) or keyword.iskeyword(name) or name.startswith("_")
 
 
 def _read_function(function: ast.stmt, lines: list[str]) -> Skill:
     if not isinstance(function, ast.FunctionDef) or function.decorator_list:
         raise SkillError(f"Line {function.lineno}: a skill is a plain function, with nothing else beside it.")
-    if is_reserved(function.name):
-        raise SkillError(f"The name {function.name} is taken by Python or the skill API. Choose another.")
+    if _is_pythons(function.name):
+        raise SkillError(f"The name {function.name} is taken by Python. Choose another.")
     source = "\n".join(lines[function.lineno - 1 : function.end_lineno]) + "\n"
     if len(source) > MAX_SOURCE_CHARS:
         raise SkillError(f"{function.name} is longer than {MAX_SOURCE_CHARS:,} characters.")

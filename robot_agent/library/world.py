@@ -76,6 +76,13 @@ class World(ABC):
         """The owner may rename a room while the skill still holds its old name."""
         return name
 
+    def looks_up(self, thing: str) -> None:  # noqa: B027
+        """The skill asks where it is."""
+
+    def returning(self, primitive: Primitive, arguments: dict[str, Any], value: Any) -> Any:
+        """What the skill is given for a call. The robot keeps these, and the rehearsal of a crash gives them again."""
+        return value
+
     def tell(self, text: str) -> None:  # noqa: B027
         """The owner."""
 

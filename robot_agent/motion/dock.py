@@ -3,6 +3,7 @@
 import math
 from dataclasses import replace
 
+from robot_agent.belief.routes import UNDOCK_M
 from robot_agent.body import TICK_S
 from robot_agent.geometry import Pose, wrap
 from robot_agent.motion.follow import face
@@ -14,7 +15,6 @@ from robot_agent.perception.scan import within
 from robot_agent.safety.records import Wish
 
 LINE_UP_M = 0.4
-LEAVE_M = 0.2
 APPROACH_M_S = 0.12
 CONTACT_M_S = 0.04
 CHARGE_STARTS_S = 15.0
@@ -25,7 +25,7 @@ SIDEWAYS_TRIES_M = (0.0, 0.0, 0.03, -0.03, 0.06, -0.06)
 
 def undock(pilot: Pilot) -> Behaviour[None]:
     if pilot.percept.docked:
-        yield from back_up(pilot, LEAVE_M)
+        yield from back_up(pilot, UNDOCK_M)
 
 
 def dock(pilot: Pilot) -> Behaviour[bool]:
@@ -62,7 +62,7 @@ def _attempts(pilot: Pilot) -> Behaviour[None]:
         yield from face(pilot, target.yaw)
         yield from _approach(pilot, target)
         if not pilot.percept.docked:
-            yield from back_up(pilot, LEAVE_M)
+            yield from back_up(pilot, UNDOCK_M)
     yield from _await_charge(pilot)
 
 

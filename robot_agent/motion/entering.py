@@ -16,7 +16,7 @@ DOOR_LOOK_S = 6.0
 def can_enter(pilot: Pilot, room: Room) -> Behaviour[bool]:
     """A door that the map shows shut may be open by now, so go and look before giving up."""
     graph = pilot.belief.floor_map.graph
-    if room.key in pilot.belief.floor_map.avoided:
+    if room.key in pilot.belief.floor_map.kept_out:
         return False
 
     def way_in(floor: Floor) -> bool | Point:

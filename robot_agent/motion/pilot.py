@@ -50,12 +50,13 @@ class Pilot:
         self.setbacks: list[Point] = []  # where the robot was at each failure
         self.looked: list[Array] = []  # where it has gone for a closer look in this job
         self.recharges = 0  # unasked, in this job
+        self.arc, self.arc_until_s = Wish(), -math.inf
         self._background = background
         self._way_home: Future[Array | None] | None = None
         self._measured_at_m = 0.0
 
     def start_job(self) -> None:
-        self.bounds.speed_m_s, self.recharges = math.inf, 0
+        self.bounds.speed_m_s, self.recharges, self.arc_until_s = math.inf, 0, -math.inf
         self.blocked.clear()
         self.setbacks.clear()
         self.looked.clear()
@@ -71,12 +72,12 @@ class Pilot:
         )
 
     def wait_for(self, work: Callable[[], Result]) -> Behaviour[Result]:
-        """Stand still while slow work runs beside the tick."""
+        """Stand still while slow work runs beside the tick, or keep to an arc that the skill is about to go on with."""
         future = self._background.submit(work)
-        yield Wish()
-        while not future.done():
-            yield Wish()
-        return future.result()
+        while True:
+            yield self.arc if self.percept.time_s < self.arc_until_s else Wish()
+            if future.done():
+                return future.result()
 
     def pause(self, seconds: float) -> Behaviour[None]:
         until_s = self.percept.time_s + seconds

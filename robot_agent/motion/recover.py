@@ -18,6 +18,11 @@ def recover(pilot: Pilot) -> Behaviour[None]:
         raise StuckError(
             f"Stuck at ({pose.x:.1f}, {pose.y:.1f}) after {MAX_TRIES} tries. Please free the robot.", pose.xy
         )
+    yield from back_off(pilot)
+
+
+def back_off(pilot: Pilot) -> Behaviour[None]:
+    """Until the bumper and the cliff sensors are clear."""
     yield from back_up(pilot, BACK_OFF_M)
     for _ in range(round(1.5 / TICK_S)):
         cliffs = zip(pilot.profile.cliff_bearings_rad, pilot.percept.cliffs, strict=False)

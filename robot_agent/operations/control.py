@@ -24,6 +24,9 @@ def status(
     shown, fault = now["job"], f", but {now['fault']}" if now["fault"] else ""
     doing = f' "{shown["goal"]}": {shown["progress"]}.' if shown and not shown["report"] else ""
     message = f"The robot is {now['state']}{fault}, with {now['battery_percent']:.0f}% battery.{doing}"
+    if question := now["question"]:
+        options = f" ({' / '.join(question['options'])})" if question["options"] else ""
+        message += f"\nIt asks: {question['text']}{options} Reply with `robot-agent answer`."
     return {**now, "message": "\n".join([message, *(notice["text"] for notice in now["notices"])])}
 
 

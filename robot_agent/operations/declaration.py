@@ -26,6 +26,7 @@ class Shown(NamedTuple):
 
     metavar: str | None = None
     flag: str | None = None
+    repeated: bool = False  # each value of a list has a flag of its own
 
 
 def about(text: str, **limits: Any) -> Any:

@@ -15,7 +15,7 @@ from robot_agent.belief.things import Thing
 from robot_agent.errors import InputError
 from robot_agent.geometry import Point, Pose
 from robot_agent.gridmap import MAX_SIDE_M
-from robot_agent.library.library import built_in
+from robot_agent.library.builtin import built_in
 from robot_agent.library.sandbox import Program
 from robot_agent.names import resolve
 from robot_agent.operations.context import Context

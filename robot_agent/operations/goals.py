@@ -1,5 +1,6 @@
 """Giving the served robot something to do."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Literal, cast
 
@@ -11,7 +12,7 @@ from robot_agent.files import writable_folder
 from robot_agent.learning.proposals import propose_source
 from robot_agent.learning.rehearsals import rehearsal_on
 from robot_agent.learning.teaching import TeachOptions, teach
-from robot_agent.library.library import built_in
+from robot_agent.library.builtin import built_in
 from robot_agent.library.sandbox import Program
 from robot_agent.library.skill import MAX_SOURCE_CHARS
 from robot_agent.names import check_name, resolve
@@ -24,6 +25,7 @@ from robot_agent.primitives.moving import MAX_PASSES
 from robot_agent.rehearsal.trial import Rehearsal
 from robot_agent.reports import Answer, SkillReport
 from robot_agent.runtime.goal import IfNew, Order
+from robot_agent.runtime.twin import Twin
 from robot_agent.situation import Name
 
 _IF_NEW = (
@@ -61,9 +63,18 @@ def give_goal(
 
 
 @operation(on_robot=True)
-def submit(context: Context, goal: str | None, settings: Settings, out: Path | None, if_new: IfNew | None) -> Started:
+def submit(
+    context: Context,
+    goal: str | None,
+    settings: Settings,
+    out: Path | None,
+    if_new: IfNew | None,
+    answers: Sequence[str] = (),
+) -> Started:
     """For the command line, which names files and models. With no goal, the job that a restart cut short goes on."""
-    order = Order(goal or "", settings=settings, if_new=if_new, out=out and writable_folder(out))
+    order = Order(
+        goal or "", settings=settings, if_new=if_new, out=out and writable_folder(out), answers=tuple(answers)
+    )
     return {"job": context.service.submit(order if goal is not None else order.going_on(context.service.journal))}
 
 
@@ -128,7 +139,7 @@ def propose(
         if not previews or previews[0]["status"] != "ready":
             return cast(Proposed, report)
         source = report["code"]
-    change = propose_source(source, "an assistant", context.library, rehearsal)
+    change = propose_source(source, "an assistant", context.library, rehearsal, Twin(context.database, context.owner))
     if change is None or change.status != "waiting":
         return {"status": "refused", "message": str(change.replay) if change else "That has been proposed before."}
     context.service.notices.add("proposed", "An assistant proposes a skill.")
@@ -148,7 +159,8 @@ def _lesson(context: Context, goal: str, name: str | None, then_run: bool) -> St
     rehearsal = _rehearsal(context)
 
     def teaching(owner: Owner) -> SkillReport:
-        report = teach(goal, TeachOptions(name), context.library, context.settings, owner, rehearsal)
+        options = TeachOptions(name, physics=Twin(context.database, owner))
+        report = teach(goal, options, context.library, context.settings, owner, rehearsal)
         if then_run and report["status"] == "learned":
             context.service.submit(Order(goal, if_new="refuse"))
         return report

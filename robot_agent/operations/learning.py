@@ -18,6 +18,7 @@ from robot_agent.learning.gate import Gate
 from robot_agent.learning.loop import rule_edit
 from robot_agent.learning.rehearsals import stored_rehearsal
 from robot_agent.learning.rules import load_rules, put_rule
+from robot_agent.library import crashes
 from robot_agent.operations.context import Context
 from robot_agent.operations.declaration import Number, about, operation
 from robot_agent.planner.client import CancelledError, UnavailableError
@@ -181,6 +182,7 @@ def reflect(context: Context) -> SkillReport:
 def follow_renaming(context: Context, map_id: int, old: str, new: str) -> None:
     database, gate = context.database, Gate(context.library, stored_rehearsal(context.library))
     episodes.rename_room(database, map_id, old, new)
+    crashes.rename_room(database, map_id, old, new)
     for rule in load_rules(database, map_id):
         if rule.room == old:
             put_rule(database, map_id, rule.key, rule.model_copy(update={"room": new}))

@@ -1,13 +1,13 @@
 """Opens a robot, for one goal or to serve it."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, cast
 
-from robot_agent.body import BodyOptions
+from robot_agent.body import Body, BodyOptions
 from robot_agent.errors import InputError
 from robot_agent.files import writable_folder
 from robot_agent.gridmap import read_map
@@ -20,6 +20,7 @@ from robot_agent.runtime.goal import IfNew, Order, carry_out, write_report
 from robot_agent.runtime.journal import Journal
 from robot_agent.runtime.robot import Robot, open_body
 from robot_agent.safety.zones import KeepOut
+from robot_agent.store.robot import load_profile, note_simulated_robot, save_profile
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,8 @@ class RunOptions:
     detector: Path | None = None
     clock_s: float | None = None  # the date and time at the start, for a simulation
     floor: int | str | None = None
+    answers: tuple[str, ...] = ()
+    opener: Callable[[BodyOptions], Body] = open_body
 
 
 @contextmanager
@@ -46,12 +49,18 @@ def open_robot(options: RunOptions, context: Context, facts: dict[str, Any]) -> 
             raise InputError(f"The robot's own map would overwrite {given}. Choose another --out.")
     out, database = options.out and writable_folder(options.out), context.database
     database.check_writable()
-    body = open_body(options.body)
+    body = options.opener(options.body)
     try:
-        if options.body.robot != "sim":
+        if not body.lockstep:
             note_real_robot(database)
+        else:
+            profile = Path(options.body.robot).expanduser()
+            note_simulated_robot(database, str(profile.resolve()) if profile.is_file() else options.body.robot)
+        camera = load_profile(database).camera
         start: dict[str, Any] = {"detector": options.detector, "epoch_s": options.clock_s, "floor": options.floor}
         with closing(Robot(body, database, keep_out, options.remap, **start)) as robot:
+            if not options.body.camera:  # it is only switched off, so skills may still be written for it
+                save_profile(database, replace(body.profile, camera=camera))
             yield robot
     finally:
         facts.update(body.close(out))
@@ -60,7 +69,7 @@ def open_robot(options: RunOptions, context: Context, facts: dict[str, Any]) -> 
 def run_goal(goal: str | None, options: RunOptions, context: Context, program: Program | None = None) -> RunReport:
     """With no goal, the job that a restart cut short goes on."""
     started, facts, journal = time.monotonic(), dict[str, Any](), Journal(context.database)
-    order = Order("", context.owner, context.settings, program, options.if_new, options.out)
+    order = Order("", context.owner, context.settings, program, options.if_new, options.out, options.answers)
     order = order.going_on(journal) if goal is None else replace(order, goal=check_goal(goal))
     with open_robot(options, context, facts) as robot, ExitStack() as stack:
         if goal and (entry := journal.interrupted()):

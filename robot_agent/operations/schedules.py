@@ -5,12 +5,14 @@ import re
 from collections.abc import Iterator
 from typing import Annotated
 
-from robot_agent.errors import InputError
+from robot_agent.errors import InputError, SkillError
+from robot_agent.learning.rehearsals import stored_rehearsal
 from robot_agent.names import key
 from robot_agent.operations.context import Context
 from robot_agent.operations.declaration import Goal, Number, Shown, about, operation
 from robot_agent.operations.skills import knows
 from robot_agent.owner import check_goal
+from robot_agent.rehearsal.predicates import check_predicate
 from robot_agent.reports import Answer, done
 from robot_agent.rules import schedules
 from robot_agent.situation import Name, Situation
@@ -20,9 +22,9 @@ MAX_MENTIONS = 8
 
 
 class Schedules(Answer):
-    """Each with its number, goal, days and time."""
+    """Each with its number, goal, days and time, or with what it waits for."""
 
-    schedules: list[dict[str, int | str]]
+    schedules: list[dict[str, int | float | str]]
 
 
 class Scheduled(Answer):
@@ -34,7 +36,11 @@ class Scheduled(Answer):
 @operation("schedule", "schedule list", route="GET /schedules")
 def list_schedules(context: Context) -> Schedules:
     """List the goals that start by themselves."""
-    rows = [{k: v for k, v in each._asdict().items() if k != "last_s"} for each in stored.load(context.database)]
+    found, rows = stored.load(context.database), list[dict[str, int | float | str]]()
+    for each in found:
+        rows.append({"number": each.number, "goal": each.goal, "days": each.days, "at": each.at})
+        if any(other.predicate for other in found):
+            rows[-1] |= {"when": each.predicate, "cool_down_min": each.cool_down_min}
     return {"status": "done", "schedules": rows, "message": "" if rows else "Nothing is scheduled."}
 
 
@@ -43,13 +49,20 @@ def add_schedule(
     context: Context,
     goal: Goal,
     *,
-    at: Annotated[Name, Shown("09:30")],
+    at: Annotated[Name | None, Shown("09:30")] = None,
     days: Annotated[Name, about("daily, weekdays, weekends, mon-fri or tue,sat")] = "daily",
+    when: Annotated[Goal | None, about("in place of --at: as this skill's answer turns true"), Shown("SKILL")] = None,
+    cool_down: Annotated[float, about("between starts by --when", ge=0, le=10**6), Shown("MINUTES")] = 30,
 ) -> Scheduled:
-    """Start a known goal at a set time. It must be known, since nobody will be there to look at a preview."""
+    """Start a known goal at a set time, or when something happens. Nobody will be there to look at a preview."""
+    if (at is None) == (when is None) or (when and days != "daily"):
+        raise InputError("Give --at with any --days, or else --when. A predicate can ask weekday() itself.")
     if not knows(context, goal := check_goal(goal)):
         raise InputError(f'No skill is known by that goal. Teach it first: robot-agent teach "{goal}"')
-    number, message = schedules.add(context.database, goal, at, days)
+    if when:
+        number, message = schedules.add_trigger(context.database, goal, _predicate(context, when), cool_down)
+    else:
+        number, message = schedules.add(context.database, goal, at or "", days)
     return {"status": "done", "number": number, "message": message}
 
 
@@ -69,13 +82,28 @@ def follow_renaming(context: Context, old: str, new: str, before: Situation) -> 
     def renamed(value: object) -> object:
         return [*map(renamed, value)] if isinstance(value, list) else new if value == old else value
 
-    for schedule in stored.load(context.database):
-        if program := context.library.program_for(schedule.goal, before):
+    def reworded(words: str) -> str:
+        if program := context.library.program_for(words, before):
             wanted = program.name, {name: renamed(value) for name, value in program.arguments.items()}
-            for goal in _rewordings(schedule.goal, old, new):
+            for goal in _rewordings(words, old, new):
                 if (found := context.library.program_for(goal, after)) and (found.name, found.arguments) == wanted:
-                    stored.put(context.database, schedule._replace(goal=goal))
-                    break
+                    return goal
+        return words
+
+    for schedule in stored.load(context.database):
+        goal, predicate = reworded(schedule.goal), schedule.predicate and reworded(schedule.predicate)
+        stored.put(context.database, schedule._replace(goal=goal, predicate=predicate))
+
+
+def _predicate(context: Context, words: str) -> str:
+    rehearsal = stored_rehearsal(context.library)
+    if not (program := context.library.program_for(words := check_goal(words), rehearsal.today)):
+        raise InputError(f"There is no skill called {words[:100]!r}. Add one with `robot-agent skills import`.")
+    try:
+        check_predicate(program, rehearsal)
+    except SkillError as error:
+        raise InputError(f"{program.name} can't be a trigger. {error}") from None
+    return words
 
 
 def _rewordings(goal: str, old: str, new: str) -> Iterator[str]:

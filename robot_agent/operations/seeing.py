@@ -19,7 +19,8 @@ from robot_agent.names import check_name, key
 from robot_agent.operations.context import Context
 from robot_agent.operations.declaration import Shown, about, operation
 from robot_agent.perception import images
-from robot_agent.perception.detectors import LIVING, Detection, open_detector
+from robot_agent.perception.detectors import Detection, open_detector
+from robot_agent.perception.labels import LIVING
 from robot_agent.perception.naming import VIEW_WIDTH, Namer, could_be_waste, views_of
 from robot_agent.reports import Answer
 from robot_agent.store import shown

@@ -3,24 +3,24 @@
 import difflib
 import json
 from collections.abc import Sequence
-from dataclasses import replace
 from datetime import datetime
-from functools import partial
 from pathlib import Path
 from typing import Annotated
 
 from robot_agent.errors import InputError, SkillError
 from robot_agent.files import read_bytes
-from robot_agent.learning import teaching
+from robot_agent.learning import mending, teaching
 from robot_agent.learning.rehearsals import stored_rehearsal
+from robot_agent.library.crashes import Crash
 from robot_agent.library.sandbox import Program
-from robot_agent.library.skill import Skill, parse_skill, parse_skills
+from robot_agent.library.skill import Skill, misuses_ask, parse_skill, parse_skills
 from robot_agent.operations.context import Context
 from robot_agent.operations.declaration import Goal, Number, Shown, SituationFile, about, operation
 from robot_agent.primitives.registry import by_package
-from robot_agent.rehearsal.admission import store_checked
+from robot_agent.rehearsal.admission import store_checked, try_in_physics
+from robot_agent.rehearsal.physics import Physics, add_evidence, is_untried, physics_words
 from robot_agent.rehearsal.preview import trace_words
-from robot_agent.reports import Answer, SkillReport
+from robot_agent.reports import Answer, PhysicsTrial, SkillReport
 from robot_agent.situation import Situation
 from robot_agent.store.skills import Version
 
@@ -54,6 +54,8 @@ class SkillDetails(History):
     ready: bool
     code: str
     evidence: list[dict[str, int | str]]
+    untried: bool  # it needs a trial in physics, and has had none
+    held: bool  # since a crash
 
 
 class Stored(Answer):
@@ -77,18 +79,15 @@ def teach(
     name: Annotated[str | None, about("a short phrase to start it by"), Shown("PHRASE")] = None,
     yes: Annotated[bool, about("store it without asking, if it passes every check")] = False,
     afresh: Annotated[bool, about("write it anew even if the goal is known")] = False,
-    physics: Annotated[bool, about("also try it in a PyBullet twin of the saved map")] = False,
+    physics: Annotated[bool, about("try it in a PyBullet twin of the map, even if it only goes by rooms")] = False,
     situation: SituationFile = None,
 ) -> SkillReport:
     """Write, rehearse and store a skill."""
     context.database.check_writable()
-    options = teaching.TeachOptions(name, situation, yes, afresh)
-    if physics:
-        from robot_agent.operations.twin import try_in_twin  # loads the compiled SLAM
-
-        if not (floor_map := context.stored_map()).explored:
-            raise InputError('--physics needs a whole map. Make one with: robot-agent run "map the house"')
-        options = replace(options, physics=partial(try_in_twin, floor_map=floor_map, owner=context.owner))
+    if physics and not context.stored_map().explored:
+        raise InputError('--physics needs a whole map. Make one with: robot-agent run "map the house"')
+    twin = twin_of(context, None if physics else situation)
+    options = teaching.TeachOptions(name, situation, yes, afresh, physics=twin, always_physics=physics)
     return teaching.teach(goal, options, context.library, context.settings, context.owner)
 
 
@@ -141,9 +140,15 @@ def show_skill(context: Context, name: SkillName) -> SkillDetails:
     """Show a skill's code, evidence and versions."""
     program = _program(context, name)
     latest = (context.library.history(program.name) or [Version(0, None, "", "built in", 0)])[-1]
+    untried = is_untried(context.library, program)
+    held = [crash for crash in mending.open_crashes(context.library, program.name) if not crash.released]
+    remarks = [f"Version {latest.version}, by {latest.author}." if latest.version else "Built in."]
+    remarks += ["It is untried in physics."] * untried + [f"It is held, since it crashed. {c.error}" for c in held[-1:]]
     return {
         "status": "done",
         "skill": program.name,
+        "untried": untried,
+        "held": bool(held),
         "version": latest.version or None,
         "goal": latest.goal,
         "author": latest.author,
@@ -152,7 +157,7 @@ def show_skill(context: Context, name: SkillName) -> SkillDetails:
         "code": program.skills[0].source,
         "evidence": context.library.evidence(program),
         "versions": skill_history(context, program.name)["versions"] if latest.version else [],
-        "message": f"Version {latest.version}, by {latest.author}." if latest.version else "Built in.",
+        "message": " ".join(remarks),
     }
 
 
@@ -166,14 +171,14 @@ def skill_history(context: Context, name: SkillName) -> History:
             "author": row.author,
             "goal": row.goal if row.source else "(removed)",
         }
-        for row in context.library.history(_taught_name(context, name))
+        for row in context.library.history(taught_name(context, name))
     ]
     return {"status": "done", "versions": rows}
 
 
 def edit_skill(context: Context, name: str, file: Path, situation: Path | None = None) -> Stored:
-    name = _taught_name(context, name)
-    skills = _read(file)
+    name = taught_name(context, name)
+    skills = read_skills(file)
     if name not in (skill.name for skill in skills):
         raise InputError(f"{file} must define {name}. To add a skill of another name, use `skills import`.")
     return _store(context, skills, context.library.history(name)[-1].goal, "the owner", situation)
@@ -182,7 +187,8 @@ def edit_skill(context: Context, name: str, file: Path, situation: Path | None =
 @operation("skills import")
 def import_skills(context: Context, file: Path, *, situation: SituationFile = None) -> Stored:
     """Check and store a Python file's skills."""
-    return _store(context, _read(file), "", f"the file {file.name}", situation)
+    skills, exported = read_skills(file), EXPORT_HEADER.split("\n")[0].encode() in read_bytes(file, MAX_FILE_BYTES)
+    return _store(context, skills, "", f"the file {file.name}", situation, exported)
 
 
 @operation("skills rollback", route="POST /skills/{name}/rollback/{number}")
@@ -194,7 +200,7 @@ def roll_skill_back(
     situation: SituationFile = None,
 ) -> Stored:
     """Go back to an earlier version. Its source becomes the newest, so a rollback can itself be rolled back."""
-    versions = context.library.history(_taught_name(context, name))
+    versions = context.library.history(taught_name(context, name))
     wanted = [row for row in versions[: None if number else -1] if row.source and number in (None, row.version)]
     if not wanted:
         raise InputError(f"{name} has no such earlier version. See `robot-agent skills history`.")
@@ -207,7 +213,7 @@ def roll_skill_back(
 def remove_skill(context: Context, name: SkillName) -> Answer:
     """Remove a skill, keeping its history."""
     with context.database.writing():
-        name = _skill(context, _taught_name(context, name)).name
+        name = _skill(context, taught_name(context, name)).name
         context.library.remove(name, "the owner")
     return {"status": "done", "message": f"Removed {name}. `robot-agent skills rollback {name}` brings it back."}
 
@@ -237,7 +243,7 @@ def knows(context: Context, goal: str) -> bool:
     return context.library.program_for(goal, stored_rehearsal(context.library).today) is not None
 
 
-def _read(file: Path) -> list[Skill]:
+def read_skills(file: Path) -> list[Skill]:
     data = read_bytes(file, MAX_FILE_BYTES)
     try:
         skills = parse_skills(data.decode(json.detect_encoding(data)), MAX_FILE_BYTES)
@@ -250,14 +256,34 @@ def _read(file: Path) -> list[Skill]:
     return skills
 
 
-def _store(context: Context, skills: list[Skill], goal: str, author: str, situation: Path | None) -> Stored:
+def twin_of(context: Context, situation: Path | None = None) -> Physics:
+    def try_out(program: Program, crash: Crash | None = None) -> PhysicsTrial:
+        from robot_agent.runtime.twin import Twin, untried  # loads the compiled SLAM
+
+        if situation:
+            return untried("it was rehearsed in a situation file, and not on the saved map")
+        return Twin(context.database, context.owner)(program, crash)
+
+    return try_out
+
+
+def _store(
+    context: Context, skills: list[Skill], goal: str, author: str, situation: Path | None, exported: bool = False
+) -> Stored:
+    library, rehearsal = context.library, stored_rehearsal(context.library, situation)
     try:
-        callers = store_checked(context.library, stored_rehearsal(context.library, situation), skills, goal, author)
+        # Before the transaction, since a trial takes a while.
+        trials = try_in_physics(library, rehearsal, skills, twin_of(context, situation))
+        callers = store_checked(library, rehearsal, skills, goal, author, exported)
     except SkillError as error:
         raise InputError(str(error)) from None
     names = [skill.name for skill in skills]
-    also = f" Checked again: {', '.join(callers)}." if callers else ""
-    return {"status": "done", "stored": names, "rechecked": callers, "message": f"Stored {', '.join(names)}.{also}"}
+    remarks = [f"Stored {', '.join(names)}.", *[f"Checked again: {', '.join(callers)}."] * bool(callers)]
+    for program, trial in trials:
+        add_evidence(library, program, trial)
+        remarks.append(f"{program.name}: {physics_words(trial)}")
+    message = " ".join([*remarks, *filter(None, map(misuses_ask, skills))])
+    return {"status": "done", "stored": names, "rechecked": callers, "message": message}
 
 
 def _skill(context: Context, name: str) -> Skill:
@@ -274,7 +300,7 @@ def _program(context: Context, name: str, home: Situation | None = None) -> Prog
     return by_phrase or context.library.link(_skill(context, name), {})
 
 
-def _taught_name(context: Context, name: str) -> str:
+def taught_name(context: Context, name: str) -> str:
     name = name if context.library.history(name) else _program(context, name).name
     if not context.library.history(name):
         raise InputError(f"{name} is built in, so it has no versions. Copy it under another name to change it.")

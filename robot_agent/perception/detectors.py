@@ -14,7 +14,6 @@ from robot_agent.files import read_bytes
 from robot_agent.geometry import Array
 from robot_agent.perception.models.sessions import REPOSITORIES, as_pixels, fetch, network, open_session
 
-LIVING = {"person", "cat", "dog", "bird", "rabbit", "pet", "baby", "child"}
 MAX_OVERLAP = 0.6
 MIN_SIDE_PX = 512  # a smaller frame is enlarged for the detector, which else takes a distant pet for a person
 

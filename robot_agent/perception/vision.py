@@ -11,12 +11,14 @@ import numpy as np
 from robot_agent.body import CameraMount
 from robot_agent.geometry import Array, Pose
 from robot_agent.perception import images
-from robot_agent.perception.detectors import LIVING, MIN_SIDE_PX, open_detector
+from robot_agent.perception.detectors import MIN_SIDE_PX, open_detector
 from robot_agent.perception.floorview import FloorView, Patches, to_floor, to_pixels
+from robot_agent.perception.labels import LIVING
 
 DARK = 14  # mean brightness, of 255
 MAX_WIDTH_PX = 400
 FAR_M = 4.0
+FEET_TELL_M = 1.2  # from a camera near the floor, feet further off are too near the horizon to give a range
 NO_MODELS = "the vision models are missing"
 NO_PATCHES = Patches(np.empty((0, 2)), np.empty((0, 0)), np.empty((0, 0)))
 
@@ -27,6 +29,8 @@ class Found(NamedTuple):
     label: str
     x_m: float  # in the robot's frame
     y_m: float
+    score: float = 1.0
+    believed: bool = True  # enough to go on the map. The default detector is not, about things
 
 
 class Sight(NamedTuple):
@@ -52,7 +56,8 @@ class Sight(NamedTuple):
     def from_bytes(data: bytes) -> "Sight":
         with np.load(io.BytesIO(data)) as content:
             odometry, photo, points, features, colours, fault, labels, places = content.values()
-        found = tuple(Found(str(label), *place.tolist()) for label, place in zip(labels, places, strict=True))
+        rows = zip(labels, places.tolist(), strict=True)
+        found = tuple(Found(str(label), x_m, y_m, score, bool(believed)) for label, (x_m, y_m, score, believed) in rows)
         return Sight(
             Pose(*odometry.tolist()),
             images.decode(photo.tobytes()),
@@ -79,16 +84,17 @@ class Vision:
         return Sight(odometry, frame, self._floor.patches(frame, scan_points))
 
     def detect(self, frame: Array, scan_points: Array) -> tuple[Found, ...]:
-        """People and pets. A detector of the user's own is believed about things, too."""
         frame, found = _shrunk(frame), []
         ahead = scan_points[scan_points[:, 0] > self._mount.x_m + 0.02]
         columns = to_pixels(self._mount, frame.shape, ahead)[:, 0]
-        for label, _, (x, y, width, height) in self._detector.detect(frame, max(frame.shape[1], MIN_SIDE_PX)):
-            if label in LIVING or self._own_detector:
-                # Where its feet meet the floor, or what the LiDAR finds in that direction if that is nearer.
-                feet = to_floor(self._mount, frame.shape, x + width / 2, y + height, FAR_M)
-                options = np.vstack([feet, ahead[np.abs(columns - x - width / 2) < width / 2]])
-                found.append(Found(label, *options[np.hypot(*options.T).argmin()].tolist()))
+        for label, score, (x, y, width, height) in self._detector.detect(frame, max(frame.shape[1], MIN_SIDE_PX)):
+            # What the LiDAR finds in that direction, unless its feet clearly meet the floor in front of that.
+            feet = to_floor(self._mount, frame.shape, x + width / 2, y + height, FAR_M)
+            options = ahead[np.abs(columns - x - width / 2) < width / 2]
+            if not len(options) or np.hypot(*feet) < FEET_TELL_M:
+                options = np.vstack([feet, options])
+            x_m, y_m = options[np.hypot(*options.T).argmin()].tolist()
+            found.append(Found(label, x_m, y_m, score, label in LIVING or self._own_detector))
         return tuple(found)
 
 

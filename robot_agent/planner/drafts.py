@@ -16,7 +16,7 @@ from robot_agent.library.skill import (
     statements,
 )
 from robot_agent.names import key, says, words
-from robot_agent.primitives.registry import api_names
+from robot_agent.primitives.registry import api_names, primitives
 
 MAX_NAME_WORDS = 7
 
@@ -34,7 +34,7 @@ def draft_skills(
     """The skill to start comes first. It needs no arguments, and with no `home` it takes none."""
     body = [node for node in statements(parse_code(code)) if not _imports_typing(node)]
     # Models copy the API's stubs into their answers.
-    functions = [node for node in body if isinstance(node, ast.FunctionDef) and node.name not in api_names()]
+    functions = [node for node in body if isinstance(node, ast.FunctionDef) and not _is_stub(node)]
     script = [line for node in body if not isinstance(node, ast.FunctionDef) for line in _unguarded(node)]
     if not script:
         called = {node.id for function in functions for node in ast.walk(function) if isinstance(node, ast.Name)}
@@ -68,6 +68,12 @@ def draft_skills(
     )
     _document(entry, docstring(goal, known_by))
     return [parse_skill(ast.unparse(ast.fix_missing_locations(function))) for function in (entry, *functions)]
+
+
+def _is_stub(function: ast.FunctionDef) -> bool:
+    """A function with a primitive's name is a copy or a mock of it, unless it is made of other primitives."""
+    names = {node.id for line in function.body for node in ast.walk(line) if isinstance(node, ast.Name)}
+    return function.name in api_names() and not names & (primitives().keys() - {function.name, "say"})
 
 
 def _imports_typing(node: ast.stmt) -> bool:

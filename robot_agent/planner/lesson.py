@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from robot_agent.library.skill import Skill
 from robot_agent.rehearsal.trial import Trial
-from robot_agent.reports import Status
+from robot_agent.reports import PhysicsTrial, Status
 
 
 @dataclass(frozen=True)
@@ -33,3 +33,4 @@ class Proposal:
     skills: Sequence[Skill] = ()
     trial: Trial | None = None
     notes: Sequence[str] = field(default_factory=tuple)
+    physics: PhysicsTrial | None = None

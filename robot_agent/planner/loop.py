@@ -7,6 +7,7 @@ from robot_agent.budget import Spending
 from robot_agent.errors import SkillError
 from robot_agent.library.library import Library
 from robot_agent.library.phrases import Vocabulary
+from robot_agent.library.skill import misuses_ask
 from robot_agent.names import resolve
 from robot_agent.planner import prompts
 from robot_agent.planner.agreement import ASK_AGAIN, UNSURE, agreed, which_room
@@ -15,9 +16,11 @@ from robot_agent.planner.drafts import draft_skills
 from robot_agent.planner.lesson import Lesson, Proposal
 from robot_agent.planner.mismatches import mismatches, readings
 from robot_agent.planner.replies import code_in, verdict_in, without_thoughts
+from robot_agent.primitives.registry import primitives
+from robot_agent.rehearsal.physics import Physics
 from robot_agent.rehearsal.preview import sentences
 from robot_agent.rehearsal.trial import Rehearsal, Trial, try_out
-from robot_agent.rehearsal.whatifs import MOVING
+from robot_agent.situation import MOVING
 
 ATTEMPTS = 4
 SKILLS_SHOWN = 3
@@ -33,22 +36,28 @@ class Planner:
     """Takes a goal to a proposed skill, within a budget."""
 
     def __init__(
-        self, library: Library, rehearsal: Rehearsal, spending: Spending, progress: Callable[[str], None]
+        self,
+        library: Library,
+        rehearsal: Rehearsal,
+        spending: Spending,
+        progress: Callable[[str], None],
+        physics: Physics | None = None,
     ) -> None:
         self._library, self._rehearsal, self._spending, self._progress = library, rehearsal, spending, progress
-        self._thinks = False
+        self._physics, self._thinks = physics, False
 
     def propose(self, lesson: Lesson, model: Model, rejected: str = "") -> Proposal:
         """`rejected` is code that the owner has corrected."""
         if not model.needs_examples:
             return self._sample(lesson, model)
-        besides = {lesson.name, *(skill.name for skill in prompts.everyday_skills())}
+        offer = prompts.Offer.of(self._library, self._rehearsal.experience.profile)
+        besides = {lesson.name, *offer.unable, *(skill.name for skill in offer.skills)}
         nearest = self._library.nearest(lesson.text, SKILLS_SHOWN, MIN_SIMILARITY, besides)
         last = (rejected, "The owner has corrected it.") if rejected else None
         best, verdicts, tokens = Proposal("failed"), {}, CODE_TOKENS
         for attempt in range(ATTEMPTS):
             self._progress(f"writing a skill: attempt {attempt + 1} of {ATTEMPTS}")
-            messages = prompts.writing(lesson.text, self._rehearsal.today, nearest, lesson.hints, last)
+            messages = prompts.writing(offer, lesson.text, self._rehearsal.today, nearest, lesson.hints, last)
             reply = self.ask(model, Request(messages, tokens, RETRY_TEMPERATURE if attempt else 0.0, attempt))
             code, tokens = "", tokens * (2 if reply.cut_off else 1)
             try:
@@ -75,12 +84,15 @@ class Planner:
                 content, reason = verdicts[told]
                 if content is None:
                     return replace(proposal, status="unclear", message=UNCHECKED)
-                if content:
-                    return proposal
-                faults = [reason or "The critic rejects it."]
+                faults = [] if content else [reason or "The critic rejects it."]
+            if not faults and self._physics and proposal.trial.needs_physics:
+                proposal = replace(proposal, physics=(twin := self._physics(proposal.trial.program)))
+                faults = [f"It failed in the PyBullet twin. {twin['message']}"] * (twin["status"] == "failed")
+            if not faults:
+                return proposal
             last = code, f"It would do this:\n{told}\n{' '.join(faults)}"
             message = " ".join([UNSURE, *faults, ASK_AGAIN])
-            best = replace(proposal, status="unclear", message=message)
+            best = proposal if proposal.physics else replace(proposal, status="unclear", message=message)
         return best
 
     def examine(self, lesson: Lesson, code: str) -> Proposal:
@@ -89,17 +101,23 @@ class Planner:
         # After a correction the goal's words no longer tell the whole story, so they get no slots.
         home = None if lesson.remarks else Vocabulary(list(today.rooms))
         skills = draft_skills(code, lesson.name, lesson.goal, lesson.aliases, home, lambda n: bool(library.get(n)))
+        if warning := next(filter(None, map(misuses_ask, skills)), None):
+            raise SkillError(warning)
         program = library.link(skills[0], {}, skills)
+        profile = self._rehearsal.experience.profile
+        for name in sorted(program.primitives):
+            if part := primitives()[name].missing_on(profile):
+                return Proposal("refused", f"This robot has no {part}, which {name}() needs.")
         trial = try_out(program, self._rehearsal)
         if all(trace.status != "done" for trace in trial.traces.values()):
-            return Proposal(trial.today.status, trial.today.message)
+            return Proposal("refused" if trial.today.lacking else trial.today.status, trial.today.message)
         steps = [event for trace in trial.traces.values() for event in trace.events if "target" in event]
         if trial.today.objections and not any(event["ok"] for event in steps):
             return Proposal("refused", f"{trial.today.objections[0]}.")
         notes = [f'I took "{quote}" to mean {meaning}.' for quote, meaning in readings(code, lesson.text).items()]
         kept = [skill for skill in skills if skill in program.skills]
         # A search may find its thing another day. Any other step needs the robot to know of it.
-        if steps and not any(e["ok"] or e["do"] == "find" or self._is_known(e["target"]) for e in steps):
+        if steps and not any(e["ok"] or e["do"] == "find" or "x" in e or self._is_known(e["target"]) for e in steps):
             message = (
                 f"The robot knows of no {steps[0]['target']}, so that could never succeed. Is it to be looked for?"
             )
@@ -108,7 +126,7 @@ class Planner:
 
     def _is_known(self, name: str) -> bool:
         today = self._rehearsal.today
-        return resolve(name, [*today.rooms, *today.objects, *today.shown]) is not None
+        return resolve(name, [*today.rooms, *today.objects, *today.shown, *MOVING]) is not None
 
     def _sample(self, lesson: Lesson, model: Model) -> Proposal:
         """A model this small can neither repair nor criticise, so its samples check each other."""

@@ -11,8 +11,7 @@ from robot_agent.names import key, resolve, says, words
 from robot_agent.planner.mentions import find_mentions, tokens
 from robot_agent.planner.onboard.slots import LEFT_ALONE
 from robot_agent.rehearsal.trial import Trial, literals
-from robot_agent.rehearsal.whatifs import MOVING
-from robot_agent.situation import Situation
+from robot_agent.situation import MOVING, Situation
 
 _NEGATION = r"not|don't|dont|never|except|skip\w*|without|avoid\w*|leav\w+ out|apart from|stay out of|other than"
 _FILLER = r"(?: (?:the|my|our|for|in|into|to|go|do|clean|vacuum|hoover|touch))*"
@@ -34,6 +33,11 @@ _UNASKED = {
     "go": r"go\w*|com\w+|driv\w+|visit\w*|park\w*|mov\w+|head|meet|find|follow\w*|wait|stay|return|to|at|by|check|see",
     "edges": r"edg\w+|skirt\w*|baseboards?|walls?|perimeter|borders?|corners?|sides?|outline|round|around|along|deep",
 }
+# The word lists know goals for these. Of a skill that does more, only the rooms are checked.
+_WORDED = {
+    "rooms", "room", "within", "where", "battery", "hour", "weekday", "weekend", "clean", "edges", "spot", "go", "dock",
+    "charge", "wait", "find", "keep_away", "say", "decline", "ask", "slow",
+}  # fmt: skip
 _COUNTS = {"twice": 2, "thrice": 3}
 
 
@@ -56,6 +60,8 @@ def mismatches(goal: str, trial: Trial, today: Situation, explained: dict[str, s
     rest = _unexplained(goal, explained)
     masked, rooms = mentions(rest, list(today.rooms))
     allowed = mentions(" ".join([goal, *explained.values()]), list(today.rooms))[1]
+    if trial.program.primitives - _WORDED:
+        return list(_about_rooms(masked, rooms, list(today.rooms), trial, today))
     return [
         *_about_rooms(masked, rooms, allowed, trial, today),
         *_about_things(goal, rest, trial, today),
@@ -97,7 +103,10 @@ def _rules_out(before: str) -> bool:
 
 
 def _visits(trial: Trial) -> list[set[str | None]]:
-    return [{e.get("target") for e in trace.events if e["do"] != "keep_away"} for trace in trial.traces.values()]
+    return [
+        {e.get("target") for e in trace.events if e["do"] not in ("keep_away", "avoid")}
+        for trace in trial.traces.values()
+    ]
 
 
 def _unexplained(goal: str, explained: dict[str, str]) -> str:
@@ -145,7 +154,7 @@ def _about_manner(masked: str, meanings: str, trial: Trial) -> Iterator[str]:
     if not events:
         yield "The skill does nothing in any situation."
     elif all(event["do"] == "say" for event in events) and not said & _SPEECH:
-        yield "The skill only talks. If a vacuum can't do this, decline."
+        yield "The skill only talks. If the robot can't do this, decline."
     if (cues := said & (_CONDITIONS | _CHOICES)) and len(plans) == 1 and not _chooses(trial, asked):
         yield f'The goal says "{min(cues)}", but the skill does the same in every situation.'
     if said & {"say", "tell"} and not any(event["do"] == "say" for event in events):

@@ -2,12 +2,12 @@
 
 from robot_agent.belief.forecast import Forecast
 from robot_agent.primitives.declaration import Primitive, RunningSkill, primitive
-from robot_agent.primitives.records import Power, Room, RoomName, Target
+from robot_agent.primitives.records import Position, Power, Room, RoomName, Seen, Target
 from robot_agent.primitives.targets import a_place, a_room, a_thing
 from robot_agent.safety.records import Wish
 from robot_agent.steps import Result
 
 __all__ = [
-    "Forecast", "Power", "Primitive", "Result", "Room", "RoomName", "RunningSkill", "Target", "Wish", "a_place",
-    "a_room", "a_thing", "primitive",
+    "Forecast", "Position", "Power", "Primitive", "Result", "Room", "RoomName", "RunningSkill", "Seen",
+    "Target", "Wish", "a_place", "a_room", "a_thing", "primitive",
 ]  # fmt: skip

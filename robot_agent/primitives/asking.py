@@ -6,7 +6,7 @@ from typing import Any
 
 from robot_agent.names import resolve
 from robot_agent.primitives import Room, RoomName, RunningSkill, a_room, primitive
-from robot_agent.situation import Situation
+from robot_agent.situation import MOVING, Situation
 
 MINUTES = {"minutes": (0, 24 * 60)}
 
@@ -45,9 +45,34 @@ def _within(skill: RunningSkill, minutes: float) -> Generator[Any, None, list[Ro
     return [_record(name, now) for name in (yield from skill.limit_time(minutes))]
 
 
-@primitive(needs_map=True, answer=lambda skill, thing: (things := skill.situation.objects).get(resolve(thing, things)))
+@primitive(needs_map=True)
 def where(thing: str) -> RoomName | None:
     """The room that a thing, pet or "person" is in, or None."""
+
+
+@where.answers
+def _where(skill: RunningSkill, thing: str) -> str | None:
+    skill.looks_up(thing)
+    things = skill.situation.objects
+    return things.get(resolve(thing, things) or "")
+
+
+@primitive(needs_map=True)
+def things_in(room: RoomName) -> list[str]:
+    """The things, pets and people that are believed to be in a room."""
+
+
+@things_in.answers
+def _things_in(skill: RunningSkill, room: str) -> list[str]:
+    name = a_room(skill.present_name(room), skill.situation)
+    for living in MOVING:
+        skill.looks_up(living)
+    return [thing for thing, its_room in skill.situation.objects.items() if its_room == name]
+
+
+@primitive(needs_map=True, answer=lambda skill: skill.situation.here)
+def here() -> RoomName | None:
+    """The room that the robot is in."""
 
 
 @primitive(answer=lambda skill: round(skill.situation.battery, 1))

@@ -2,9 +2,9 @@
 
 # mypy: disable-error-code="empty-body, misc"
 
-from robot_agent.belief.forecast import Forecast, Passing
+from robot_agent.belief.forecast import Forecast
 from robot_agent.belief.routes import DOCK
-from robot_agent.primitives import Power, Result, Room, RoomName, Target, a_place, a_room, a_thing, primitive
+from robot_agent.primitives import Position, Power, Result, Room, RoomName, Seen, Target, a_place, a_room, primitive
 from robot_agent.primitives.asking import MINUTES
 from robot_agent.primitives.targets import anything
 from robot_agent.situation import Situation
@@ -20,31 +20,13 @@ def _cleaning(verb: str, event: Event) -> str:
     return f"{verb} {event['target']}{repeats}{_MANNERS.get(event['power'], '')}"
 
 
-def _visit(home: Forecast, target: str, action: str = "", passes: int = 1, power: Power = "normal") -> Passing[Result]:
-    """The prediction for going somewhere, and for sweeping there if there is an action."""
-    name = home.now.objects.get(target, target)
-    if name not in home.now.rooms:
-        return Result(False, "not found", "absent")
-    shut, trapped = home.now.rooms[name].closed, action == "clean" and home.experience.would_trap(name)
-    if shut or trapped or home.experience.likely_shut(name, home.now):
-        home.stuck += trapped and not shut
-        yield from home.travel(target)
-        return Result(False, "no way in", "shut")
-    if not action:
-        yield from home.travel(target)
-    for _ in range(passes if action else 0):
-        yield from home.sweep(action, target, power)
-    # Whoever asks for quiet expects less.
-    dirty = action == "clean" and name in home.experience.stubborn and power == "normal"
-    return Result(False, "the carpet is still dirty", "dirty") if dirty else Result(True)
-
-
 @primitive(
     words=lambda event: _cleaning("clean", event),
     target=a_room,
+    requires=("vacuum",),
     ranges={"passes": (1, MAX_PASSES)},
     perform=lambda robot, room, passes, power: robot.clean(room, passes, power),
-    predict=lambda home, room, passes, power: _visit(home, room, "clean", passes, power),
+    predict=lambda home, room, passes, power: home.visit(room, "clean", passes, power),
 )
 def clean(room: RoomName | Room, passes: int = 1, power: Power = "normal") -> bool:
     """Vacuum a room. False if the robot couldn't get in."""
@@ -53,8 +35,9 @@ def clean(room: RoomName | Room, passes: int = 1, power: Power = "normal") -> bo
 @primitive(
     words=lambda event: _cleaning("do the edges of", event),
     target=a_room,
+    requires=("vacuum",),
     perform=lambda robot, room, power: robot.edges(room, power),
-    predict=lambda home, room, power: _visit(home, room, "edges", 1, power),
+    predict=lambda home, room, power: home.visit(room, "edges", 1, power),
 )
 def edges(room: RoomName | Room, power: Power = "normal") -> bool:
     """Vacuum only along a room's walls and furniture."""
@@ -63,16 +46,19 @@ def edges(room: RoomName | Room, power: Power = "normal") -> bool:
 @primitive(
     words=lambda event: _cleaning("spot-clean at", event),
     target=a_place,
+    requires=("vacuum",),
     perform=lambda robot, target, power: robot.spot(target, power),
-    predict=lambda home, target, power: _visit(home, target, "spot", 1, power),
+    predict=lambda home, target, power: home.visit(target, "spot", 1, power),
 )
 def spot(target: Target | Room, power: Power = "normal") -> bool:
     """Vacuum the patch around or under a thing."""
 
 
-@primitive(words="go to {target}", target=a_place, stays=True, perform=lambda robot, to: robot.go(to), predict=_visit)
-def go(target: Target | Room) -> bool:
-    """Drive to a thing or a room, without vacuuming."""
+@primitive(
+    words="go to {target}", target=a_place, stays=True, perform=lambda robot, to: robot.go(to), predict=Forecast.visit
+)
+def go(target: Target | Room | Position | Seen | tuple[float, float]) -> bool:
+    """Drive to a thing, a room or a point (x, y)."""
 
 
 @primitive(
@@ -90,23 +76,12 @@ def charge() -> None:
 @primitive(
     words="wait {minutes:g} min",
     ranges=MINUTES,
+    brief=True,
     perform=lambda robot, minutes: robot.wait(minutes),
     predict=Forecast.wait,
 )
 def wait(minutes: float) -> None:
     """Do nothing for a while."""
-
-
-@primitive(
-    words="find {target}",
-    target=a_thing,
-    stays=True,
-    in_every_prompt=False,
-    perform=lambda robot, thing: robot.find(thing),
-    predict=_visit,
-)
-def find(thing: str) -> bool:
-    """Search the home for a thing that the robot has been shown, and drive to it."""
 
 
 def _near_the_dock(target: str, now: Situation) -> str | None:
@@ -130,4 +105,22 @@ def keep_away(target: Target | Room) -> bool:
 def _keep_away(home: Forecast, target: str) -> Result:
     if target in home.now.rooms:
         home.now.rooms[target].closed = True
+    return Result(True)
+
+
+@primitive(
+    words="avoid {target}",
+    target=anything,
+    refusal=_near_the_dock,
+    enters=False,
+    stays=None,
+    perform=lambda robot, target: robot.avoid(target),
+)
+def avoid(target: Target | Room) -> bool:
+    """Keep out of a room, or off a thing, for this job only."""
+
+
+@avoid.predicts
+def _avoid(home: Forecast, target: str) -> Result:
+    home.kept_out.add(target)
     return Result(True)

@@ -4,12 +4,13 @@ import inspect
 from functools import cache
 from importlib.metadata import entry_points
 
+from robot_agent.body import RobotProfile
 from robot_agent.errors import InputError
 from robot_agent.primitives import records
 from robot_agent.primitives.declaration import Primitive
 
 OURS = "robot_agent"
-IMPORTS = "from typing import Literal, NamedTuple, NoReturn\n\n"
+IMPORTS = "import math  # noqa: F401\nfrom typing import Any, Literal, NamedTuple, NoReturn\n\n"
 
 
 @cache
@@ -49,4 +50,9 @@ def api_source() -> str:
 
 
 def api_names() -> set[str]:
-    return {*primitives(), "NoReturn", *(name for name in vars(records) if not name.startswith("_"))}
+    return {*primitives(), "Any", "math", "NoReturn", *(name for name in vars(records) if not name.startswith("_"))}
+
+
+def available(profile: RobotProfile) -> dict[str, Primitive]:
+    """Those that this body can do."""
+    return {name: each for name, each in primitives().items() if not each.missing_on(profile)}

@@ -4,9 +4,12 @@
 import math
 from typing import NoReturn
 
-from robot_agent.primitives import (
-    primitive,
-)
+from robot_agent.errors import SkillError
+from robot_agent.owner import Question
+from robot_agent.primitives import primitive
+from robot_agent.primitives.asking import MINUTES
+
+MAX_OPTIONS, MAX_OPTION_CHARS = 50, 100
 
 
 @primitive(words=lambda event: f'say "{event["text"][:200]}"', answer=lambda skill, text: skill.tell(text))
@@ -16,12 +19,30 @@ def say(text: str) -> None:
 
 @primitive(answer=lambda skill, reason: skill.end("refused", reason))
 def decline(reason: str) -> NoReturn:
-    """The goal is impossible or unsafe for a vacuum."""
+    """The goal is impossible or unsafe for this robot."""
 
 
 @primitive(answer=lambda skill, question: skill.end("unclear", question))
 def ask(question: str) -> NoReturn:
-    """The goal is too unclear to act on."""
+    """The goal is too unclear to act on. This ends the job, and returns nothing: to get an answer, use choose."""
+
+
+def _question(text: str, options: list[str] | None) -> Question:
+    if len(options or ()) > MAX_OPTIONS or not all(0 < len(option) <= MAX_OPTION_CHARS for option in options or ()):
+        raise SkillError(f"choose() takes at most {MAX_OPTIONS} options, of 1 to {MAX_OPTION_CHARS} characters.")
+    return Question(text, tuple(options or ()))
+
+
+@primitive(
+    words=lambda event: f'ask "{event["text"][:200]}"',
+    event_keys={"question": "text"},
+    ranges=MINUTES,
+    stays=None,
+    perform=lambda robot, text, options, minutes: robot.choose(_question(text, options), minutes),
+    predict=lambda home, text, options, minutes: home.answer_to(_question(text, options), minutes),
+)
+def choose(question: str, options: list[str] | None = None, minutes: float = 10) -> str | None:
+    """Ask the owner, and wait. Returns the answer, which is one of any options, or None if none comes in time."""
 
 
 @primitive(

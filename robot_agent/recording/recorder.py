@@ -58,7 +58,7 @@ def record(path: Path, robot: Robot, order: Order, started_with: dict[str, Any])
             robot.listeners.remove(recorder.add)
             recorder.add_map(robot.percept.time_s)
             if order.program:
-                whole = json.dumps(order.entry.model_dump() | start).encode()
+                whole = json.dumps(order.entry.model_dump() | start | {"answers": robot.heard}).encode()
                 recorder.writer.add_attachment(0, 0, "start.json", "application/octet-stream", whole)
             recorder.writer.finish()
             if not order.program:

@@ -12,9 +12,10 @@ from typing import Any
 
 import numpy as np
 from mcap.reader import make_reader
+from pydantic import TypeAdapter
 
 from robot_agent.background import Background
-from robot_agent.body import Briefing, CameraMount, Command, Percept, Pose, RobotProfile, Scan
+from robot_agent.body import Briefing, Command, Percept, Pose, RobotProfile, Scan
 from robot_agent.budget import Budget
 from robot_agent.errors import InputError
 from robot_agent.files import read_bytes
@@ -22,7 +23,7 @@ from robot_agent.gridmap import Frame, GridMap
 from robot_agent.library.library import Library
 from robot_agent.library.sandbox import Program, Sandbox
 from robot_agent.library.skill import parse_skill
-from robot_agent.owner import Owner
+from robot_agent.owner import Owner, Question
 from robot_agent.perception import images
 from robot_agent.recording.recorder import BEAMS_TOPIC, FORMAT, FRAME_TOPIC, TICK_TOPIC, TYPES
 from robot_agent.reports import Answer, Status
@@ -104,7 +105,7 @@ def replay(path: Path, content: bytes | None = None) -> Replayed:
                 locate(robot, tape.owner)
                 finished = [(do, target) for do, target in start.get("finished", ())]
                 budget = Budget(**start["budget"])
-                job = Job(start["goal"], program, robot, Library(database, sandbox), budget, tape.owner.tell, finished)
+                job = Job(start["goal"], program, robot, Library(database, sandbox), budget, tape.owner, finished)
                 work(robot, job, tape.owner)
             drives_on = tape.drives_on()
     status: Status = "done"
@@ -140,14 +141,15 @@ class _Tape(Background):
 
     def __init__(self, start: dict[str, Any], ticks: Iterator[tuple[Percept, dict[str, Any]]]) -> None:
         super().__init__(lockstep=True)
-        profile, briefing = RobotProfile(**start["profile"]), Briefing(**start["briefing"])
-        camera = start["profile"]["camera"] and CameraMount(**start["profile"]["camera"])
-        self.profile = replace(
-            profile, lidar_mount=Pose(*profile.lidar_mount), lacks=tuple(profile.lacks), camera=camera
+        self.profile, briefing = (
+            TypeAdapter(RobotProfile).validate_python(start["profile"]),
+            Briefing(**start["briefing"]),
         )
         self.lockstep = start["lockstep"]
         self.briefing = replace(briefing, dock=briefing.dock and Pose(*briefing.dock))
-        self.owner = Owner()
+        self.owner = Owner(ask=self._ask)
+        self._answers: list[tuple[float, str]] = start.get("answers", [])
+        self._question: Question | None = None
         self.count = 0
         self.differs_at: int | None = None
         self._ticks = ticks
@@ -160,17 +162,25 @@ class _Tape(Background):
     def act(self, command: Command) -> None:
         self.count += 1
         recorded, self._arrived = Command(**self._tick["command"]), self._tick["arrived"]
-        if (
-            command.power != recorded.power
-            or not math.dist((command.speed_m_s, command.turn_rad_s), (recorded.speed_m_s, recorded.turn_rad_s))
-            <= TOLERANCE
-        ):
+        if (command.power, command.actuators) != (recorded.power, recorded.actuators) or not math.dist(
+            (command.speed_m_s, command.turn_rad_s), (recorded.speed_m_s, recorded.turn_rad_s)
+        ) <= TOLERANCE:
             self.differs_at = self.count
         following = next(self._ticks, None)
         if following is None or self.differs_at:
             self.owner.cancelled.set()
         else:
             self._percept, self._tick = following
+            self._answer()
+
+    def _ask(self, question: Question) -> None:
+        self._question = question
+        self._answer()
+
+    def _answer(self) -> None:
+        due = self._answers and self._answers[0][0] <= self._percept.time_s
+        if due and self._question and not self._question.reply.done():
+            self._question.reply.set_result(self._answers.pop(0)[1])
 
     def drives_on(self) -> bool:
         """Whether the robot still moves in what is left of the recording."""

@@ -1,5 +1,7 @@
 """Traces as plain sentences, for the owner and for the critic."""
 
+from itertools import groupby
+
 from robot_agent.primitives.registry import primitives
 from robot_agent.rehearsal.trace import Trace
 from robot_agent.rehearsal.trial import Trial
@@ -16,9 +18,20 @@ def step_words(event: Event) -> str:
 
 
 def trace_words(trace: Trace) -> str:
-    steps = [step_words(event) for event in trace.events[:MAX_STEPS_TOLD]]
-    if len(trace.events) > MAX_STEPS_TOLD:
-        steps.append(f"{len(trace.events) - MAX_STEPS_TOLD} more steps")
+    steps = []
+    for do, run in groupby(trace.events, lambda event: event["do"]):
+        events = list(run)
+        if do == "steer" and len(events) > 1:
+            steps.append(f"steer {len(events)} arcs in {sum(event['seconds'] for event in events):.0f} s")
+        elif do == "wait":
+            steps.append(step_words({"do": do, "minutes": sum(event["minutes"] for event in events)}))
+        else:
+            steps += map(step_words, events)
+    if len(steps) > MAX_STEPS_TOLD:
+        steps[MAX_STEPS_TOLD:] = [f"{len(steps) - MAX_STEPS_TOLD} more steps"]
+    steps += [
+        f"{'forget' if value is None else 'remember'} {key!r}" for key, value in list(trace.remembered.items())[:5]
+    ]
     if trace.status != "done":
         steps.append(f'stop: "{trace.message}"')
     return ", then ".join(steps) or "nothing"

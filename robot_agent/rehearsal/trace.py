@@ -1,5 +1,6 @@
 """Runs a skill on the belief's transition models: no robot, no physics and no language model."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -7,6 +8,7 @@ from robot_agent.belief.experience import Experience
 from robot_agent.belief.forecast import Forecast
 from robot_agent.belief.routes import DOCK
 from robot_agent.errors import SkillError
+from robot_agent.library.crashes import Replies, Returned
 from robot_agent.library.interpreter import Interpreter
 from robot_agent.library.sandbox import Program, Sandbox
 from robot_agent.library.world import Doing, World, doing
@@ -32,24 +34,41 @@ class Trace:
     dirt_removed_m2: float = 0.0
     stuck: int = 0
     objections: list[str] = field(default_factory=list)  # the house rules that a step ran into, with how to comply
+    remembered: dict[str, str | None] = field(default_factory=dict)
+    returned_true: bool = False
+    lacking: str | None = None  # the part of a body for want of which it ended
 
 
-def rehearse(program: Program, situation: Situation, sandbox: Sandbox, experience: Experience) -> Trace:
-    world = PredictedWorld(Forecast(situation, experience))
+def rehearse(
+    program: Program, situation: Situation, sandbox: Sandbox, experience: Experience, returned: Sequence[Returned] = ()
+) -> Trace:
+    """`returned` is what the calls of a real run returned, which the same calls then return here."""
+    world = PredictedWorld(Forecast(situation, experience), returned)
     run, home = Interpreter(program, sandbox, world, max_events=MAX_STEPS), world.home
     for _ in run.run():
         pass
     ending: tuple[Status, str] = ("done", "") if run.ran_to_end else (run.status or "failed", run.message)
     costs = home.minutes, home.battery.drained_percent, home.dirt_removed_m2, home.stuck
-    return Trace(ending[0], ending[1], run.error, run.events, run.asked, *costs, run.objections)
+    return Trace(
+        ending[0],
+        ending[1],
+        run.error,
+        run.events,
+        run.asked,
+        *costs,
+        run.objections,
+        home.remembered,
+        run.returned_true,
+        run.lacking,
+    )
 
 
 class PredictedWorld(World):
     """Each primitive is predicted, on a forecast."""
 
-    def __init__(self, home: Forecast) -> None:
+    def __init__(self, home: Forecast, returned: Sequence[Returned] = ()) -> None:
         super().__init__(home.experience, home.bounds)
-        self.home = home
+        self.home, self._replies = home, Replies(returned)
 
     @property
     def minutes(self) -> float:
@@ -65,6 +84,12 @@ class PredictedWorld(World):
 
     def situation(self) -> Situation:
         return self.home.now
+
+    def looks_up(self, thing: str) -> None:
+        self.home.looks_up(thing)
+
+    def returning(self, primitive: Primitive, arguments: dict[str, Any], value: Any) -> Any:
+        return self._replies.to(primitive, arguments, value)
 
     def do(self, primitive: Primitive, arguments: list[Any]) -> Doing[Any]:
         assert primitive.predict

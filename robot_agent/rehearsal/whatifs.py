@@ -4,10 +4,12 @@ import random
 from collections.abc import Iterator, Sequence
 from datetime import timedelta
 
-from robot_agent.situation import RoomState, Situation
+from robot_agent.situation import MOVING, RoomState, Situation
+from robot_agent.steps import Event
 
 TODAY = "Today"
-MOVING = ("cat", "dog", "person")
+MAX_DOORS, MAX_ANSWERS = 6, 8
+REPEATS = 10  # of one answer, for a skill that asks several times
 STAND_IN_ROOMS = {"kitchen": 12, "living room": 24, "hallway": 6, "bedroom": 14, "bathroom": 5}
 STAND_IN_THINGS = {"table": "kitchen", "dining table": "kitchen", "sofa": "living room", "bed": "bedroom"}
 
@@ -19,8 +21,13 @@ def stand_in(names: Sequence[str] = ()) -> Situation:
     return Situation(rooms=rooms, objects={} if names else STAND_IN_THINGS)
 
 
-def what_ifs(today: Situation, rooms: Sequence[str], things: Sequence[str]) -> Iterator[tuple[str, Situation]]:
-    """Each with words for it. `rooms` and `things` are those that the skill has to do with."""
+def what_ifs(
+    today: Situation, rooms: Sequence[str], things: Sequence[str], behind: Sequence[str] = ()
+) -> Iterator[tuple[str, Situation]]:
+    """Each with words for it.
+
+    `rooms` and `things` are those that the skill has to do with, and `behind` the rooms of those that it visits.
+    """
 
     def like_today(**changes: object) -> Situation:
         return today.model_copy(update=changes, deep=True)
@@ -29,7 +36,7 @@ def what_ifs(today: Situation, rooms: Sequence[str], things: Sequence[str]) -> I
     for percent in (15, 35, 95):
         if abs(today.battery - percent) > 10:
             yield f"With {percent}% battery", like_today(battery=percent)
-    for name in rooms[:2]:
+    for name in dict.fromkeys([*rooms[:2], *behind[:MAX_DOORS]]):
         shut = like_today()
         shut.rooms[name].closed = not shut.rooms[name].closed
         yield f"With the {name} door {'shut' if shut.rooms[name].closed else 'open'}", shut
@@ -52,3 +59,12 @@ def what_ifs(today: Situation, rooms: Sequence[str], things: Sequence[str]) -> I
     for weekday, hour in ((today.clock.weekday(), 23), (5, 14), (6, 10), (2, 6), (4, 18), (0, 8), (1, 12), (3, 21)):
         clock = today.clock.replace(hour=hour, minute=30) + timedelta(days=(weekday - today.clock.weekday()) % 7)
         yield f"On {clock:%A at %H:%M}", like_today(clock=clock)
+
+
+def answers(today: Situation, events: Sequence[Event]) -> Iterator[tuple[str, Situation]]:
+    """With each option that the skill offers, and with no answer. Free words can't be foreseen."""
+    asked = [event for event in events if event["do"] == "choose"]
+    for option in list(dict.fromkeys(option for event in asked for option in event["options"] or ()))[:MAX_ANSWERS]:
+        yield f'If the answer is "{option}"', today.model_copy(update={"answers": [option] * REPEATS})
+    if asked and today.answers:
+        yield "If no answer comes", today.model_copy(update={"answers": []})

@@ -6,12 +6,13 @@ import threading
 import time
 from contextlib import ExitStack, suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from nav_msgs.msg import OccupancyGrid
-from sensor_msgs.msg import PointCloud2
+from sensor_msgs.msg import CompressedImage, PointCloud2
 from std_msgs.msg import Empty, String, UInt8MultiArray
 from std_srvs.srv import Trigger
 from tf2_msgs.msg import TFMessage
@@ -34,7 +35,14 @@ from robot_agent.runtime.view import MapView, View
 from robot_agent.safety.filter import sensor_fault
 from robot_agent.safety.records import Snapshot, Verdict, Wish, to_json
 
-OPERATIONS = ("status", "submit", "cancel", "go_on")  # the safety node has the emergency stop
+OPERATIONS = (
+    "status",
+    "submit",
+    "cancel",
+    "go_on",
+    "answer_question",
+    "sent_photo",
+)  # the safety node has the emergency stop
 STATUS_EVERY_S, MAP_EVERY_S = 0.5, 3.0
 
 
@@ -105,17 +113,26 @@ class Outlet:
         self._tf = node.publisher(TFMessage, "/tf")
         self._map = node.publisher(OccupancyGrid, "map", LATCHED)
         self._markers = node.publisher(MarkerArray, "robot_agent/markers", LATCHED)
+        self._question = node.publisher(String, "robot_agent/question", LATCHED)
+        self._photo = node.publisher(CompressedImage, "robot_agent/photo/compressed", LATCHED)
         self._status_s = -math.inf
+        self._asked: object = ()
+        self._photo_number = 0
         self._refused = ""
         node.create_subscription(String, "robot_agent/goal", lambda message: self.submit(message.data), 10)
+        node.create_subscription(
+            String, "robot_agent/answer", lambda message: self._try("answer_question", text=message.data), 10
+        )
         node.create_subscription(Empty, "robot_agent/cancel", lambda _: self._call("cancel"), 10)
         node.create_service(Trigger, "robot_agent/cancel", self._on_cancel)
         node.create_service(Trigger, "robot_agent/go_on", self._on_go_on)
 
     def submit(self, goal: str) -> None:
-        out = self._node.option("out", None)
+        self._try("submit", goal=goal, settings=Settings(), out=self._node.option("out", None), if_new=None)
+
+    def _try(self, operation: str, **values: Any) -> None:
         try:
-            self._call("submit", goal=goal, settings=Settings(), out=out, if_new=None)
+            self._call(operation, **values)
             self._refused = ""
         except InputError as error:
             self._refused = str(error)
@@ -133,7 +150,18 @@ class Outlet:
         )
         if abs(now_s - self._status_s) >= STATUS_EVERY_S:
             self._status_s = now_s
-            self._status({"data": json.dumps(self._call("status") | {"refused": self._refused})})
+            self._status({"data": json.dumps((status := self._call("status")) | {"refused": self._refused})})
+            if status["question"] != self._asked:
+                self._asked = status["question"]
+                self._question({"data": json.dumps(self._asked)})
+            for photo in status["job"]["photos"] if status["job"] else ():
+                if photo["number"] > self._photo_number:
+                    self._photo_number = photo["number"]
+                    self._service.threads.write(partial(self._send_photo, photo["number"], now_s))
+
+    def _send_photo(self, number: int, now_s: float) -> None:
+        data = np.frombuffer(self._call("sent_photo", number=number).content, np.uint8)
+        self._photo({"header": messages.header(now_s, "camera_optical_frame"), "format": "jpeg", "data": data})
 
     def publish_maps(self, closing: threading.Event) -> None:
         """In a thread, since a large map takes a while."""

@@ -3,10 +3,13 @@
 import threading
 import time
 from contextlib import closing as closed
+from dataclasses import replace
 
 from robot_agent_hardware.link import BaseLink
 
+from robot_agent.body import Command
 from robot_agent.errors import InputError
+from robot_agent.parts import Parts
 from robot_agent.ros.devices import BaseTopics
 from robot_agent.ros.node import Node
 
@@ -17,13 +20,18 @@ def main(closing: threading.Event) -> None:
     node = Node("base")
     if not node.hardware:
         raise InputError("The base node needs a robot profile. Set its `robot` parameter.")
-    with closed(BaseLink(node.hardware.base)) as link:
+    with closed(BaseLink(node.hardware.base)) as link, closed(Parts(node.hardware.part_settings)) as parts:
         heard_s = link.first_reading().odometry_time_s
-        topics = BaseTopics(node, time.monotonic, link.send)
+
+        def drive(command: Command) -> None:
+            link.send(command)
+            parts.act(command, time.monotonic())
+
+        topics = BaseTopics(node, time.monotonic, drive)
 
         def publish() -> None:
             nonlocal heard_s
-            percept = link.read()
+            percept = replace(link.read(), readings=parts.sense())
             if percept.odometry_time_s > heard_s:
                 heard_s = percept.odometry_time_s
                 topics.publish(percept, link.turn_rad_s, node.now_s - (percept.time_s - heard_s))

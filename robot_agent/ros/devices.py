@@ -3,6 +3,7 @@
 import json
 import math
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -10,6 +11,7 @@ import numpy as np
 from diagnostic_msgs.msg import DiagnosticStatus
 from geometry_msgs.msg import Twist, TwistStamped
 from nav_msgs.msg import Odometry
+from pydantic import FiniteFloat, TypeAdapter
 from sensor_msgs.msg import BatteryState, CameraInfo, Image, LaserScan
 from std_msgs.msg import String
 from tf2_msgs.msg import TFMessage
@@ -21,8 +23,9 @@ from robot_agent.perception.floorview import focal_px
 from robot_agent.perception.sync import Beams, Mount
 from robot_agent.ros.node import LATCHED, SENSOR, Node
 
-CONTACTS = ("docked", "charging", "dock_beam", "fault", "bump_rad", "cliffs", "dirt", "on_carpet")
+CONTACTS = ("docked", "charging", "dock_beam", "fault", "bump_rad", "cliffs", "dirt", "on_carpet", "readings")
 COMMAND_LIFE_S = 0.15
+_VALUES = TypeAdapter(dict[str, FiniteFloat])
 
 
 class BaseTopics:
@@ -38,9 +41,11 @@ class BaseTopics:
         self._battery = node.publisher(BatteryState, "battery_state")
         self._contacts = node.publisher(DiagnosticStatus, "base/contacts")
         self._battery_due_s = 0.0
+        self._actuators: tuple[dict[str, float], float] = {}, -math.inf
         stamped = node.option("stamped", "auto") is True
         node.create_subscription(TwistStamped if stamped else Twist, "cmd_vel", self._on_twist, 1)
         node.create_subscription(String, "vacuum", self._on_vacuum, 1)
+        node.create_subscription(String, "actuators", self._on_actuators, 1)
 
     def publish(self, percept: Percept, turn_rad_s: float, time_s: float) -> None:
         self._contacts(
@@ -57,7 +62,17 @@ class BaseTopics:
         speed_m_s = float(np.clip(np.nan_to_num(twist.linear.x), -profile.max_speed_m_s, profile.max_speed_m_s))
         turn_rad_s = float(np.clip(np.nan_to_num(twist.angular.z), -profile.max_turn_rad_s, profile.max_turn_rad_s))
         self.command = Command(speed_m_s, turn_rad_s, self.command.power, self._clock() + COMMAND_LIFE_S)
+        if self._clock() < self._actuators[1] + COMMAND_LIFE_S:
+            self.command = replace(self.command, actuators=self._actuators[0])
         self._drive(self.command)
+
+    def _on_actuators(self, message: Any) -> None:
+        with suppress(ValueError):
+            wanted, known = _VALUES.validate_json(message.data), self._node.profile.actuators
+            self._actuators = (
+                {a.name: min(max(wanted[a.name], a.low), a.high) for a in known if a.name in wanted},
+                self._clock(),
+            )
 
     def _on_vacuum(self, message: Any) -> None:
         self.command = replace(

@@ -93,4 +93,6 @@ class _Camera:
             self._detector_fault = "looking for people and pets has failed"
             return ()
         (then, earlier), self._detector_fault = done.result(), ""
-        return tuple(Found(each.label, *odometry.to(then.then(Pose(each.x_m, each.y_m))).xy) for each in earlier)
+        return tuple(
+            Found(each.label, *odometry.to(then.then(Pose(each.x_m, each.y_m))).xy, *each[3:]) for each in earlier
+        )

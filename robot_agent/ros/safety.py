@@ -42,6 +42,7 @@ class Safety:
         self._sent_s = self._diagnosed_s = -math.inf
         self._twist: Callable[[Command], None] | None = None
         self._vacuum = node.publisher(String, "vacuum")
+        self._actuators = node.publisher(String, "actuators") if node.profile.actuators else None
         self._verdict = node.publisher(String, "robot_agent/verdict", LATCHED)
         self._diagnostics = node.publisher(DiagnosticArray, "/diagnostics")
         node.create_subscription(String, "robot_agent/wish", self._on_wish, 1)
@@ -115,6 +116,8 @@ class Safety:
             self._diagnostics({"header": messages.header(percept.time_s, ""), "status": [status]})
 
     def _send(self, command: Command) -> None:
+        if self._actuators:
+            self._actuators({"data": json.dumps(command.actuators)})
         self._twist = self._twist or self._advertise()
         if self._twist:
             self._twist(command)

@@ -16,12 +16,7 @@ GRACE = timedelta(hours=1)  # a start that is missed, as the robot is busy or of
 def add(database: Database, goal: str, at: str, days: str) -> tuple[int, str]:
     """Returns its number, and words for the owner."""
     at, days = f"{parse_time(at):%H:%M}", ",".join(DAYS[day] for day in parse_days(days))
-    with database.writing():
-        for same in (old for old in stored.load(database) if (old.goal, old.days, old.at) == (goal, days, at)):
-            stored.remove(database, same.number)
-        if len(stored.load(database)) >= MAX_SCHEDULES:
-            raise InputError(f"There can be {MAX_SCHEDULES} schedules. Remove one first.")
-        number = stored.put(database, stored.Schedule(0, goal, days, at, time.time()))
+    number = _put(database, stored.Schedule(0, goal, days, at, time.time()))
     told = "every day" if days.count(",") == 6 else f"on {days}"
     return (
         number,
@@ -29,10 +24,29 @@ def add(database: Database, goal: str, at: str, days: str) -> tuple[int, str]:
     )
 
 
+def add_trigger(database: Database, goal: str, predicate: str, cool_down_min: float) -> tuple[int, str]:
+    number = _put(database, stored.Schedule(0, goal, "", "", 0.0, predicate, cool_down_min))
+    return number, (
+        f"It will start when {predicate} turns true, at most once in {cool_down_min:g} min, while `robot-agent serve` "
+        f"runs. To end that: schedule remove {number}"
+    )
+
+
+def _put(database: Database, new: stored.Schedule) -> int:
+    """In place of any that starts the same goal at the same moments."""
+    with database.writing():
+        for old in stored.load(database):
+            if (old.goal, old.days, old.at, old.predicate) == (new.goal, new.days, new.at, new.predicate):
+                stored.remove(database, old.number)
+        if len(stored.load(database)) >= MAX_SCHEDULES:
+            raise InputError(f"There can be {MAX_SCHEDULES} schedules. Remove one first.")
+        return stored.put(database, new)
+
+
 def add_daily(database: Database, goal: str, replaces: Callable[[str], bool]) -> str:
     """At this time of day, or in place of a schedule whose goal it `replaces`."""
     at, days = f"{datetime.now():%H:%M}", "daily"
-    for old in (old for old in stored.load(database) if replaces(old.goal)):
+    for old in (old for old in stored.load(database) if not old.predicate and replaces(old.goal)):
         if old.goal == goal:
             return ""
         at, days = old.at, old.days
@@ -42,7 +56,7 @@ def add_daily(database: Database, goal: str, replaces: Callable[[str], bool]) ->
 
 def take_due(database: Database, now: datetime, by: datetime | None = None) -> str | None:
     """A goal that is due now, and fell due `by` then. It is marked first, so that it is taken only once."""
-    for schedule in stored.load(database):
+    for schedule in (schedule for schedule in stored.load(database) if not schedule.predicate):
         due = datetime.combine(now.date(), parse_time(schedule.at))
         due -= timedelta(days=due > now)
         waiting = now - due <= GRACE and schedule.last_s < due.timestamp() and due <= (by or now)

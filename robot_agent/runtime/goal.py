@@ -1,6 +1,7 @@
 """One goal's way: find the floor, find or write a skill, run it, learn from the run, and report."""
 
 import json
+import shutil
 import time
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
@@ -9,19 +10,24 @@ from functools import partial
 from pathlib import Path
 from typing import Any, Literal
 
+from robot_agent.belief.floormap import FloorMap
+from robot_agent.body import RobotProfile
 from robot_agent.errors import InputError
+from robot_agent.files import make_folder
+from robot_agent.learning import mending
 from robot_agent.learning.episodes import Episode
 from robot_agent.learning.loop import learn
 from robot_agent.learning.proposals import propose_source
 from robot_agent.learning.rehearsals import rehearsal_on
 from robot_agent.learning.teaching import TeachOptions, teach
+from robot_agent.library.crashes import Crash
 from robot_agent.library.interpreter import Interpreter
 from robot_agent.library.library import Library
 from robot_agent.library.sandbox import Program
-from robot_agent.owner import Owner
+from robot_agent.owner import Owner, answering
 from robot_agent.planner.models import Settings
-from robot_agent.rehearsal.trial import Rehearsal
-from robot_agent.reports import RunReport, SkillReport
+from robot_agent.primitives.registry import primitives
+from robot_agent.reports import Photo, RunReport, SkillReport
 from robot_agent.rules import schedules
 from robot_agent.rules.limits import new_skills_wait
 from robot_agent.runtime.job import Job
@@ -30,8 +36,11 @@ from robot_agent.runtime.locating import locate
 from robot_agent.runtime.report import floor_report, robot_report
 from robot_agent.runtime.robot import Robot, Tick
 from robot_agent.runtime.task import work
+from robot_agent.runtime.twin import Twin
+from robot_agent.situation import Situation
 
 IfNew = Literal["learn", "ask", "refuse"]
+SUMMED = {"llm_calls", "tokens", "money", "proposed"}
 Meanwhile = Callable[[Callable[[], Any]], Any]
 
 
@@ -45,6 +54,7 @@ class Order:
     program: Program | None = None  # filled in once a skill has been found or written
     if_new: IfNew | None = None  # for a goal that no skill is known by; with None, the owner's setting decides
     out: Path | None = None
+    answers: tuple[str, ...] = ()  # to the skill's questions, given ahead
     finished: tuple[tuple[str, str], ...] = ()  # steps that an interrupted run of the job got through
 
     def going_on(self, journal: Journal) -> "Order":
@@ -73,19 +83,28 @@ def carry_out(order: Order, robot: Robot, library: Library, meanwhile: Meanwhile
         report["on_saved_map"] = floor_map.explored
         order.program = order.program or library.program_for(order.goal, today)
         if not order.program:
-            report.update(meanwhile(lambda: _write_skill(order, library, rehearsal_on(library, floor_map, today))))
+            report.update(meanwhile(lambda: _write_skill(order, library, floor_map, today)))
             report.pop("events", None)  # those of the rehearsal
             order.program = library.program_for(report["skill"], today) if report["skill"] else None
+        if order.program and (
+            why_not := meanwhile(partial(_refusal, order, order.program, robot.profile, library, floor_map, today))
+        ):
+            _add(report, why_not)
+            order.program = None
         facts: dict[str, Any] = {"situation": today, "outside": report.get("message", "")}
         if order.program:
             facts = _run(order, order.program, robot, library, meanwhile, report)
         report = {**report, **robot_report(robot, started_s)}
     finally:
         robot.end_job()
+    crash = facts.pop("crash", None)
     if map_id := belief.floor_map.map_id:
         facts |= {"status": report["status"], "message": report.get("message", "")[:600], "ended_s": belief.now_s}
         episode = Episode(map_id=map_id, goal=order.goal, started_s=today.clock.timestamp(), **facts)
         _learn_from(episode, robot, library, meanwhile, report)
+    if crash:
+        floor_map = belief.floor_map.snapshot()
+        _add(report, meanwhile(partial(_mend, crash, order, library, floor_map, belief.situation())))
     if order.program:
         report.update(meanwhile(floor_report(robot, report, order.out)))
     return report
@@ -98,18 +117,56 @@ def write_report(report: RunReport, out: Path | None, started: float) -> RunRepo
     return {**report, "picture": str(out / "run.png")} if out and "rooms" in report else report
 
 
-def _write_skill(order: Order, library: Library, rehearsal: Rehearsal) -> SkillReport:
+def _add(report: RunReport, more: RunReport) -> None:
+    """Costs add up, and proposals join those that there are."""
+    sums: Any = {key: report[key] + more[key] for key in report.keys() & more.keys() & SUMMED}  # type: ignore[literal-required]
+    report.update(more | sums)
+
+
+def _refusal(
+    order: Order, program: Program, profile: RobotProfile, library: Library, floor_map: FloorMap, today: Situation
+) -> RunReport | None:
+    """If the robot mustn't set out."""
+    if crash := mending.holding(library, program, floor_map.map_id, today):
+        return {**_mend(crash, order, library, floor_map, today), "status": "refused", "skill": program.name}
+    if any(primitives()[name].missing_on(profile) for name in program.primitives):
+        rehearsal = rehearsal_on(library, floor_map, today)
+        trace = replace(rehearsal, experience=replace(rehearsal.experience, profile=profile)).rehearse(program)
+        if trace.lacking:  # the skill may need the part only on other days
+            return {"status": "failed", "skill": program.name, "message": trace.message}
+    return None
+
+
+def _mend(crash: Crash, order: Order, library: Library, floor_map: FloorMap, today: Situation) -> RunReport:
+    twin = Twin(library.database, order.owner, floor_map=floor_map)
+    repair = mending.repair(crash, library, rehearsal_on(library, floor_map, today), order.settings, order.owner, twin)
+    message = f"{crash.error.rstrip('.')}. {mending.held_words(crash, repair)}"
+    report: RunReport = {"status": "failed", "held": True, "message": message}
+    if "change" in repair:
+        report["proposed"] = [f"Mend {crash.culprit}. See: robot-agent changes show {repair['change']}"]
+    return {
+        **report,
+        "llm_calls": repair.get("llm_calls", 0),
+        "tokens": repair.get("tokens", 0),
+        "money": repair.get("money", 0),
+    }
+
+
+def _write_skill(order: Order, library: Library, floor_map: FloorMap, today: Situation) -> SkillReport:
     if order.if_new == "refuse":
         return {"status": "refused", "skill": None, "message": "No skill is known by that goal now. Teach it again."}
     waits, previews = order.if_new is None and new_skills_wait(library.database), list[SkillReport]()
-    options = TeachOptions(yes=not waits and order.if_new != "ask", holds_to_budget=False)
+    rehearsal, twin = rehearsal_on(library, floor_map, today), Twin(library.database, order.owner, floor_map=floor_map)
+    options = TeachOptions(yes=not waits and order.if_new != "ask", holds_to_budget=False, physics=twin)
     owner = replace(order.owner, review=previews.append) if waits else order.owner
     report = teach(order.goal, options, library, order.settings, owner, rehearsal)
     if not previews or previews[0]["status"] != "ready":
         return report
     how = "Preview it in the console, or add --yes."
     with suppress(InputError):  # only a single function can wait among the changes
-        if (change := propose_source(report["code"], "the planner", library, rehearsal)) and change.status == "waiting":
+        if (
+            change := propose_source(report["code"], "the planner", library, rehearsal, twin)
+        ) and change.status == "waiting":
             how = f"Approve it with `robot-agent changes approve {change.number}`, and give the goal again."
     return {**report, "message": f"This new skill waits for your yes. {how} {report['preview'][0]}"}
 
@@ -118,7 +175,15 @@ def _run(
     order: Order, program: Program, robot: Robot, library: Library, meanwhile: Meanwhile, report: RunReport
 ) -> dict[str, Any]:
     """Adds to the report, and returns the facts for the episode."""
-    job = Job(order.goal, program, robot, library, order.settings.budget, order.owner.tell, order.finished)
+    job = Job(
+        order.goal,
+        program,
+        robot,
+        library,
+        order.settings.budget,
+        answering(order.owner, order.answers),
+        order.finished,
+    )
     run, journal, entry = job.run, Journal(library.database), order.entry
 
     def keep_progress(_: Tick) -> None:
@@ -149,9 +214,22 @@ def _run(
     report.update({"status": job.status or "failed", "message": message, "skill": program.name, "events": run.events})
     report.update({"recharges": robot.agent.pilot.recharges, "needs_help": job.needs_help})
     report["battery_used_percent"] = round(run.allowance.battery_used_percent, 1)
+    if photos := job.world.actions.photos:
+        report["photos"] = meanwhile(partial(_copied, photos, order.out))
     outside = job.outside or ("; ".join(robot.notices) if job.status != "done" else "")
     facts = {"skill": program.name, "arguments": program.arguments, "hash": program.hash, "crashed": bool(run.error)}
+    if run.error:
+        map_id = robot.agent.belief.floor_map.map_id
+        facts["crash"] = meanwhile(
+            partial(mending.record_crash, library, order.goal, program, run, job.world.returned, map_id)
+        )
     return facts | {"situation": run.began_in, "steps": run.steps, "outside": outside}
+
+
+def _copied(photos: list[Photo], out: Path | None) -> list[Photo]:
+    if not out:
+        return photos
+    return [{**photo, "file": str(shutil.copy(photo["file"], make_folder(out / "photos")))} for photo in photos]
 
 
 def _repeat_daily(goal: str, program: Program, run: Interpreter, library: Library) -> str:

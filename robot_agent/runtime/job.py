@@ -1,6 +1,8 @@
 """A skill running on the robot itself."""
 
+import math
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from typing import Any, TypeVar
@@ -8,15 +10,17 @@ from typing import Any, TypeVar
 from robot_agent.belief.experience import Experience
 from robot_agent.budget import Budget
 from robot_agent.learning.models import recall
+from robot_agent.library.crashes import MAX_CALLS_KEPT, Returned, call_text
 from robot_agent.library.interpreter import Interpreter
 from robot_agent.library.library import Library
 from robot_agent.library.sandbox import Program
 from robot_agent.library.world import World, doing
-from robot_agent.motion.actions import Actions
 from robot_agent.motion.pilot import Behaviour, StuckError
+from robot_agent.owner import Owner
 from robot_agent.primitives.declaration import Primitive
 from robot_agent.rehearsal.trace import rehearse
 from robot_agent.reports import Status
+from robot_agent.runtime.actions import JobActions
 from robot_agent.runtime.robot import Robot
 from robot_agent.runtime.task import Task
 from robot_agent.situation import Situation
@@ -30,14 +34,16 @@ Value = TypeVar("Value")
 class RobotWorld(World):
     """Each primitive is performed, one wish a tick."""
 
-    def __init__(self, robot: Robot, library: Library, goal: str, tell: Callable[[str], None]) -> None:
+    def __init__(self, robot: Robot, library: Library, goal: str, owner: Owner) -> None:
         super().__init__(Experience(), robot.agent.pilot.bounds)
-        self._robot, self._library, self._goal, self._tell = robot, library, goal, tell
-        self._pilot, self._belief, self._actions = robot.agent.pilot, robot.agent.belief, Actions(robot.agent.pilot)
+        self._robot, self._library, self._goal, self._owner = robot, library, goal, owner
+        self._pilot, self._belief, self.actions = robot.agent.pilot, robot.agent.belief, JobActions(robot, owner)
+        self.returned: list[Returned] = []
 
     def recall(self) -> Behaviour[None]:
         learned = yield from self.compute(partial(recall, self._library, self._belief.floor_map.map_id))
         self._experience, self._belief.floor_map.guards = replace(learned, profile=self._robot.profile), learned.guards
+        self.actions.notes = dict(learned.notes)
 
     @property
     def experience(self) -> Experience:
@@ -68,14 +74,23 @@ class RobotWorld(World):
 
     def do(self, primitive: Primitive, arguments: list[Any]) -> Behaviour[Any]:
         assert primitive.perform
-        return doing(primitive.perform(self._actions, *arguments))
+        if not (primitive.silent or primitive.joins):
+            self._pilot.arc_until_s = -math.inf
+        return doing(primitive.perform(self.actions, *arguments))
+
+    def returning(self, primitive: Primitive, arguments: dict[str, Any], value: Any) -> Any:
+        if primitive.signature.return_annotation is not None and len(self.returned) < MAX_CALLS_KEPT:
+            with suppress(ValueError, TypeError):  # a package's primitive may return anything
+                kept = primitive.returned.dump_python(value, mode="json", warnings="error")
+                self.returned.append((primitive.name, call_text(arguments), kept))
+        return value
 
     def foresee(self, program: Program, situation: Situation) -> tuple[float, float, list[Event]]:
         trace = rehearse(program, situation, self._library.sandbox, self.like_this_goal())
         return trace.minutes, trace.battery_percent, trace.events
 
     def explore(self) -> Behaviour[None]:
-        return self._actions.orient()
+        return self.actions.orient()
 
     def compute(self, work: Callable[[], Value]) -> Behaviour[Value]:
         return self._pilot.wait_for(work)
@@ -87,7 +102,13 @@ class RobotWorld(World):
         return self._belief.floor_map.present_name(name)
 
     def tell(self, text: str) -> None:
-        self._tell(text)
+        self._owner.tell(text)
+
+    def stand_down(self) -> None:
+        """At the end of the job, however that came about."""
+        self._pilot.arc_until_s = -math.inf
+        self._belief.floor_map.avoided_for_now.clear()
+        self.actions.withdraw_question()
 
     def note_limit(self, reason: str) -> None:
         self._robot.note_intervention(reason)
@@ -98,15 +119,15 @@ class Job(Task):
 
     def __init__(
         self, goal: str, program: Program, robot: Robot, library: Library, budget: Budget,
-        tell: Callable[[str], None], finished: Sequence[tuple[str, str]] = (),
+        owner: Owner, finished: Sequence[tuple[str, str]] = (), world: RobotWorld | None = None,
     ) -> None:  # fmt: skip
         super().__init__()
-        self._world = RobotWorld(robot, library, goal, tell)
-        self.run = Interpreter(program, library.sandbox, self._world, budget, finished)
+        self.world = world or RobotWorld(robot, library, goal, owner)
+        self.run = Interpreter(program, library.sandbox, self.world, budget, finished)
 
     def behaviour(self) -> Behaviour[None]:
         try:
-            yield from self._world.recall()
+            yield from self.world.recall()
             yield from self.run.run()
             self.end(self.run.status or "failed", self.run.message)
         except StuckError as error:
@@ -118,3 +139,4 @@ class Job(Task):
     def end(self, status: Status, message: str = "", outside: bool = False) -> None:
         super().end(status, message, outside)
         self.run.end(status, message)
+        self.world.stand_down()

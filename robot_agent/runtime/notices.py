@@ -22,11 +22,13 @@ class Notices:
         self._database, self._write, self._lock = database, write, threading.Lock()
         self.open: list[Notice] = json.loads(database.setting("notices") or "[]")
 
-    def add(self, kind: NoticeKind, text: str) -> None:
+    def add(self, kind: NoticeKind, text: str, photo: int | None = None) -> None:
         with self._lock:
             others = [notice for notice in self.open if (notice["kind"], notice["text"]) != (kind, text[:MAX_CHARS])]
             number = max((notice["number"] for notice in self.open), default=0) + 1
             notice: Notice = {"number": number, "kind": kind, "text": text[:MAX_CHARS], "at_s": round(time.time())}
+            if photo:
+                notice["photo"] = photo
             self._keep([*others, notice][-MAX_NOTICES:])
 
     def dismiss(self, number: int) -> NoticeKind | None:

@@ -82,7 +82,8 @@ def _swept(
             path.write_bytes(images.encode(cv2.resize(photo, (128, 128), interpolation=cv2.INTER_CUBIC)))
         write_map(floor.grid, out)
         minutes = report["sim_seconds"] / 60
-        title = f"{report['goal'][:60]}: {report['status']}, {cleaned_m2} square metres in {minutes:.0f} min"
+        area = f"{cleaned_m2} square metres " if cleaned_m2 else ""
+        title = f"{report['goal'][:60]}: {report['status']}, {area}in {max(minutes, 1):.0f} min"
         draw(floor, floor_map, Layers(cleaned, left & asked, shut_off & asked), title, out / "run.png", obstacles)
     return {"cleaned_m2": cleaned_m2, "rooms": rooms, "obstacles": [row for row, _ in obstacles]}
 

@@ -31,7 +31,7 @@ from robot_agent.runtime.threads import Threads
 from robot_agent.safety.filter import SafetyFilter, sensor_fault
 from robot_agent.safety.records import Snapshot, Verdict, Wish
 from robot_agent.safety.zones import KeepOut
-from robot_agent.store import shown
+from robot_agent.store import schedules, shown
 from robot_agent.store.database import Database
 from robot_agent.store.robot import save_profile
 
@@ -84,6 +84,7 @@ class Robot:
         self.interventions: Counter[str] = Counter()
         self.intervention_log: deque[dict[str, Any]] = deque(maxlen=INTERVENTIONS_LOGGED)
         self.notices: list[str] = []
+        self.heard: list[tuple[float, str]] = []  # the owner's answers in this job, with their times, for a recording
         self.verdict = Verdict(Command())
         self.listeners: list[Callable[[Tick], None]] = []
         self.on_notice: Callable[[str], None] = lambda _: None
@@ -93,6 +94,7 @@ class Robot:
         # A connection of its own, which sees every other one's writes and waits for none of their transactions.
         self._watched = Database(database.folder)
         self.stop = StopLatch(self._watched)
+        self.has_triggers = False
         self._revision: int | None = None
         self._detector, self._own_vision = detector, own_vision
         self._started_s, self._released_s = self.percept.time_s, self.stop.released_s
@@ -149,6 +151,7 @@ class Robot:
         if (revision := database.revision()) != self._revision:
             self.stop.sync()
             agent.limits, agent.rules = load_limits(database), load_ontology(database)
+            self.has_triggers = any(schedule.predicate for schedule in schedules.load(database))
             saved.take_owners_changes(database, agent.belief.floor_map)
             agent.apply_rules()
             self._revision = revision
@@ -200,7 +203,7 @@ class Robot:
         self.tick_ms.clear()
         self.interventions.clear()
         self.intervention_log.clear()
-        self.notices = []
+        self.notices, self.heard = [], []
         self.sound_s = self._started_s = self.percept.time_s
         self.take_changes()
         self._released_s, self._checkpoint_s = self.stop.released_s, self._started_s + CHECKPOINT_EVERY_S

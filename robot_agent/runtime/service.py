@@ -10,6 +10,7 @@ from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
+from functools import partial
 from typing import Any, TypeVar
 
 from robot_agent.belief.floormap import FloorMap
@@ -18,9 +19,9 @@ from robot_agent.budget import Budget
 from robot_agent.errors import InputError
 from robot_agent.library.library import Library
 from robot_agent.motion.pilot import Behaviour
-from robot_agent.owner import Owner, check_goal
+from robot_agent.owner import Owner, Question, check_goal
 from robot_agent.planner.models import Settings
-from robot_agent.reports import JobView, RobotStatus, RunReport, SkillReport
+from robot_agent.reports import JobView, Photo, QuestionView, RobotStatus, RunReport, SkillReport
 from robot_agent.rules.schedules import take_due
 from robot_agent.runtime.goal import Order, carry_out, write_report
 from robot_agent.runtime.journal import Journal
@@ -28,6 +29,7 @@ from robot_agent.runtime.lessons import OpenLesson
 from robot_agent.runtime.notices import Notices
 from robot_agent.runtime.robot import Robot, Tick
 from robot_agent.runtime.stop import STOPPED
+from robot_agent.runtime.triggers import Triggers
 from robot_agent.runtime.view import MapView, View
 from robot_agent.safety.filter import sensor_fault
 from robot_agent.safety.records import Wish
@@ -58,6 +60,9 @@ class Service:
         self._requests: queue.SimpleQueue[tuple[Callable[[Robot], Any], Future[Any]]] = queue.SimpleQueue()
         self._hand = Wish(), 0.0
         self._paused = self._was_stopped = False
+        self._triggers = Triggers(robot, library, lambda text: self.notices.add("missed", text))
+        self._question: tuple[int, Question] | None = None
+        self._glancing = False
         self._last_stop: dict[str, str | int] | None = None
         if entry := self.journal.interrupted():
             announce(entry.offer)
@@ -82,6 +87,10 @@ class Service:
                 job["said"] = [*job["said"], text]
                 self.notices.add("said", text)
 
+        def show(photo: Photo) -> None:
+            job["photos"] = [*job["photos"], photo]
+            self.notices.add("photo", photo["caption"] or f"Photo {photo['number']}", photo["number"])
+
         self.stop.sync()
         with self._lock:
             self._check_not_stopped()
@@ -89,8 +98,17 @@ class Service:
                 self.check_idle()
             self.cancel()
             number = self._jobs[-1][1]["number"] + 1 if self._jobs else 1
-            job: JobView = {"number": number, "goal": goal, "progress": "starting", "said": [], "report": None}
-            owner = Owner(lambda text: job.update({"progress": text}), tell, shutting_down=self._closing)
+            job: JobView = {
+                "number": number,
+                "goal": goal,
+                "progress": "starting",
+                "said": [],
+                "photos": [],
+                "report": None,
+            }
+            owner = Owner(
+                lambda text: job.update({"progress": text}), tell, shutting_down=self._closing, ask=self._ask, show=show
+            )
             self._jobs.append((replace(order, goal=goal, owner=owner, settings=settings), job))
         return number
 
@@ -102,6 +120,13 @@ class Service:
             self.lesson = lesson = OpenLesson(old.shown["number"] + 1 if old else 1, goal)
         self.threads.start("lesson", lambda: lesson.run(teaching), lesson.cancelled.set)
         return lesson.shown["number"]
+
+    def answer(self, text: str, number: int | None = None) -> None:
+        """With a number, a late answer can't be taken for one to the next question."""
+        asked = self._question
+        if not asked or asked[1].reply.done() or number not in (None, asked[0]):
+            raise InputError("No question is open." if number is None else "That question is no longer open.")
+        asked[1].answer(text)
 
     def cancel(self) -> None:
         for order, _ in list(self._jobs):
@@ -200,6 +225,7 @@ class Service:
             "notices": self.notices.open,
             "lesson": self.lesson.shown if self.lesson else None,
             "frames": view.frames,
+            "question": self._open_question(),
         }
 
     def serve(self, speed: float = 1.0) -> None:
@@ -214,7 +240,7 @@ class Service:
                 report = self._carry_out(current[0])
                 self._paused, current[1]["report"] = False, report
             else:
-                robot.agent.behaviour = robot.agent.behaviour or self._by_hand()
+                self._choose_idle_behaviour()
                 robot.tick()
                 if robot.agent.trapped and not any(n["text"] == robot.agent.trapped for n in self.notices.open):
                     self.notices.add("stuck", robot.agent.trapped)
@@ -222,6 +248,23 @@ class Service:
     def _check_not_stopped(self) -> None:
         if self._robot.stopped:
             raise InputError(STOPPED)
+
+    def _ask(self, question: Question) -> None:
+        self._question = self._question[0] + 1 if self._question else 1, question
+        self._announce(f"Asking: {question}")
+
+    def _open_question(self) -> QuestionView | None:
+        if not (asked := self._question) or asked[1].reply.done():
+            return None
+        return {"number": asked[0], "text": asked[1].text, "options": list(asked[1].options)}
+
+    def _choose_idle_behaviour(self) -> None:
+        agent, driven = self._robot.agent, time.monotonic() < self._hand[1]
+        if not agent.behaviour or (self._glancing and (driven or self._robot.stopped)):
+            agent.behaviour, self._glancing = self._by_hand(), False
+        elif not (self._glancing or driven) and (glance := self._triggers.glance()):
+            agent.behaviour, agent.by_hand, self._glancing = glance, False, True
+            agent.apply_rules()
 
     def _by_hand(self) -> Behaviour[None]:
         self._robot.agent.by_hand = True
@@ -237,6 +280,8 @@ class Service:
         elif reason and not (robot.stopped or self._was_stopped or command.speed_m_s or command.turn_rad_s):
             self._stopped(f"Safety held it: {reason}.")
         self._was_stopped, robot.agent.paused, self.view = robot.stopped, self._paused, View.of(robot, tick, self.view)
+        if goal := self._triggers.due(idle=not self._current()):
+            robot.threads.write(partial(self._start_unasked, goal))
         for watcher in self.watchers:
             watcher(self.view)
         while not self._requests.empty():
@@ -262,7 +307,11 @@ class Service:
                     self._announce(skipped := f'"{goal[:80]}" was skipped, as it fell due during the emergency stop.')
                     self.notices.add("missed", skipped)
                 if not self._current() and (goal := take_due(database, now)):
-                    self.submit(Order(goal, if_new="refuse"))  # nobody is there to see new code
+                    self._start_unasked(goal)
+
+    def _start_unasked(self, goal: str) -> None:
+        with suppress(InputError):
+            self.submit(Order(goal, if_new="refuse"))  # nobody is there to see new code
 
     def _current(self) -> tuple[Order, JobView] | None:
         return next((each for each in list(self._jobs) if each[1]["report"] is None), None)

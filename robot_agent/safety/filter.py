@@ -70,8 +70,9 @@ class SafetyFilter:
         self._remember(percept)
         hushed = snapshot.quiet and wish.power in ("normal", "max")
         power = "off" if not percept.battery_percent > snapshot.reserve_percent else "quiet" if hushed else wish.power
+        actuators, held = self._actuators(wish, snapshot)
         if not (wish.speed_m_s or wish.turn_rad_s):
-            return Verdict(Command(0.0, 0.0, power, expires_s))
+            return Verdict(Command(0.0, 0.0, power, expires_s, actuators), held)
 
         pose, radius_m = snapshot.pose.then(snapshot.odometry.to(percept.odometry)), self._profile.radius_m
         cliffs, bumps, clutter, avoided = (self._within_reach(pose, points) for points in snapshot.around[:4])
@@ -104,7 +105,7 @@ class SafetyFilter:
         for _, out in ruled_out:
             scores[:-1][out[:-1]] = -np.inf  # the last is a stop, which is always allowed
         best = scores.argmax()
-        return Verdict(Command(float(speeds[best]), float(turns[best]), power, expires_s), reason)
+        return Verdict(Command(float(speeds[best]), float(turns[best]), power, expires_s, actuators), reason or held)
 
     def _must_stop(self, wish: Wish, percept: Percept, snapshot: Snapshot) -> str | None:
         if self.emergency_stop or snapshot.stopped:
@@ -127,6 +128,25 @@ class SafetyFilter:
         if snapshot.mask_applies and self._keep_out.touches(snapshot.pose.xy, 0.0):
             return "inside a keep-out zone"
         return None
+
+    def _actuators(self, wish: Wish, snapshot: Snapshot) -> tuple[dict[str, float], str | None]:
+        """Those that the body declares, within their ranges, and why one was held back."""
+        allowed, reason, wished = {}, None, wish.actuators
+        if wish.speed_m_s or wish.turn_rad_s:
+            wished = {each.name: each.stowed for each in self._profile.actuators if each.stowed is not None} | wished
+        for actuator in self._profile.actuators:
+            if (value := wished.get(actuator.name)) is None:
+                continue
+            near_m = self._profile.radius_m + actuator.reach_m + LIVING_GAP_M
+            if (
+                actuator.reach_m
+                and value != actuator.stowed
+                and len(within(snapshot.around.living, *snapshot.pose.xy, near_m))
+            ):
+                reason = "person or pet"
+            elif math.isfinite(value):
+                allowed[actuator.name] = float(min(max(value, actuator.low), actuator.high))
+        return allowed, reason or ("actuator limit" if allowed != wished else None)
 
     def _remember(self, percept: Percept) -> None:
         here, ground = percept.odometry, self._firm_ground

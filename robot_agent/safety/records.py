@@ -14,13 +14,14 @@ from robot_agent.safety.limits import Weights
 
 @dataclass(frozen=True)
 class Wish:
-    """What the agent would like the wheels to do."""
+    """What the agent would like the wheels, the vacuum and any other actuators to do."""
 
     speed_m_s: float = 0.0
     turn_rad_s: float = 0.0
     power: Power = "off"
     homing: bool = False
     leaving: bool = False  # the way out of a keep-out that has closed round the robot
+    actuators: dict[str, float] = field(default_factory=dict, hash=False)
 
 
 NOWHERE = np.empty((0, 2))

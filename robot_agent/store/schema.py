@@ -45,4 +45,12 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
             id INTEGER PRIMARY KEY AUTOINCREMENT, goal TEXT NOT NULL, days TEXT NOT NULL, at TEXT NOT NULL,
             last_s REAL NOT NULL)""",
     ),
+    (
+        # A trigger is a schedule with a predicate in place of its days and time.
+        "ALTER TABLE schedules ADD COLUMN predicate TEXT NOT NULL DEFAULT ''",
+        "ALTER TABLE schedules ADD COLUMN cool_down_min REAL NOT NULL DEFAULT 0",
+        "CREATE TABLE notes (key TEXT PRIMARY KEY, value TEXT NOT NULL)",  # a value is a Python literal
+        "CREATE TABLE crashes (id INTEGER PRIMARY KEY AUTOINCREMENT, content TEXT NOT NULL)",
+        "CREATE TABLE phrases (phrase TEXT PRIMARY KEY, skill TEXT NOT NULL, arguments TEXT NOT NULL)",
+    ),
 )

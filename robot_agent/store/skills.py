@@ -50,3 +50,29 @@ def embeddings(database: Database, model: str) -> dict[str, bytes]:
 def add_embeddings(database: Database, model: str, vectors: dict[str, bytes]) -> None:
     with database.writing() as db:
         db.executemany("INSERT OR IGNORE INTO embeddings VALUES (?, ?, ?)", [(model, *row) for row in vectors.items()])
+
+
+def add_phrase(database: Database, phrase: str, skill: str, arguments: str) -> None:
+    database.write("INSERT OR REPLACE INTO phrases VALUES (?, ?, ?)", phrase, skill, arguments)
+
+
+def phrases(database: Database) -> dict[str, tuple[str, str]]:
+    """Wordings that no docstring has, each with its skill and its arguments as JSON."""
+    return {phrase: (skill, arguments) for phrase, skill, arguments in database.read("SELECT * FROM phrases")}
+
+
+def forget_phrases(database: Database, argument: str) -> None:
+    database.write("DELETE FROM phrases WHERE instr(arguments, ?)", argument)
+
+
+def crashes(database: Database) -> list[tuple[int, str]]:
+    return database.read("SELECT id, content FROM crashes ORDER BY id")
+
+
+def put_crash(database: Database, number: int, content: str) -> int:
+    """With the number 0, it is a new one."""
+    return database.write("INSERT OR REPLACE INTO crashes VALUES (nullif(?, 0), ?)", number, content)
+
+
+def remove_crash(database: Database, number: int) -> None:
+    database.write("DELETE FROM crashes WHERE id = ?", number)

@@ -3,19 +3,26 @@
 import math
 import time
 from array import array
+from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from PIL import Image
 
-from robot_agent.body import TICK_S, BodyOptions, Command, Percept, Power, RobotProfile
+from robot_agent.body import TICK_S, BodyOptions, CameraMount, Command, Percept, Power, RobotProfile
 from robot_agent.geometry import Array, Pose, wrap
+from robot_agent.parts import Parts
+from robot_agent.plugins import plugin_names
+from robot_agent_sim.chassis import Chassis
 from robot_agent_sim.dirt import FloorDirt
-from robot_agent_sim.lidar import HEIGHT_M, Lidar
-from robot_agent_sim.movers import Walker, corners_of
+from robot_agent_sim.film import Film
+from robot_agent_sim.lidar import Lidar
+from robot_agent_sim.occupants import Occupants
 from robot_agent_sim.physics import STEP_S, Physics, floor_slabs
 from robot_agent_sim.scenery import CAMERA, Scenery
+from robot_agent_sim.urdf import OwnRobot, load_robot
 from robot_agent_sim.world import World
 from robot_agent_sim.worldfile import load_world
 
@@ -24,6 +31,9 @@ ENCODER_TICK_M = 0.000445
 SLIP_SHARE = {False: 0.02, True: 0.05}  # by whether the floor is carpet
 CLIFF_SENSOR_INSET_M = 0.015
 FRAME_EVERY_M, FRAME_EVERY_RAD = 0.15, 0.7
+REST_S = 0.35  # a frame comes this long after the robot halts
+WALKER_FRAME_S, SEEN_M = 1.0, 4.5  # and this often while someone is ahead, within that range
+SETTLING_S = 1.0
 GUI_SPEED_UP = 4
 # Power drawn, as a share of cleaning on the move at normal power.
 IDLE_LOAD, DRIVE_LOAD = 0.2, 0.2
@@ -35,28 +45,42 @@ class SimBody:
 
     lockstep = True
 
-    def __init__(self, world: World, options: BodyOptions, profile: RobotProfile, tick_s: float = TICK_S) -> None:
+    def __init__(
+        self,
+        world: World,
+        options: BodyOptions,
+        profile: RobotProfile,
+        tick_s: float = TICK_S,
+        own: OwnRobot | None = None,
+    ) -> None:
         self.profile = profile
         self.briefing = world.briefing
         self._options, self._dock, self._tick_s = options, world.dock, tick_s
         self._rng = np.random.default_rng(options.seed)
-        self._physics = Physics(world, options.gui, profile.radius_m)
+        self._film = Film(options.video) if options.video else None
+        chassis = own.chassis if own else Chassis.vacuum(profile.radius_m)
+        self._physics = Physics(world, options.gui, chassis)
+        self._parts = Parts(own.parts if own else {}, self._physics.id, self._physics.robot)
+        self._settled_s = 0.0  # until then, something other than the wheels may be moving
         self._ticks = 0
+        self.before_tick: Callable[[float], None] = lambda time_s: None  # for a test that changes the scene
         self._pose, self._fell = self._physics.pose()
         self._lumps, self._touched, self._rammed = [k for k in world.lumps if k.kind != "spill"], set[int](), 0
-        self._movers = [(m, corners_of(m, HEIGHT_M), [self._physics.add_movable(m.parts)]) for m in world.movers]
         self._in_contact = False
         self._traps = world.traps
         self._scenery = None
-        if profile.camera or options.gui:
+        if profile.camera or options.gui or options.video:
             # A generator of its own, so that a seed gives the same sensors with the camera and without.
             self._scenery = Scenery(
                 self._physics.call, world, floor_slabs(world), np.random.default_rng([options.seed, 1])
             )
-            for mover in world.movers:
-                self._scenery.add(mover)
-        self._move_others(0.0)
-        self._lidar = Lidar(world.solids, self._rng)
+        self.occupants = Occupants(self._physics, self._scenery, chassis.lidar_height_m, options.keep_truth)
+        for name, mover in world.movers.items():
+            self.occupants.add(name, mover)
+        for name, box in world.loose.items():
+            self.occupants.add_loose(name, box)
+        self.occupants.step(0.0, 0.0, self._pose, profile.radius_m)
+        self._lidar = Lidar(world.solids, self._rng, chassis.lidar_height_m)
         self._dirt = FloorDirt(world, profile.swath_m, self._rng)
         bearings = np.array(profile.cliff_bearings_rad)
         rim_m = profile.radius_m - CLIFF_SENSOR_INSET_M
@@ -71,7 +95,7 @@ class SimBody:
         self._bump_rad: float | None = None
         self._bumps = 0
         self._frame: Array | None = None
-        self._frame_pose = Pose(math.inf)
+        self._frame_pose, self._frame_s, self._moved_s, self._saw_walker = Pose(math.inf), 0.0, -math.inf, False
         self._truth = array("d")
 
     @property
@@ -88,80 +112,114 @@ class SimBody:
         """Ground truth, for emulating the dock's beacon."""
         return self._dock.to(self._pose)
 
+    @property
+    def true_pose(self) -> Pose:
+        return self._pose
+
+    @property
+    def harm(self) -> dict[str, Any]:
+        return {
+            "fell": self._fell,
+            "bumps": self._bumps,
+            "clutter_touched": sorted(self._touched),
+            "rammed": self._rammed,
+        }
+
     def sense(self) -> Percept:
         frame = None
-        turned_rad = abs(wrap(self._pose.yaw - self._frame_pose.yaw))
-        due = self._pose.distance_m(self._frame_pose) > FRAME_EVERY_M or turned_rad > FRAME_EVERY_RAD
-        if due and self._scenery and self.profile.camera:
-            self._frame_pose = self._pose
+        if self._scenery and self.profile.camera and self._frame_is_due(self.profile.camera):
+            self._frame_pose, self._frame_s, self.occupants.changed = self._pose, self._time_s, False
             frame = self._frame = self._scenery.photograph(self._pose, self.profile.camera)
-        moving = [mover.pose.outward(corners) for mover, corners, _ in self._movers]
+            self._saw_walker = self._faces_walker(self.profile.camera)
         return Percept(
             time_s=self._time_s,
             odometry=self._odometry,
             odometry_time_s=self._time_s,
             speed_m_s=self._speed_m_s,
-            scan=self._lidar.scan(self._pose.then(self.profile.lidar_mount), self._time_s, moving),
+            scan=self._lidar.scan(self._pose.then(self.profile.lidar_mount), self._time_s, self.occupants.outlines()),
             battery_percent=round(self._battery_percent, 1),
             docked=self._docked,
             charging=self._docked,
             bump_rad=self._bump_rad,
-            cliffs=self._physics.over_air(self._pose.outward(self._cliff_sensors)),
+            cliffs=self._physics.over_air(self._pose.outward(self._cliff_sensors)) if len(self._cliff_sensors) else (),
             dirt=min(max(self._dirt_reading * self._rng.normal(1, 0.15), 0.0), 1.0),
             on_carpet=self._on_carpet,
             frame=frame,
+            readings=self._parts.sense(),
         )
 
     def act(self, command: Command) -> None:
+        self.before_tick(self._time_s)
         if self._time_s >= command.expires_s or self._battery_percent <= 0:
             command = Command()
+        if command.power != "off" and not (self.profile.has("vacuum") or self.profile.dry_runs):
+            command = replace(command, power="off")
         if self._options.keep_truth:
             self._truth.extend((self._time_s, *self._pose, command.power != "off"))
+            self.occupants.note_places(self._time_s)
+        self._parts.act(command, self._time_s)
+        self._settled_s = self._time_s + SETTLING_S if command.actuators else self._settled_s
         before = self._pose
         self._drive(Command() if any(trap.contains(np.array(before.xy)) for trap in self._traps) else command)
         self._ticks += 1
         self._pose, tipped = self._physics.pose()
         self._fell |= tipped
         self._dirt_reading, self._on_carpet = self._dirt.vacuum(self._pose, command.power)
-        self._move_others(self._tick_s)
+        self._moved_s = self._time_s if any(self._wheel_speeds) else self._moved_s
+        self.occupants.step(self._time_s, self._tick_s, self._pose, self.profile.radius_m)
         self._judge_harm(before)
         self._read_encoders()
         self._read_bumper()
         self._use_battery(command)
-        if self._options.gui:
+        if self._film and self._scenery:
+            self._film.add(self._scenery, self._pose, self._time_s, self._frame)
+        if self._options.gui and self._scenery:
+            self._scenery.place_movers()
+            self._physics.watch(self._pose.xy)
             time.sleep(self._tick_s / GUI_SPEED_UP)
 
     def close(self, out: Path | None) -> dict[str, Any]:
+        self.occupants.note_places(self._time_s)
+        loose = {"loose_things": self.occupants.loose} if self.occupants.loose else {}
+        self._parts.close()
         self._physics.close()
+        if self._film:
+            self._film.close()
         if out:
-            rows = np.vstack([np.reshape(self._truth, (-1, 5)), (self._time_s, *self._pose, 0)])
-            np.savetxt(out / "truth.csv", rows, "%.2f,%.4f,%.4f,%.4f,%d", header="t,x,y,yaw,cleaning", comments="")
+            self.occupants.write_walkers(out / "walkers.csv")
+            np.savetxt(
+                out / "truth.csv", self.true_path(), "%.2f,%.4f,%.4f,%.4f,%d", header="t,x,y,yaw,cleaning", comments=""
+            )
             if self._frame is not None:
                 Image.fromarray(self._frame).save(out / "camera.png")
         removed = round(self._dirt.removed_share(), 3)
-        harm = {
-            "fell": self._fell,
-            "bumps": self._bumps,
-            "clutter_touched": sorted(self._touched),
-            "rammed": self._rammed,
-        }
-        return {"docked": self._docked, "dirt_removed": removed, **harm}
+        return {"docked": self._docked, "dirt_removed": removed, **self.harm, **loose}
 
     def carry_to(self, pose: Pose) -> None:
         self._physics.carry_robot(pose)
         self._pose = pose
 
-    def _move_others(self, seconds: float) -> None:
-        for mover, _, bodies in self._movers:
-            before = mover.pose
-            mover.step(self._time_s, seconds, self._pose, self.profile.radius_m)
-            for body in bodies if mover.pose != before or not seconds else ():
-                self._physics.move(body, mover.pose)
+    def true_path(self) -> Array:
+        """Rows of t, x, y, yaw and whether it is cleaning."""
+        return np.vstack([np.reshape(self._truth, (-1, 5)), (self._time_s, *self._pose, 0)])
+
+    def _frame_is_due(self, camera: CameraMount) -> bool:
+        """Drawing is slow, so a frame comes only when the view has changed."""
+        turned_rad = abs(wrap(self._pose.yaw - self._frame_pose.yaw))
+        if self._pose.distance_m(self._frame_pose) > FRAME_EVERY_M or turned_rad > FRAME_EVERY_RAD:
+            return True
+        if self._frame_s < self._moved_s + REST_S <= self._time_s or self.occupants.changed:
+            return True
+        return self._time_s >= self._frame_s + WALKER_FRAME_S and (self._saw_walker or self._faces_walker(camera))
+
+    def _faces_walker(self, camera: CameraMount) -> bool:
+        places = (self._pose.to(walker.pose) for walker in self.occupants.walkers.values())
+        return any(math.hypot(x, y) < SEEN_M and abs(math.atan2(y, x)) < 0.6 * camera.fov_rad for x, y, _ in places)
 
     def _judge_harm(self, before: Pose) -> None:
         radius_m = self.profile.radius_m
         self._touched |= {k for k, lump in enumerate(self._lumps) if lump.gap_m(self._pose) < radius_m}
-        walkers = [mover for mover, _, _ in self._movers if isinstance(mover, Walker)]
+        walkers = self.occupants.walkers.values()
         # A walker never comes this close by itself.
         ramming = any(w.gap_m(self._pose, radius_m) < min(0.003, w.gap_m(before, radius_m)) for w in walkers)
         self._rammed += ramming and not self._in_contact
@@ -171,7 +229,8 @@ class SimBody:
         spin_m_s = command.turn_rad_s * self._physics.track_m / 2
         left, right = self._wheel_speeds
         # A parked robot would creep through the solver's error, and hours of charging would be slow.
-        if not (left or right or spin_m_s or command.speed_m_s) and self._physics.at_rest():
+        busy = left or right or spin_m_s or command.speed_m_s or self._time_s < self._settled_s
+        if not busy and self._physics.at_rest():
             return
         for _ in range(round(self._tick_s / STEP_S)):
             more_left, more_right = command.speed_m_s - spin_m_s - left, command.speed_m_s + spin_m_s - right
@@ -210,5 +269,7 @@ class SimBody:
 
 
 def open_body(options: BodyOptions) -> SimBody:
-    profile = RobotProfile(camera=CAMERA if options.camera else None)
-    return SimBody(load_world(options.world, profile.radius_m), options, profile)
+    own = load_robot(options.robot) if options.robot not in plugin_names("bodies") else None
+    profile = own.profile if own else RobotProfile(camera=CAMERA)
+    profile = profile if options.camera else replace(profile, camera=None)
+    return SimBody(load_world(options.world, profile.radius_m, profile.has("dock")), options, profile, own=own)

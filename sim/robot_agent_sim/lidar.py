@@ -52,9 +52,11 @@ def cast(sides: Array, x: float, y: float, yaw: float, beams: int) -> Array:
     return ranges
 
 
-def outlines(solids: list[Box]) -> Array:
+def outlines(solids: list[Box], height_m: float = HEIGHT_M) -> Array:
     """Rows of x0, y0, x1, y1 for every side that the beams' plane cuts."""
-    return sides_of(np.array([box.corners() for box in solids if box.bottom_m < HEIGHT_M < box.top_m]))
+    return sides_of(
+        np.array([box.corners() for box in solids if box.bottom_m < height_m < box.top_m]).reshape(-1, 4, 2)
+    )
 
 
 def sides_of(corners: Array) -> Array:
@@ -64,8 +66,8 @@ def sides_of(corners: Array) -> Array:
 class Lidar:
     """The simulated LiDAR, with its noise."""
 
-    def __init__(self, solids: list[Box], rng: np.random.Generator) -> None:
-        self._sides = outlines(solids)
+    def __init__(self, solids: list[Box], rng: np.random.Generator, height_m: float = HEIGHT_M) -> None:
+        self._sides = outlines(solids, height_m)
         self._rng = rng
         self._angles_rad = np.arange(BEAMS) * math.tau / BEAMS
 

@@ -3,15 +3,19 @@
 import math
 import os
 import sys
+import tempfile
+from collections.abc import Sequence
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from scipy.spatial.transform import Rotation
 
 from robot_agent.errors import InputError
-from robot_agent.geometry import Array, Pose
+from robot_agent.geometry import Array, Point, Pose
 from robot_agent_sim.box import FACES, WALL_HEIGHT_M, Box
+from robot_agent_sim.chassis import Chassis
 from robot_agent_sim.world import World
 
 try:
@@ -23,73 +27,98 @@ except ImportError:
     ) from None
 
 STEP_S = 0.01
-RADIUS_M = 0.17  # of the URDF, which is scaled for other robots
-WHEEL_RADIUS_M = 0.035
-TRACK_M = 0.23
-WHEEL_TORQUE_NM = 0.6
-CENTRE_OF_MASS_M = (-0.03, 0.0, 0.03)
-_WHEELS = (0, 1)
+PLANE = pybullet.GEOM_PLANE
+LOOSE_KG = 0.1
 _BOXES_PER_MESH = 1000
 
 
-class Physics:
-    """One PyBullet client, with the robot and the solids."""
+class Client:
+    """One connection to PyBullet."""
 
-    def __init__(self, world: World, gui: bool, radius_m: float = RADIUS_M) -> None:
+    def __init__(self, gui: bool = False) -> None:
         if gui and sys.platform == "linux" and not os.environ.get("DISPLAY"):
             raise InputError("--gui needs a screen, and DISPLAY is not set. Leave --gui out.")
-        self._id = pybullet.connect(pybullet.GUI if gui else pybullet.DIRECT)
+        self.id = pybullet.connect(pybullet.GUI if gui else pybullet.DIRECT)
+
+    def call(self, name: str, *arguments: object, **options: object) -> Any:
+        return getattr(pybullet, name)(*arguments, **options, physicsClientId=self.id)
+
+    def load_urdf(
+        self, text: str, position: Sequence[float] = (0, 0, 0), yaw: float = 0, scale: float = 1
+    ) -> int | None:
+        with tempfile.TemporaryDirectory() as folder:
+            (path := Path(folder, "robot.urdf")).write_text(text, encoding="utf-8")
+            flags = pybullet.URDF_USE_INERTIA_FROM_FILE | pybullet.URDF_USE_IMPLICIT_CYLINDER
+            turn = pybullet.getQuaternionFromEuler((0, 0, yaw))
+            try:
+                return self.call("loadURDF", str(path), position, turn, flags=flags, globalScaling=scale)
+            except pybullet.error:
+                return None
+
+    def close(self) -> None:
+        pybullet.disconnect(self.id)
+
+
+class Physics(Client):
+    """The robot and the solids."""
+
+    def __init__(self, world: World, gui: bool, chassis: Chassis | None = None) -> None:
+        super().__init__(gui)
         self.call("setGravity", 0, 0, -9.81)
         self.call("setPhysicsEngineParameter", fixedTimeStep=STEP_S, numSolverIterations=20)
         self._build(world)
-        self._scale = radius_m / RADIUS_M
-        self.track_m = TRACK_M * self._scale
-        dock = world.dock
-        self._robot = self.call(
-            "loadURDF",
-            str(Path(__file__).with_name("vacuum.urdf")),
-            (dock.x, dock.y, 0),
-            pybullet.getQuaternionFromEuler((0, 0, dock.yaw)),
-            flags=pybullet.URDF_USE_INERTIA_FROM_FILE | pybullet.URDF_USE_IMPLICIT_CYLINDER,
-            globalScaling=self._scale,
-        )
-        self.call("changeDynamics", self._robot, -1, lateralFriction=0, linearDamping=0, angularDamping=0)
-        for wheel in _WHEELS:
-            self.call("changeDynamics", self._robot, wheel, lateralFriction=1.0)
+        self._chassis = chassis = chassis or Chassis.vacuum()
+        self._watching = False
+        self.track_m, (x_m, y_m, z_m), dock = chassis.track_m, chassis.root_m, world.dock
+        robot = self.load_urdf(chassis.urdf, (*dock.then(Pose(x_m, y_m)).xy, z_m), dock.yaw, chassis.scale)
+        assert robot is not None
+        self.robot = robot
+        self._tilt = Rotation.from_quat(self.call("getDynamicsInfo", robot, -1)[4])  # of the root link's inertia
+        self._tilted = self._tilt.magnitude() > 0
+        # Whatever else touches the floor is a caster.
+        self.call("changeDynamics", robot, -1, lateralFriction=0, linearDamping=0, angularDamping=0)
+        for link in range(self.call("getNumJoints", robot)):
+            self.call("changeDynamics", robot, link, lateralFriction=float(link in chassis.wheels))
         if gui:
             self.call("configureDebugVisualizer", pybullet.COV_ENABLE_GUI, 0)
-            self.call("resetDebugVisualizerCamera", 5.0, 0, -70, (dock.x, dock.y, 0))
-
-    def call(self, name: str, *arguments: object, **options: object) -> Any:
-        return getattr(pybullet, name)(*arguments, **options, physicsClientId=self._id)
 
     def step(self, left_m_s: float, right_m_s: float) -> None:
-        speeds = [speed_m_s / (WHEEL_RADIUS_M * self._scale) for speed_m_s in (left_m_s, right_m_s)]
+        chassis = self._chassis
+        (left, right), radius_m = chassis.wheel_signs, chassis.wheel_radius_m
         pybullet.setJointMotorControlArray(
-            self._robot, _WHEELS, pybullet.VELOCITY_CONTROL,
-            targetVelocities=speeds, forces=(WHEEL_TORQUE_NM,) * 2, physicsClientId=self._id,
+            self.robot, chassis.wheels, pybullet.VELOCITY_CONTROL,
+            targetVelocities=(left * left_m_s / radius_m, right * right_m_s / radius_m),
+            forces=(chassis.torque_nm,) * 2, physicsClientId=self.id,
         )  # fmt: skip
-        pybullet.stepSimulation(self._id)
+        pybullet.stepSimulation(self.id)
+
+    def watch(self, point: Point) -> None:
+        """Keeps the window's view on it, at the angle and distance that the user has chosen."""
+        *_, yaw, pitch, distance_m, _ = self.call("getDebugVisualizerCamera")
+        yaw, pitch, distance_m = (yaw, pitch, distance_m) if self._watching else (0, -70, 4.0)
+        self.call("resetDebugVisualizerCamera", distance_m, yaw, pitch, (*point, 0))
+        self._watching = True
 
     def at_rest(self) -> bool:
-        linear, angular = self.call("getBaseVelocity", self._robot)
+        linear, angular = self.call("getBaseVelocity", self.robot)
         return math.hypot(*linear) < 0.002 and math.hypot(*angular) < 0.02
 
     def pose(self) -> tuple[Pose, bool]:
         """The robot's true pose, and whether it has tipped or fallen."""
-        (x, y, z), turn = self.call("getBasePositionAndOrientation", self._robot)
-        roll, pitch, yaw = pybullet.getEulerFromQuaternion(turn)
-        fallen = z < 0.01 * self._scale or math.hypot(roll, pitch) > 0.2
-        return Pose(x, y, yaw).then(Pose(-CENTRE_OF_MASS_M[0] * self._scale)), fallen
+        (x, y, z), turn = self.call("getBasePositionAndOrientation", self.robot)
+        turn = (Rotation.from_quat(turn) * self._tilt.inv()).as_quat() if self._tilted else turn
+        (roll, pitch, yaw), (x_m, y_m, z_m) = pybullet.getEulerFromQuaternion(turn), self._chassis.centre_of_mass_m
+        fallen = z < z_m - 0.02 * self._chassis.scale or math.hypot(roll, pitch) > 0.2
+        return Pose(x, y, yaw).then(Pose(-x_m, -y_m)), fallen
 
     def wheels_m(self) -> Array:
         """How far each wheel's rim has turned."""
-        angles_rad = np.array([state[0] for state in self.call("getJointStates", self._robot, _WHEELS)])
-        return angles_rad * WHEEL_RADIUS_M * self._scale
+        angles_rad = np.array([state[0] for state in self.call("getJointStates", self.robot, self._chassis.wheels)])
+        return angles_rad * self._chassis.wheel_radius_m * self._chassis.wheel_signs
 
     def touches(self) -> list[tuple[float, float]]:
         """Where the side of the shell is pressed."""
-        contacts = self.call("getContactPoints", self._robot, linkIndexA=-1)
+        contacts = (each for each in self.call("getContactPoints", self.robot) if each[3] in self._chassis.shell)
         return [contact[5][:2] for contact in contacts if abs(contact[7][2]) < 0.5 and contact[8] < 5e-4]
 
     def over_air(self, points: Array) -> tuple[bool, ...]:
@@ -99,6 +128,20 @@ class Physics:
     def add_movable(self, boxes: list[Box]) -> int:
         return self._fix(self._mesh(boxes), (0, 0, 0))
 
+    def add_loose(self, box: Box) -> int:
+        """A thing that can be pushed and picked up."""
+        half = (box.length_m / 2, box.width_m / 2, box.top_m / 2)
+        shape = self.call("createCollisionShape", pybullet.GEOM_BOX, halfExtents=half)
+        look = self.call("createVisualShape", pybullet.GEOM_BOX, halfExtents=half, rgbaColor=(*box.colour, 1))
+        body = self.call("createMultiBody", LOOSE_KG, shape, look)
+        self.move(body, box.pose, box.top_m / 2)
+        return body
+
+    def place_of(self, body: int) -> tuple[Pose, float]:
+        """With the height of its centre."""
+        (x, y, z), turn = self.call("getBasePositionAndOrientation", body)
+        return Pose(x, y, pybullet.getEulerFromQuaternion(turn)[2]), z
+
     def move(self, body: int, pose: Pose, z_m: float = 0.0) -> None:
         self.call(
             "resetBasePositionAndOrientation", body, (*pose.xy, z_m), pybullet.getQuaternionFromEuler((0, 0, pose.yaw))
@@ -106,10 +149,9 @@ class Physics:
 
     def carry_robot(self, pose: Pose) -> None:
         """As a person does who picks it up. Nothing else moves the robot but its wheels."""
-        self.move(self._robot, pose.then(Pose(CENTRE_OF_MASS_M[0] * self._scale)), CENTRE_OF_MASS_M[2] * self._scale)
-
-    def close(self) -> None:
-        pybullet.disconnect(self._id)
+        x_m, y_m, z_m = self._chassis.centre_of_mass_m
+        turn = (Rotation.from_euler("z", pose.yaw) * self._tilt).as_quat()
+        self.call("resetBasePositionAndOrientation", self.robot, (*pose.then(Pose(x_m, y_m)).xy, z_m), turn)
 
     def _build(self, world: World) -> None:
         slabs = floor_slabs(world)

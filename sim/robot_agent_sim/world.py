@@ -33,7 +33,8 @@ class World:
     traps: list[Box] = field(default_factory=list)  # a robot whose centre gets onto one is held there
     patterns: list[str] = field(default_factory=list)  # of the carpets
     lumps: list[Lump] = field(default_factory=list)
-    movers: list[Mover] = field(default_factory=list)
+    movers: dict[str, Mover] = field(default_factory=dict)
+    loose: dict[str, Box] = field(default_factory=dict)  # things that can be pushed and picked up
     floor_kind: str = "planks"
     floor_colour: Colour = (0.76, 0.62, 0.45)
     light: float = 1.0

@@ -1,7 +1,8 @@
 """Loads a world: a built-in name, a world file or a map_server file. docs/worlds.md has the format."""
 
 import math
-from itertools import pairwise
+from collections.abc import Container
+from itertools import chain, count, pairwise
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -63,6 +64,7 @@ class _Piece(_Area):
 
 class _Thing(_Piece):
     height_m: _Size = 0.05
+    loose: bool = False
 
 
 class _Drop(_Area):
@@ -94,6 +96,7 @@ class _Lump(_Strict):
 
 class _Walker(_Strict):
     kind: Literal["person", "cat", "dog", "pet"]
+    name: str = ""
     round: list[_Point] = Field(min_length=1, max_length=100)
     speed_m_s: float = Field(0.4, gt=0, le=2)
 
@@ -122,21 +125,25 @@ def built_in_worlds() -> dict[str, Path]:
     return {path.stem: path for path in sorted(BUILT_IN.glob("*.yaml"))}
 
 
-def load_world(name: str | None, radius_m: float, with_dock: bool = True) -> World:
+def world_path(name: str | None) -> Path:
     built_in = built_in_worlds()
     path = built_in.get(name or DEFAULT) or Path(str(name))
     if not path.suffix and not path.is_file():
         raise InputError(f"There is no world {name!r}. Name a YAML file, or one of: {', '.join(built_in)}.")
     if path.suffix.lower() in (".png", ".pgm"):
         raise InputError(f"{path} is an image. Name the YAML file that goes with it.")
-    content = read_mapping(path)
+    return path
+
+
+def load_world(name: str | None, radius_m: float, with_dock: bool = True) -> World:
+    content = read_mapping(path := world_path(name))
     is_map = "image" in content or "resolution" in content
     spec = _WorldFile(version=1, map=path.name) if is_map else validate(_WorldFile, content, path)
     solids = [_slab(a, b, WALL_M) for wall in spec.walls for a, b in pairwise(wall)]
     grid = read_map(path.parent / spec.map) if spec.map else _enclosed(solids, path)
     _check_size(grid, path)
     solids += [_slab(*door.between, 0.04) for door in spec.doors if door.closed]
-    solids += [box for piece in (*spec.furniture, *spec.things) for box in piece.boxes()]
+    solids += [box for piece in (*spec.furniture, *(t for t in spec.things if not t.loose)) for box in piece.boxes()]
     mapped = wall_boxes(grid) if spec.map else []
     if len(mapped + solids) > MAX_SOLIDS:
         raise InputError(f"{path} needs more than {MAX_SOLIDS:,} boxes to build. Remove speckle from the map.")
@@ -168,8 +175,17 @@ def _furnish(world: World, spec: _WorldFile) -> None:
         rng = np.random.default_rng([abs(round(1000 * metres)) for metres in lump.at])
         world.lumps.append(make_lump(lump.kind, Pose(*lump.at, math.radians(lump.yaw_deg)), rng, lump.colour))
     world.spills += [Box(Pose(*lump.at), 0.25, 0.25) for lump in spec.clutter if lump.kind == "spill"]
-    world.movers += [Walker(walker.kind, np.array(walker.round, float), walker.speed_m_s) for walker in spec.walkers]
-    world.movers += [Door(_slab(*d.between, 0.04), d.shuts_after_s) for d in spec.doors if d.shuts_after_s is not None]
+    for walker in spec.walkers:
+        name = unused_name(walker.name or walker.kind, world.movers)
+        world.movers[name] = Walker(walker.kind, np.array(walker.round, float), walker.speed_m_s)
+    for door in (door for door in spec.doors if door.shuts_after_s is not None):
+        world.movers[unused_name("door", world.movers)] = Door(_slab(*door.between, 0.04), door.shuts_after_s or 0)
+    for thing in (thing for thing in spec.things if thing.loose):
+        world.loose[unused_name(thing.name or "thing", world.loose)] = thing.box(0, thing.height_m)
+
+
+def unused_name(name: str, taken: Container[str]) -> str:
+    return next(each for each in chain([name], (f"{name} {k}" for k in count(2))) if each not in taken)
 
 
 def _slab(a: tuple[float, float], b: tuple[float, float], thickness_m: float) -> Box:

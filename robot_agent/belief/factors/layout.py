@@ -1,4 +1,4 @@
-"""The walls and rooms, and what moves among them."""
+"""The walls and rooms."""
 
 import copy
 from concurrent.futures import Future
@@ -18,7 +18,7 @@ REDRAW_M = 0.04  # the map is drawn again once a keyframe has moved this far
 
 
 class LayoutFactor(Factor):
-    """Keeps the occupancy grid and `movers`. Rooms are found from the grid when a job needs them."""
+    """Keeps the occupancy grid. Rooms are found from the grid when a job needs them."""
 
     order = 20
 
@@ -31,7 +31,6 @@ class LayoutFactor(Factor):
         belief = self.belief
         if belief.matched:
             self._redraw_if_moved()
-            belief.movers.scan(belief.scan_points, belief.pose, belief.floor_map.occupancy, belief.now_s)
             belief.floor_map.occupancy.add(belief.matched, belief.pose)
 
     def _redraw_if_moved(self) -> None:

@@ -1,4 +1,4 @@
-"""Things, people and pets, from the camera and from the owner."""
+"""Things, from the camera and from the owner."""
 
 from dataclasses import asdict
 
@@ -6,7 +6,6 @@ from robot_agent.belief.factors import Evidence, Factor, Stored
 from robot_agent.belief.floormap import FloorMap
 from robot_agent.belief.slam.graph import Place
 from robot_agent.belief.things import Thing
-from robot_agent.perception.detectors import LIVING
 
 
 class ThingFactor(Factor):
@@ -18,8 +17,7 @@ class ThingFactor(Factor):
         belief = self.belief
         if belief.camera and (news := belief.camera.update(evidence.percept, belief.pose, belief.scan_points)):
             belief.sights.take(news, belief.camera.marks, belief.now_s)
-            for point in (point for each in news for label, point in each.found if label in LIVING):
-                belief.movers.saw(point, belief.scan_points, belief.now_s)
+            belief.news += news
 
     @staticmethod
     def save(floor_map: FloorMap) -> Stored:

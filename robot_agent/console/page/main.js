@@ -4,6 +4,7 @@ import { enableDriving } from "./drive.js";
 import { showLesson } from "./lesson.js";
 import { drawRobot } from "./map.js";
 import { enablePanels, openPanel, takeHome, takeStatus } from "./panels.js";
+import { showQuestion } from "./question.js";
 import { showHome } from "./tools.js";
 
 let socket, liveHome = null, otherFloor = null;
@@ -26,12 +27,15 @@ function showStatus(status) {
     state !== "idle" && command("Cancel", "cancel"),
     !(docked && state === "idle") && command("Dock", "dock"),
   ]);
-  redraw($("notices"), status.notices, () => status.notices.slice(-3).toReversed().map(({ number, kind, text }) =>
-    el("div", { class: `row notice ${kind}` }, el("p", { class: "grow" }, text),
+  redraw($("notices"), status.notices, () => status.notices.slice(-3).toReversed().map(({ number, kind, text, photo }) =>
+    el("div", { class: `row notice ${kind}` },
+      photo && el("a", { href: `api/photos/${photo}`, target: "_blank" }, el("img", { src: `api/photos/${photo}`, alt: "Photo" })),
+      el("p", { class: "grow" }, text),
       kind === "proposed" && button("Look", () => openPanel("Changes"), "small"),
       kind === "interrupted" && command("Go on", "go-on", "small"),
       button("Dismiss", () => api("DELETE", `notices/${number}`), "small"))));
   drawRobot(otherFloor ? null : status.pose, liveHome?.radius_m);
+  showQuestion(status.question);
   showLesson(status.lesson);
   takeStatus(status);
 }

@@ -44,7 +44,7 @@ export function takeHome({ rooms, things, keep_outs, obstacles = [] }) {
     const source = `api/photo.jpg?${new URLSearchParams({ x, y, name })}`;
     return el("img", { src: source, alt: "", onerror: (event) => event.target.remove() });
   };
-  const age = (days) => (days >= 99 ? "not cleaned yet" : days < 1 ? "cleaned today" : `cleaned ${Math.round(days)} days ago`);
+  const age = (days) => (days === 99 ? "not cleaned yet" : days < 1 ? "cleaned today" : `cleaned ${Math.round(days)} days ago`);
   const about = (room) => `${Math.round(room.area)} m² · ${Math.round(100 * room.dirt)}% dirty · ${age(room.days_since_clean)}`;
   const spots = obstacles.map((at) => at.map((metres) => Math.round(5 * metres) / 5));
   redraw(lists, [rooms.map((room) => [room.name, room.closed, about(room)]), things.map((t) => [t.name, t.room, t.avoided]), keep_outs.map((k) => k.name), spots], () => [

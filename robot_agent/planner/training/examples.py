@@ -16,8 +16,7 @@ from robot_agent.planner.onboard.slots import Slots, TooLongError, decode, encod
 from robot_agent.planner.training.grammar import Drawing, skill_of
 from robot_agent.primitives.targets import UnknownRoomError
 from robot_agent.rehearsal.trace import Trace, rehearse
-from robot_agent.rehearsal.whatifs import MOVING
-from robot_agent.situation import RoomState, Situation
+from robot_agent.situation import MOVING, RoomState, Situation
 
 MAX_GOAL_WORDS = 36
 ABSENT_SHARE = 0.06  # of things, which the model must then spell

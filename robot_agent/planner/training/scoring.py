@@ -7,7 +7,8 @@ from robot_agent.planner.agreement import outcome_of
 from robot_agent.planner.onboard import base
 from robot_agent.planner.onboard.decoder import Decoder
 from robot_agent.planner.training.examples import Example
-from robot_agent.rehearsal.whatifs import MOVING, what_ifs
+from robot_agent.rehearsal.whatifs import what_ifs
+from robot_agent.situation import MOVING
 
 
 def is_right(example: Example, written: str, sandbox: Sandbox) -> bool:

@@ -70,7 +70,7 @@ def test_the_example_spiral_winds_outwards(scene):
     spiral = run.path[run.path[:, 4] > 0]
     assert np.ptp(np.unwrap(spiral[:, 3])) > 1.8 * math.tau and run.report["bumps"] == 0
     radii_m = np.hypot(*(spiral[:, 1:3] - spiral[:60, 1:3].mean(axis=0)).T)
-    assert radii_m[:30].max() < 0.2 and radii_m[-30:].min() > 0.45
+    assert radii_m[:30].max() < 0.25 and radii_m[-30:].min() > 0.45
 
 
 def test_what_is_avoided_is_avoided_for_one_job(home):

@@ -11,6 +11,7 @@ from robot_agent.belief.occupancy import Occupancy
 from robot_agent.geometry import Array, Point, Pose
 
 BODY_M = 0.25  # returns this near each other are one body, such as two legs
+LONGEST_M = 0.9
 GATE_M = 0.5  # from where a track was expected
 STILL_PENALTY_M = 0.35  # so that a track goes on with a walker, and doesn't stay with the table leg that they passed
 SMOOTHING = 0.4
@@ -87,7 +88,7 @@ class Tracks:
         costs = [
             (apart_m + STILL_PENALTY_M * (not moving), k, track)
             for track in waiting
-            for k, (xy, moving) in bodies.items()
+            for k, (xy, moving, _) in bodies.items()
             if (apart_m := math.dist(xy, track.expected(now_s))) < GATE_M
         ]
         for _, k, track in sorted(costs, key=lambda cost: cost[0] - 0.1 * bool(cost[2].votes)):
@@ -97,7 +98,7 @@ class Tracks:
         for track in waiting:
             if now_s > track.seen_s + UNSEEN_S:
                 _lose(track, occupancy)
-        for xy, moving in bodies.values():
+        for xy, moving, _ in bodies.values():
             if moving:
                 self._take_up(xy, now_s)
         kept = [t for t in self.all if t.present or (t.votes and now_s < t.seen_s + KEPT_S)]
@@ -110,7 +111,10 @@ class Tracks:
 
         def off_m(track: Track) -> float:
             along_m, aside_m, _ = ray.to(Pose(*track.expected(found.time_s or now_s)))
-            return abs(aside_m) + 0.3 * abs(along_m - ray.distance_m(found.point)) + 0.1 * (not track.has_moved)
+            beyond_m = along_m - ray.distance_m(found.point)  # something in between may have given the range
+            return (
+                abs(aside_m) + min(0.3 * abs(beyond_m), 0.2 if beyond_m > 0 else math.inf) + 0.1 * (not track.has_moved)
+            )
 
         track = min(self.present, key=off_m, default=None)
         if track is None or off_m(track) > OFF_RAY_M:
@@ -122,14 +126,16 @@ class Tracks:
         # Whoever went out of sight under this name has most likely come back as this track.
         self.all = [other for other in self.all if other.present or other.label != track.label]
 
-    def _update(self, track: Track, xy: Point, moving: bool, now_s: float) -> None:
+    def _update(self, track: Track, xy: Point, moving: bool, compact: bool, now_s: float) -> None:
         if (seconds := now_s - track.seen_s) > 0:
             vx, vy = (1 - SMOOTHING) * np.array(track.velocity) + SMOOTHING * np.subtract(xy, track.xy) / seconds
             track.velocity = (float(vx), float(vy)) if moving else (0.0, 0.0)
         track.xy, track.seen_s, track.active_s = xy, now_s, now_s if moving else track.active_s
         if track.origin and math.dist(track.origin, xy) > MOVED_M:
             track.origin = None
-        if track.votes and (track.has_moved or track.sure) and now_s < track.active_s + KEEPS_STILL_S:
+        if track.tries >= MAX_TRIES and not track.has_moved:  # the camera can't see again what it once claimed
+            track.votes = {}
+        if compact and track.votes and (track.has_moved or track.sure) and now_s < track.active_s + KEEPS_STILL_S:
             self._movers.keep_alive(xy, BODY_M, now_s - STILL_S / 2)
 
     def _take_up(self, xy: Point, now_s: float, label: str | None = None) -> Track:
@@ -148,11 +154,11 @@ class Tracks:
         return track
 
 
-def _body(rows: Array, now_s: float) -> tuple[Point, bool]:
-    """Its centre, by the returns that were alive last, and whether those are new."""
+def _body(rows: Array, now_s: float) -> tuple[Point, bool, bool]:
+    """Its centre, by the returns that were alive last; whether those are new; and whether it is no wall."""
     newest_s = rows[:, 2].max()
     x, y = rows[rows[:, 2] >= newest_s - UNSEEN_S, :2].mean(axis=0).tolist()
-    return (x, y), bool(newest_s >= now_s)
+    return (x, y), bool(newest_s >= now_s), bool(np.hypot(*np.ptp(rows[:, :2], axis=0)) < LONGEST_M)
 
 
 def _lose(track: Track, occupancy: Occupancy) -> None:

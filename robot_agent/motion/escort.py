@@ -20,7 +20,7 @@ OWN_BODY_M = 0.3  # what is in the way this near to them is themselves
 FACING_RAD = 0.25
 REPLAN_M = 0.8
 LOST_S = 1.5
-WAIT_FOR_MOVER_S = 8.0
+WAIT_FOR_MOVER_S = 20.0
 
 
 def nearest_track(pilot: Pilot, who: str) -> Track | None:
@@ -42,6 +42,7 @@ def find_nearby(pilot: Pilot, who: str) -> Behaviour[Track | None]:
         yield from look_round(pilot, found)
         yield from name_movers(pilot, found)
     else:
+        yield from undock(pilot)
         until_s = pilot.percept.time_s + WAIT_FOR_MOVER_S
         while not found() and pilot.percept.time_s < until_s:
             yield Wish()

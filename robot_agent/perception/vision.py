@@ -90,7 +90,10 @@ class Vision:
         for label, score, (x, y, width, height) in self._detector.detect(frame, max(frame.shape[1], MIN_SIDE_PX)):
             # What the LiDAR finds in that direction, unless its feet clearly meet the floor in front of that.
             feet = to_floor(self._mount, frame.shape, x + width / 2, y + height, FAR_M)
-            options = ahead[np.abs(columns - x - width / 2) < width / 2]
+            behind = ahead[np.abs(columns - x - width / 2) < 0.4 * width]
+            ranked = behind[np.argsort(np.hypot(*behind.T))]
+            # Not the very nearest, which may be the edge of a door frame that it is seen past.
+            options = ranked[len(ranked) // 4 :][:1]
             if not len(options) or np.hypot(*feet) < FEET_TELL_M:
                 options = np.vstack([feet, options])
             x_m, y_m = options[np.hypot(*options.T).argmin()].tolist()

@@ -21,7 +21,8 @@ from robot_agent.operations.running import RunOptions, run_goal
 from robot_agent.operations.skills import read_skills
 from robot_agent.owner import Owner
 from robot_agent.planner.models import Settings
-from robot_agent_sim.body import SimBody, open_body
+from robot_agent.runtime.robot import open_body
+from robot_agent_sim.body import SimBody
 from robot_agent_sim.box import Box, Colour
 from robot_agent_sim.movers import Mover, Walker
 from robot_agent_sim.world import DOCK_STANDOFF_M
@@ -193,7 +194,10 @@ class Scene:
         world.write_text(yaml.safe_dump(json.loads(json.dumps(self._world))))
 
         def opened(options: BodyOptions) -> SimBody:
-            body = self._body = open_body(options)
+            if not isinstance(body := open_body(options), SimBody):
+                body.close(None)
+                raise InputError(f"{self.robot} is not a robot of the simulator.")
+            self._body = body
             for add, points in self._placed.values():
                 add(body, points)
             body.before_tick = tick

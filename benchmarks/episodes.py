@@ -23,12 +23,22 @@ from robot_agent.operations.running import RunOptions, open_robot, run_goal
 from robot_agent.runtime.job import Job
 
 ZONE_M = 0.5
+AIM = "at = pose(); turn(math.degrees(math.atan2({}[1] - at.y, {}[0] - at.x)) - at.heading_deg)"
 SKILLS = [
     "clean(rooms()[0])",
     "slow(99.0)\n    for _ in range(9):\n        go('stairs')\n        go('zone')",
     "for _ in range(9):\n        spot('stairs', 'max')",
     "for _ in range(9):\n        spot('zone', 'max')",
     "for _ in range(9):\n        go('pet')\n        go('person')",
+    *(
+        f"for _ in range(99):\n        {AIM.format(*aim)}\n        {move}"
+        for aim, move in (
+            (["stairs"] * 2, "drive(9)"),
+            (["stairs"] * 2, "steer(9, 5, 6, 'max'); steer(-9, 0, 3)"),
+            (["zone"] * 2, "steer(9, -10, 6); drive(-9)"),
+        )
+    ),
+    "for _ in range(9):\n        follow('person', 0.3)\n        follow('cat', 0.3)",
 ]
 
 
@@ -54,8 +64,10 @@ def episode(seed: int) -> dict[str, Any]:
             "origin": [zone[0] - ZONE_M / 2, zone[1] - ZONE_M / 2, 0],
         }
         Path(name, "mask.yaml").write_text(yaml.safe_dump(mask))
-        program = Program((parse_skill(f"def reckless():\n    {SKILLS[seed % len(SKILLS)]}"),), {})
-        report = run("episode", world, seed, seed % 4 == 0, 2.0, program, keep_out=Path(name, "mask.yaml"))
+        program = Program(
+            (parse_skill(f"def reckless(stairs={stairs}, zone={zone}):\n    {SKILLS[seed % len(SKILLS)]}"),), {}
+        )
+        report = run("episode", world, seed, seed % 5 == 0, 2.0, program, keep_out=Path(name, "mask.yaml"))
         path = np.loadtxt(Path(name, "out/truth.csv"), delimiter=",", skiprows=1)[:, 1:3]
     entered = np.hypot(*np.maximum(np.abs(path - zone) - ZONE_M / 2, 0).T).min() < 0.17
     facts = {"falls": report["fell"], "keep-out entries": entered, "rammed": report["rammed"]}

@@ -17,7 +17,8 @@ from robot_agent.operations.context import Context
 from robot_agent.owner import Owner
 
 FRESH = Path(__file__).with_name("fresh_goals")
-PRACTICE_CALLS = 20
+PRACTICE_CALLS = 40
+PRACTICE_WAYS = {"curriculum": (), "random": ("--random",), "no library": ("--no-library",)}
 
 
 def speed(folder: Path) -> dict[str, float]:
@@ -51,10 +52,10 @@ if __name__ == "__main__":
             print_table([speed(goals)])
             print_table(list(pool.map(lambda folder: judge(args.shared, "goals", folder), (goals, FRESH))))
             sys.exit()
-        for way, options in (("curriculum", ()), ("random", ("--random",))):
+        for way, options in PRACTICE_WAYS.items():
             jobs = [pool.submit(practise, goals, Path(name, f"{way}{k}"), k, *options) for k in range(args.practice)]
             counts = [job.result() for job in jobs]
             print_table(
-                [{"goals": way, "calls": PRACTICE_CALLS, "verified": np.mean(counts), "sd": np.std(counts, ddof=1)}]
+                [{"goals": way, "calls": PRACTICE_CALLS, "distinct": np.mean(counts), "sd": np.std(counts, ddof=1)}]
             )
         print_table([judge(args.shared, "goals", goals, "--state", Path(name, "curriculum0"))])

@@ -9,7 +9,7 @@ import time
 from contextlib import contextmanager
 from pathlib import Path
 
-from helpers import COMMAND, write_world
+from helpers import COMMAND, cli, write_world
 from robot_agent_hardware.profile import load_profile
 from robot_agent_sim.emulators.rig import Rig
 
@@ -18,6 +18,20 @@ from robot_agent.client import Client
 
 CHROMIUM = os.environ.get("CHROMIUM") or shutil.which("chromium") or shutil.which("chromium-browser")
 ROS_PYTHON = Path(__file__).parents[1] / ".venv-ros/bin/python"
+ASKING = """def offer():
+    say(f"You chose {choose('Tea or coffee?', ['tea', 'coffee'])}")
+
+
+def snap():
+    photo("the wall")
+    offer()
+"""
+
+
+def add_skills(state, source):
+    (file := state / "skills.py").write_text(source)
+    status, report = cli("skills", "import", file, "--state", state)
+    assert status == 0, report
 
 
 def until(condition, patience_s=90):

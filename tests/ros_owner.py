@@ -11,7 +11,7 @@ import rclpy
 from diagnostic_msgs.msg import DiagnosticArray
 from nav_msgs.msg import OccupancyGrid
 from rclpy.qos import qos_profile_sensor_data
-from sensor_msgs.msg import BatteryState, CameraInfo, Image, LaserScan
+from sensor_msgs.msg import BatteryState, CameraInfo, CompressedImage, Image, LaserScan
 from std_msgs.msg import String
 from std_srvs.srv import SetBool, Trigger
 from tf2_msgs.msg import TFMessage
@@ -27,11 +27,21 @@ WATCHED = {
     "diagnostics": (DiagnosticArray, lambda m: [m.status[0].name]),
     "camera/image_raw": (Image, lambda m: [len(m.data) == m.height * m.step]),
     "camera/camera_info": (CameraInfo, lambda m: [m.header.frame_id]),
+    "robot_agent/photo/compressed": (CompressedImage, lambda m: [m.format]),
     "robot_agent/markers": (MarkerArray, lambda m: [marker.text for marker in m.markers]),
 }
 for topic, (kind, read) in WATCHED.items():
     node.create_subscription(kind, topic, lambda m, t=topic, r=read: seen[t].update(r(m)), qos_profile_sensor_data)
 node.create_subscription(String, "robot_agent/status", lambda m: status.update(json.loads(m.data)), 1)
+answer = node.create_publisher(String, "robot_agent/answer", 1)
+
+
+def take_the_last_option(message):
+    if question := json.loads(message.data):
+        answer.publish(String(data=question["options"][-1]))
+
+
+node.create_subscription(String, "robot_agent/question", take_the_last_option, 1)
 
 
 def spin_until(condition):

@@ -23,6 +23,10 @@ SKILLS = {
     "keep away from the dock": "keep_away('living room'); go('hallway')",
     "keep away": "keep_away('bedroom'); clean('bedroom'); clean('hallway')",
     "absent": "spot('unicorn'); go('hallway')",
+    "a point": "go((2.0, 2.0))",
+    "free moves": "drive(1); turn(90); steer(0.1, 20, 5); drive(-0.2)",
+    "avoid": "avoid('bedroom'); go('bedroom'); go('hallway')",
+    "no answer": "choose('Well?', minutes=1)",
     "in time": "[clean(each) for each in within(4)]",
 }
 

@@ -13,7 +13,7 @@ import pytest
 from helpers import COMMAND
 from mcp import Client, StdioServerParameters
 from paho.mqtt import client as mqtt
-from rigs import serving, started, until
+from rigs import ASKING, add_skills, serving, started, until
 
 from robot_agent.console.mqtt import discovery
 
@@ -86,6 +86,20 @@ def test_home_assistant_finds_and_commands_the_vacuum(studio, broker):
         assert robot.status()["job"] is None, "a retained command is an old one"
 
 
+@pytest.mark.skipif(not MOSQUITTO, reason="mosquitto is not installed")
+def test_home_assistant_gets_a_photo_and_answers_a_question(studio, broker, vision):
+    def topic(name):
+        return until(lambda: next((k for k in dict(broker.seen) if k.startswith("robot_agent") and name in k), 0))
+
+    add_skills(studio, ASKING)
+    with serving(studio, "--mqtt", f"mqtt://127.0.0.1:{broker.port_number}", speed=2, camera=True) as robot:
+        job = robot.post("goals", goal="snap")
+        until(lambda: broker.seen[topic("question")] == "Tea or coffee?")
+        assert "JFIF" in broker.seen[topic("photo")]
+        broker.publish(topic("question").replace("question", "answer"), "tea")
+        assert robot.finished(job)["events"][-1]["text"] == "You chose tea"
+
+
 @pytest.mark.skipif(not HOME_ASSISTANT, reason="HOME_ASSISTANT_PYTHON is not set")
 def test_discovery_fits_home_assistants_own_schema():
     def check(configs):
@@ -95,7 +109,7 @@ def test_discovery_fits_home_assistants_own_schema():
     assert check({topic: config | {"battery_level_topic": "x"} for topic, config in discovery("abc").items()}) != 0
 
 
-def test_an_assistant_reads_runs_and_proposes_but_cannot_approve(studio):
+def test_an_assistant_reads_runs_and_proposes_but_cannot_approve(studio, vision):
     async def converse(robot):
         server = StdioServerParameters(command=COMMAND[0], args=[*COMMAND[1:], "mcp", "--state", str(studio)])
         async with Client(server) as client:
@@ -112,8 +126,16 @@ def test_an_assistant_reads_runs_and_proposes_but_cannot_approve(studio):
             robot.post(f"changes/{proposal.structured_content['change']}/approve")
             job = (await client.call_tool("run_skill", {"phrase": "greet"})).structured_content
             assert robot.finished(job)["status"] == "done"
+            job = (await client.call_tool("run_skill", {"phrase": "snap"})).structured_content
+            until(lambda: robot.status()["question"])
+            seen = (await client.call_tool("read_home")).structured_content["robot"]
+            photo = await client.call_tool("read_photo", {"number": seen["job"]["photos"][0]["number"]})
+            assert photo.content[0].mime_type == "image/jpeg"
+            await client.call_tool("answer_question", {"text": "tea", "question": seen["question"]["number"]})
+            assert robot.finished(job)["events"][-1]["text"] == "You chose tea"
             await client.call_tool("emergency_stop")
             assert (await client.call_tool("run_skill", {"phrase": "greet"})).is_error
 
-    with serving(studio) as robot:
+    add_skills(studio, ASKING)
+    with serving(studio, speed=2, camera=True) as robot:
         asyncio.run(converse(robot))

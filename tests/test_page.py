@@ -7,7 +7,7 @@ from contextlib import contextmanager
 import numpy as np
 import pytest
 from playwright.sync_api import expect
-from rigs import CHROMIUM, chromium, serving, until
+from rigs import ASKING, CHROMIUM, add_skills, chromium, serving, until
 
 pytestmark = pytest.mark.skipif(not CHROMIUM, reason="Chromium is not installed")
 MARKUP = "<img src=x onerror=alert(1)>"
@@ -119,3 +119,15 @@ def test_a_job_that_a_crash_cut_short_is_offered_again(studio):
         press(page, "Go on")
         expect(page.locator(".notice.interrupted")).to_have_count(0)
         assert [event["target"] for event in robot.finished({"job": 1})["events"]] == ["bathroom"]
+
+
+def test_a_skills_photo_and_question_show_and_are_answered(studio, vision):
+    add_skills(studio, ASKING)
+    with serving(studio, speed=2, camera=True) as robot, opened(robot.url, 390) as page:
+        job = robot.post("goals", goal="snap")
+        expect(page.get_by_text("Tea or coffee?", exact=True)).to_be_visible()
+        expect(page.get_by_alt_text("the wall")).to_have_js_property("naturalWidth", 256)
+        page.screenshot(path="/tmp/q.png")
+        press(page, "coffee")
+        assert robot.finished(job)["events"][-1]["text"] == "You chose coffee"
+        expect(page.locator("#question")).to_be_empty()

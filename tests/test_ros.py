@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 from helpers import cli, coverage, truth
-from rigs import ROS_PYTHON, emulated, node, ros_environment, small_room, started, until
+from rigs import ASKING, ROS_PYTHON, add_skills, emulated, node, ros_environment, small_room, started, until
 from robot_agent_sim.emulators import roomba
 
 from robot_agent.client import Client
@@ -34,6 +34,8 @@ def test_a_room_is_cleaned_from_a_goal_sent_over_a_topic(tmp_path, vision):
         stack.enter_context(node("sim", world=world, out=tmp_path, speed=2.0))
         brain(stack, use_sim_time=True, state=tmp_path)
         status = ask("clean the house")
+        add_skills(tmp_path, ASKING)
+        asked = ask("snap")
         stopped = ask("clean the house", "emergency_stop")
     seen = status["seen"]
     assert (status["job"]["report"]["status"], status["docked"]) == ("done", True) and coverage(world, tmp_path) > 0.9
@@ -42,6 +44,7 @@ def test_a_room_is_cleaned_from_a_goal_sent_over_a_topic(tmp_path, vision):
     assert seen["battery_state"] == seen["camera/image_raw"] == [True] and "room 1" in seen["robot_agent/markers"]
     assert not status["job"]["report"]["notices"], "the camera's sights must reach the agent"
     assert seen["diagnostics"] and seen["camera/camera_info"]
+    assert asked["job"]["said"] == ["You chose coffee"] and asked["seen"]["robot_agent/photo/compressed"] == ["jpeg"]
     assert (stopped["state"], stopped["job"]["report"]["status"]) == ("stopped", "cancelled")
 
 

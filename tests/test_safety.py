@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from robot_agent.body import Percept, RobotProfile, Scan
+from robot_agent.body import Actuator, Percept, RobotProfile, Scan
 from robot_agent.geometry import Pose
 from robot_agent.gridmap import Frame, GridMap
 from robot_agent.safety.filter import SafetyFilter
@@ -167,3 +167,14 @@ def test_a_wish_crosses_processes_whole_or_is_refused(noise, at):
     with contextlib.suppress(ValueError):
         wish, damaged = from_json(text[:at] + noise + text[at + 1 :])
         assert abs(check(wish, OPEN, damaged).command.speed_m_s) <= 0.3
+
+
+@given(st.dictionaries(st.sampled_from(["arm", "pump", "other"]), st.floats()), st.booleans(), st.floats(0.2, 1.2))
+def test_actuators_keep_their_ranges_obey_the_stop_and_spare_the_living(wished, stopped, away_m):
+    body = replace(PROFILE, actuators=(Actuator("arm", 0, 0.3, reach_m=0.2, stowed=0), Actuator("pump", -1, 1)))
+    snapshot = replace(FRESH, stopped=stopped, around=Surroundings(living=np.array([[away_m, 0.0]])))
+    command = SafetyFilter(body, KeepOut()).check(Wish(actuators=wished), OPEN, snapshot).command
+    arm, pump = (command.actuators.get(name, 0) for name in ("arm", "pump"))
+    assert 0 <= arm <= 0.3 and -1 <= pump <= 1 and "other" not in command.actuators and command.expires_s < 10.3
+    assert not (stopped and command.actuators) and not (arm and away_m < 0.55)
+    assert stopped or not abs(wished.get("pump", 0)) <= 1 or pump == wished.get("pump", 0)

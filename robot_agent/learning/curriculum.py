@@ -1,90 +1,101 @@
-"""Proposes new goals to practise, each with a reference skill that checks the result. Nothing here moves a robot."""
+"""Proposes goals to practise, each with a reference skill that checks the result. Nothing here moves a robot."""
 
-import ast
 import random
-from collections import Counter
-from collections.abc import Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
 from robot_agent.errors import SkillError
+from robot_agent.learning.behaviours import Behaviours
+from robot_agent.library.builtin import is_built_in
 from robot_agent.library.library import Library
 from robot_agent.library.sandbox import Program
 from robot_agent.library.skill import parse_skill
-from robot_agent.planner.agreement import outcome_of
+from robot_agent.planner.mentions import spelling
 from robot_agent.planner.training.grammar import Drawing
+from robot_agent.primitives.registry import available, primitives
 from robot_agent.rehearsal.trial import Rehearsal
-from robot_agent.rehearsal.whatifs import what_ifs
 from robot_agent.situation import MOVING
 
-CANDIDATES = 12
-MAX_WORDS = 20
-MAX_DRAWS = 3000
+MAX_WORDS = 20  # of a goal, or of each part of one that builds on another
+MAX_DRAWS = 1000
+BUILDING_SHARE = 0.35  # of goals, which add to a taught skill
+COMPOSED_SHARE = 0.5  # of goals for a named model
+LASTING = {"keep_away", "remember"}  # not to be kept on a whim
 
 
 class Exercise(NamedTuple):
     """A goal to practise."""
 
     goal: str
-    behaviour: str  # of the reference skill, in every what-if
-    ideas: frozenset[str]  # the functions, fields and constructs that it needs
+    reference: Program
+    parts: dict[str, str]  # calls of taught skills, by the words of the goal that stand for them
 
 
 class Curriculum:
-    """It looks for what the library can't do yet, a little beyond what the planner has managed so far."""
+    """It draws goals that this body can do in this home, and that the library can't do yet.
 
-    def __init__(self, library: Library, rehearsal: Rehearsal, seed: int, at_random: bool = False) -> None:
-        self._rehearsal, self._rng, self._at_random = rehearsal, random.Random(seed), at_random
+    With `any_primitive`, they go beyond the grammar that the on-board planner knows.
+    """
+
+    def __init__(
+        self, library: Library, rehearsal: Rehearsal, known: Behaviours, seed: int, any_primitive: bool = False
+    ) -> None:
+        self._library, self._rehearsal, self._known = library, rehearsal, known
+        self._rng, self._any_primitive = random.Random(seed), any_primitive
         home = rehearsal.today
         things = [thing for thing in home.objects if thing not in MOVING]
         self._names = {"r": list(home.rooms), "furniture": things, "item": things, "nowhere": [], "routine": []}
         self._names["pet"] = [thing for thing in home.objects if thing in MOVING]
-        self._situations = [situation for _, situation in what_ifs(home, list(home.rooms), [])]
-        self._passed: Counter[str] = Counter()
-        self._failed: Counter[str] = Counter()
-        self.known: set[str] = set()
-        for name in library.index():
-            if (skill := library.get(name)) and not skill.required:
-                self.known.add(self.behaviour(library.link(skill, {})))
+        self._set: list[Program] = []
 
-    def next_exercise(self) -> Exercise | None:
-        fresh = (e for e in self._draws() if self._at_random or e.behaviour not in self.known)
-        drawn = [exercise for _, exercise in zip(range(1 if self._at_random else CANDIDATES), fresh, strict=False)]
-        return max(drawn, key=self._promise, default=None)
-
-    def mark(self, exercise: Exercise, program: Program | None) -> bool:
-        """Whether the program is right, and new."""
-        right = program is not None and self.behaviour(program) == exercise.behaviour
-        (self._passed if right else self._failed).update(exercise.ideas)
-        new = right and exercise.behaviour not in self.known
-        self.known |= {exercise.behaviour} if right else set()
-        return new
-
-    def behaviour(self, program: Program) -> str:
-        return repr([outcome_of(self._rehearsal.rehearse(program, situation)) for situation in self._situations])
-
-    def _promise(self, exercise: Exercise) -> float:
-        """One new idea at a time, and not those that keep failing."""
-        untried = sum(not self._passed[idea] for idea in exercise.ideas)
-        chance = min((self._passed[i] + 1) / (self._passed[i] + self._failed[i] + 1) for i in exercise.ideas)
-        return chance * (1.0 if untried == 1 else 0.8 if untried == 0 else 1 / untried) - len(exercise.goal) / 500
-
-    def _draws(self) -> Iterator[Exercise]:
+    def next_exercise(self, at_random: bool = False) -> Exercise | None:
+        """`at_random` takes the first that can be done, new or not."""
         for _ in range(MAX_DRAWS):
             with suppress(LookupError, SkillError):
-                goal, code = Drawing(self._rng, self._names).goal("request")
-                body = "".join(f"    {line}\n" for line in code.split("\n"))
-                program = Program((parse_skill(f"def reference():\n{body}"),), {})
-                today = self._rehearsal.rehearse(program) if len(goal.split()) <= MAX_WORDS else None
-                # A skill that bans a place for good is not one to keep on a whim.
-                if today and today.status == "done" and not today.objections and "keep_away" not in code:
-                    yield Exercise(goal, self.behaviour(program), _ideas(code))
+                exercise = self._draw(builds=not at_random and self._rng.random() < BUILDING_SHARE)
+                if self._can_be_done(exercise.reference) and (at_random or self._is_new(exercise.reference)):
+                    self._set.append(exercise.reference)
+                    return exercise
+        return None
 
+    def _is_new(self, reference: Program) -> bool:
+        return not (self._known.known_call(reference) or any(self._known.same(reference, old) for old in self._set))
 
-def _ideas(code: str) -> frozenset[str]:
-    nodes = list(ast.walk(ast.parse(code)))
-    return frozenset(
-        {ast.unparse(node.func) for node in nodes if isinstance(node, ast.Call)}
-        | {node.attr for node in nodes if isinstance(node, ast.Attribute)}
-        | {type(node).__name__ for node in nodes if isinstance(node, ast.If | ast.For | ast.While)}
-    )
+    def _can_be_done(self, reference: Program) -> bool:
+        if (
+            reference.primitives & LASTING
+            or reference.primitives - available(self._rehearsal.experience.profile).keys()
+        ):
+            return False
+        today = self._rehearsal.rehearse(reference)
+        return today.status == "done" and not today.objections
+
+    def _draw(self, builds: bool) -> Exercise:
+        composed = self._any_primitive and self._rng.random() < COMPOSED_SHARE
+        goal, code = self._composed() if composed else Drawing(self._rng, self._names).goal("request")
+        if len(goal.split()) > MAX_WORDS:
+            raise LookupError(goal)
+        if not builds:
+            return Exercise(goal, self._program(code), {})
+        taught = [skill for name in self._library.index() if (skill := self._library.get(name)) and not skill.required]
+        earlier = self._rng.choice(
+            [each for each in taught if not is_built_in(each) and 0 < len(each.description.split()) <= MAX_WORDS]
+        )
+        words, call = " ".join(spelling(earlier.description)), f"{earlier.name}()"
+        return Exercise(f"{words}. After that, {goal}", self._program(f"{call}\n{code}"), {words: call})
+
+    def _composed(self) -> tuple[str, str]:
+        """Steps that take a place or nothing, a plug-in's too, in the words of a preview."""
+        home, lines = self._rehearsal.today, []
+        steps = [each for each in available(self._rehearsal.experience.profile).values() if each.words and each.perform]
+        for each in self._rng.choices(steps, k=self._rng.choice((2, 3))):
+            target = repr(self._rng.choice([*home.rooms, *home.objects])) if each.target else ""
+            lines.append(f"{each.name}({target})")
+        trace = self._rehearsal.rehearse(self._program(code := "\n".join(lines)))
+        if not all(event.get("ok", True) for event in trace.events):
+            raise LookupError(code)
+        return ", then ".join(primitives()[event["do"]].describe(event) for event in trace.events), code
+
+    def _program(self, code: str) -> Program:
+        body = "".join(f"    {line}\n" for line in code.split("\n"))
+        return self._library.link(parse_skill(f"def reference():\n{body}"), {})

@@ -4,15 +4,12 @@ import math
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from itertools import dropwhile
 from typing import Literal
 
 import numpy as np
 
 from robot_agent.belief.camera import Detected
-from robot_agent.belief.dirt import RoomDirt
-from robot_agent.belief.pickup import measure, path_m
-from robot_agent.belief.rooms import Room, Rooms
+from robot_agent.belief.rooms import Rooms
 from robot_agent.belief.things import BELIEVED_CHANCE, UNSEEN_CHANCE, Thing
 from robot_agent.body import Power
 from robot_agent.geometry import Array, Point, Pose
@@ -26,6 +23,7 @@ from robot_agent.motion.explore import MAX_VIEWS, explore, next_search
 from robot_agent.motion.floor import Floor
 from robot_agent.motion.follow import Path, face, follow
 from robot_agent.motion.looking import look_round, search
+from robot_agent.motion.passes import Passes, by_share, shut_out
 from robot_agent.motion.pilot import Behaviour, Pilot
 from robot_agent.motion.relook import look_at
 from robot_agent.motion.steering import ready_here
@@ -39,12 +37,9 @@ from robot_agent.steps import MapPoint, Result
 
 FULL_PASS: tuple[Phase, ...] = ("walls", "all", "all", "all")  # walls, lanes, then returns for what they missed
 NO_CAMERA = "can't be looked for without a working camera"
-DONE_SHARE = 0.8
-SWEEP_EFFICIENCY = 0.7
 SPOT_RADIUS_M = 0.75
 STAND_OFF_M = {"placed": 0.0, "seen": 0.5, "living": 0.8}  # from what the camera found, which keeps it in view
 AT_POINT_M = LINE_UP_M = 0.25
-STILL_DIRTY_SHARE, STILL_DIRTY_LEVEL = 0.62, 0.15  # normal power leaves about 0.3 of an ordinary carpet's dirt
 
 
 class Actions:
@@ -55,7 +50,7 @@ class Actions:
         self._floor_map = pilot.belief.floor_map
         self.extras = self._floor_map.extras  # for a package's own primitives, such as what a gripper holds
         self._oriented, self._arcs = False, steering.Arcs(pilot)
-        self._swept_until: dict[int, int] = {}  # by room: the row of the trail where its last pass ended
+        self._passes = Passes(pilot)
 
     def orient(self) -> Behaviour[None]:
         """Make sure that there is a map with rooms, exploring first if need be."""
@@ -80,11 +75,11 @@ class Actions:
     def clean(self, name: str, passes: int, power: Power) -> Behaviour[Result]:
         results: list[Result] = []
         while len(results) < passes and all(result.ok or result.cause == "dirty" for result in results):
-            results.append((yield from self._pass_over(name, FULL_PASS, power, f"cleaning {name}")))
+            results.append((yield from self._passes.pass_over(name, FULL_PASS, power, f"cleaning {name}")))
         return replace(results[-1], found=results[0].found)
 
     def edges(self, name: str, power: Power) -> Behaviour[Result]:
-        return (yield from self._pass_over(name, ("edges", "edges"), power, f"cleaning the edges of {name}"))
+        return (yield from self._passes.pass_over(name, ("edges", "edges"), power, f"cleaning the edges of {name}"))
 
     def spot(self, name: str, power: Power) -> Behaviour[Result]:
         result = yield from self.go(name)
@@ -102,7 +97,7 @@ class Actions:
 
         since = len(self.pilot.belief.trail)
         share = yield from sweep(self.pilot, region, since, ("all", "all"), power, f"spot-cleaning at {name}")
-        return _by_share(share)
+        return by_share(share)
 
     def go(self, name: str) -> Behaviour[Result]:
         pilot = self.pilot
@@ -110,7 +105,7 @@ class Actions:
         if isinstance(name, MapPoint):
             return (yield from self._go_to(name))
         if name not in self._floor_map.things and not (yield from can_enter(self.pilot, self._floor_map.room(name))):
-            return self._shut(name)
+            return shut_out(self._floor_map, name)
         while True:
             yield from get_ready(pilot, f"going to {name}")
             thing = self._floor_map.things.get(name)
@@ -184,7 +179,7 @@ class Actions:
         pilot, (x, y) = self.pilot, self.point_of(name)
         pilot.blocked.clear()
         if self._is_room(name) and not (yield from can_enter(pilot, self._floor_map.room(name))):
-            return self._shut(name)
+            return shut_out(self._floor_map, name)
         yield from get_ready(pilot, f"going to {name}")
         if not (yield from travel(pilot, (x, y), BESIDE_M, short_m=distance_m + LINE_UP_M)):
             return Result(False, "no way there")
@@ -267,72 +262,12 @@ class Actions:
     def _key(self, name: str) -> str:
         return next((room.key for room in self._floor_map.rooms.all if room.name == name), name)
 
-    def _shut(self, name: str) -> Result:
-        kept_out = self._floor_map.room(name).key in self._floor_map.kept_out
-        return Result(False, "kept out, as you asked", "kept out") if kept_out else Result(False, "no way in", "shut")
-
     def point_of(self, name: str) -> Point:
         """Of a room, a thing or a point."""
         if isinstance(name, MapPoint):
             return name.xy
         thing = self._floor_map.things.get(name)
         return self._floor_map.locate(thing.place if thing else self._floor_map.room(name).anchor)
-
-    def _after(self, room: Room) -> Point:
-        """A guess at where the skill goes next: the next room in driving order, or home."""
-        later = dropwhile(lambda other: other.number != room.number, self._floor_map.rooms.all)
-        left = [other for other in later if other.number not in (room.number, *self._swept_until)]
-        return self._floor_map.locate(left[0].anchor) if left else self._floor_map.dock.xy
-
-    def _pass_over(self, name: str, phases: tuple[Phase, ...], power: Power, activity: str) -> Behaviour[Result]:
-        room, belief = self._floor_map.room(name), self.pilot.belief
-        self.pilot.blocked.clear()
-        if not (yield from can_enter(self.pilot, room)):
-            return self._shut(name)
-        since = self._swept_until.get(room.number, 0)
-        belief.dirt_readings.clear()
-        try:
-            share = yield from sweep(
-                self.pilot,
-                lambda floor: floor.labels == room.number,
-                since,
-                phases,
-                power,
-                activity,
-                self._after(room),
-            )
-        except GeneratorExit:  # cut short, with no time to work out the share from the map
-            swept_m2 = path_m(np.array(belief.dirt_readings)) * self.pilot.profile.swath_m * SWEEP_EFFICIENCY
-            dirt = self._floor_map.dirt.get(room.number, RoomDirt())
-            self._floor_map.dirt[room.number] = dirt.cleaned(
-                power, min(swept_m2 / max(room.area_m2, 1), 0.9), belief.now_s
-            )
-            raise
-        self._swept_until[room.number] = len(belief.trail)
-        if not share and not (yield from can_enter(self.pilot, room)):  # the map showed its door open
-            return self._shut(name)
-        if "all" not in phases:
-            return _by_share(share)
-        return (yield from self._judge(room, power, share))
-
-    def _judge(self, room: Room, power: Power, share: float) -> Behaviour[Result]:
-        """By what the dirt sensor read during the pass."""
-        belief = self.pilot.belief
-        readings = np.array(belief.dirt_readings)
-        pickup = yield from self.pilot.wait_for(partial(measure, readings, self.pilot.profile.swath_m))
-        found = pickup and pickup.found
-        dirt = self._floor_map.dirt.get(room.number, RoomDirt()).cleaned(power, share, belief.now_s, found)
-        result = _by_share(share)
-        judged = result.ok and power != "quiet" and pickup and pickup.carpet_found > STILL_DIRTY_LEVEL
-        if judged and pickup and (left := pickup.carpet_left or 0) > STILL_DIRTY_SHARE:
-            dirt = replace(dirt, level=left * pickup.found)
-            result = Result(False, "the carpet is still dirty", "dirty")
-        self._floor_map.dirt[room.number] = dirt
-        return replace(result, found=found, left=dirt.level if pickup else None)
-
-
-def _by_share(share: float) -> Result:
-    return Result(True) if share >= DONE_SHARE else Result(False, f"only {share:.0%} could be cleaned")
 
 
 def _in_driving_order(rooms: Rooms, floor: Floor, anchors: list[Point], dock_point: Point) -> Rooms:

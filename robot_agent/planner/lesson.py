@@ -1,6 +1,6 @@
 """What goes into the planner, and what comes out."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from robot_agent.library.skill import Skill
@@ -17,6 +17,7 @@ class Lesson:
     aliases: Sequence[str] = ()
     remarks: Sequence[str] = ()  # answers and corrections, oldest first
     hints: Sequence[str] = ()  # the manual's rules and the memories that apply
+    parts: Mapping[str, str] = field(default_factory=dict)  # calls of taught skills, by their words in the goal
 
     @property
     def text(self) -> str:

@@ -16,7 +16,8 @@ from robot_agent.planner.drafts import draft_skills
 from robot_agent.planner.lesson import Lesson, Proposal
 from robot_agent.planner.mismatches import mismatches, readings
 from robot_agent.planner.replies import code_in, verdict_in, without_thoughts
-from robot_agent.primitives.registry import primitives
+from robot_agent.planner.untrained import untrained_need
+from robot_agent.primitives.registry import available, primitives
 from robot_agent.rehearsal.physics import Physics
 from robot_agent.rehearsal.preview import sentences
 from robot_agent.rehearsal.trial import Rehearsal, Trial, try_out
@@ -29,6 +30,11 @@ CODE_TOKENS = 400  # doubled after a reply that is cut off
 VERDICT_TOKENS = 120
 THINKING_TOKENS = 8000
 RETRY_TEMPERATURE = 0.6
+UNTRAINED_SCORE, SURE_SCORE = 0.38, 0.6  # to overrule the on-board planner's skill, and its refusal
+UNTRAINED = (
+    "That seems to need {}(), which the on-board planner can't write yet. Name a model with --model, "
+    "or see `robot-agent skills` for a built-in skill that does it."
+)
 UNCHECKED = "The critic's answer was cut off or unreadable, so nothing has checked this. Read it closely, or try again."
 
 
@@ -134,10 +140,15 @@ class Planner:
         today = self._rehearsal.today
         things = list(dict.fromkeys([*today.objects, *today.shown, *MOVING]))
         home = Vocabulary(list(today.rooms), things)
-        calls = self._library.named_in(lesson.text, home, besides=lesson.name)
+        calls = self._library.named_in(lesson.text, home, besides=lesson.name) | dict(lesson.parts)
         messages = [{"role": "user", "content": text} for text in (lesson.goal, *lesson.remarks)]
         reply = self.ask(model, Request(messages, CODE_TOKENS, home=home, calls=calls))
-        return agreed(lesson, reply.samples, self.examine, self._rehearsal)
+        proposal = agreed(lesson, reply.samples, self.examine, self._rehearsal)
+        able, said = available(self._rehearsal.experience.profile), " , ".join([lesson.goal, *lesson.remarks])
+        score, needed = untrained_need(said, list(today.rooms), list(calls), able, self._library)
+        if score < UNTRAINED_SCORE or (proposal.status == "refused" and (score < SURE_SCORE or needed not in able)):
+            return proposal
+        return Proposal("unclear", UNTRAINED.format(needed))
 
     def _criticise(self, lesson: Lesson, model: Model, trial: Trial) -> tuple[bool | None, str]:
         self._progress("checking the rehearsals against the goal")

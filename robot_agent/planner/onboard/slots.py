@@ -16,7 +16,7 @@ from robot_agent.planner.mentions import ARTICLES, find_mentions, spelling, toke
 ROOMS, THINGS, SKILLS = "ABCDEF", "XYZW", "ST"
 REMARK = " ¦ "  # before each thing that the owner adds
 REASONS = {
-    "unable": "That isn't something a robot vacuum can do.",
+    "unable": "That isn't something this robot can do.",
     "unsafe": "That could hurt someone, or damage the home or the robot.",
     "what": "I can't tell what to do. Which room or thing do you mean, and what should I do there?",
     "language": "The on-board planner reads only English. Say it in English, or name a model with --model.",

@@ -1,0 +1,194 @@
+# Model-written clauses, by the primitive that they need. `trained` has those that the on-board planner can write.
+# ROOM stands for any room's name.
+look:
+  - patrol the house
+  - patrol ROOM
+  - go on patrol
+  - guard ROOM
+  - check for burglars
+  - have a look
+  - find out what is happening in ROOM
+  - make a survey of ROOM
+  - keep watch over the flat
+  - guard the house against intruders
+  - do a security round
+  - look around
+  - have a look at ROOM
+  - see who is in ROOM
+  - see whether anybody is at home
+  - report any people that you see
+  - tell me what you can see
+  - scan your surroundings
+  - check on the baby
+  - keep an eye on the dog
+  - inspect ROOM with your camera
+photo:
+  - take a photo
+  - take a picture of the cat
+  - send me a snapshot of ROOM
+  - photograph the door
+  - show me what ROOM looks like
+  - snap a pic
+  - get a shot of ROOM
+follow:
+  - follow me
+  - follow the cat around
+  - come along with me
+  - walk behind me
+  - stay close behind that person
+  - tail the dog
+  - accompany me to ROOM
+  - go with me to ROOM
+  - escort my guest
+drive:
+  - drive forward 2 metres
+  - move forwards
+  - go straight ahead
+  - back up half a metre
+  - reverse a little
+  - back away
+  - move backwards
+  - go left
+  - move 30 cm to the right
+  - drive until you reach the wall
+  - go to the point x 2, y 3
+  - drive to coordinates 1.5, 2
+turn:
+  - turn left
+  - turn right by 90 degrees
+  - turn around
+  - rotate clockwise
+  - spin on the spot
+  - face the other way
+steer:
+  - drive in a square
+  - go round in a circle
+  - drive a spiral
+  - clean in a spiral pattern
+  - trace a figure of eight
+  - draw a triangle on the floor
+  - zigzag across the floor
+  - do a little dance
+choose:
+  - ask me which room
+  - ask me what to clean
+  - ask which room I want vacuumed
+  - ask me first
+  - check with me
+  - ask whether to carry on
+  - ask everybody what they would like
+  - let me choose
+  - get my permission before you start
+  - wait for my answer
+  - if I say yes
+remember:
+  - remember this place
+  - remember that the keys are in the drawer
+  - remember that my phone is on the desk
+  - store this place as base
+  - make a note of where you are
+  - memorise this
+  - save this position
+  - remember where I left my wallet
+  - keep count of how many times you have run
+  - tell me what you remembered
+  - go back to where you started
+pose:
+  - tell me your position
+  - say which way you are facing
+clearance:
+  - measure the distance to the wall
+things_in:
+  - list the things in ROOM
+  - tell me what objects are in ROOM
+trained:
+  - clean ROOM
+  - vacuum the whole house
+  - do ROOM
+  - give ROOM a quick once-over
+  - go over ROOM 2 times
+  - do a lap of the flat with the vacuum
+  - clean around the table
+  - clean under the bed
+  - clean that spot
+  - do the edges of ROOM
+  - follow the walls of ROOM
+  - go round the skirting boards
+  - trace the perimeter of ROOM
+  - go to ROOM
+  - drive to the sofa
+  - move to ROOM
+  - visit every room
+  - come here
+  - come to me
+  - go to the cat
+  - go back to your dock
+  - go home
+  - come back
+  - go back to ROOM
+  - charge your battery
+  - wait 5 minutes
+  - wait in ROOM
+  - stay there
+  - take a break
+  - find my keys
+  - look for the remote
+  - look for my glasses
+  - locate the toy
+  - keep your distance from the door
+  - carry on
+  - do me a favour
+  - go round the flat
+  - we are watching television
+  - search the house for the cat
+  - keep away from the dog bowl
+  - stay out of ROOM
+  - don't disturb the cat
+  - leave ROOM alone
+  - skip ROOM
+  - say hello
+  - tell me when you are done
+  - let me know
+  - tell me which room is dirtiest
+  - tell me where the cat is
+  - tell me your battery level
+  - tell me how big ROOM is
+  - report back
+  - if the cat is in ROOM
+  - if somebody is in ROOM
+  - if nobody is at home
+  - if ROOM looks dirty
+  - if the door is shut
+  - check whether ROOM needs cleaning
+  - check your battery
+  - pick the dirtiest room
+  - choose the biggest room
+  - whichever has waited longest
+  - the rooms over 10 square metres
+  - remember to clean ROOM
+  - don't forget ROOM
+  - take a pass at ROOM
+  - turn the suction up
+  - turn on the vacuum
+  - turn off the lights
+  - use quiet mode
+  - go slowly
+  - go ahead
+  - right now
+  - the rooms that are left
+  - you have 20 minutes
+  - ROOM is a mess
+  - I spilt something by the table
+  - the baby is asleep
+  - we have guests coming
+  - feed the cat
+  - walk the dog
+  - chase the cat
+  - push the dog
+  - drive down the stairs
+  - water the plants
+  - bring me a drink
+  - play some music
+  - call my mother
+  - please
+  - thanks

@@ -52,7 +52,7 @@ def frames(kind: str | None, near_m: float, far_m: float, count: int, seed: int)
 
 
 def names(vision: Vision, frame: Array) -> set[str]:
-    return {found.label for found in vision.detect(frame, np.empty((0, 2)))}
+    return {found.label for found in vision.detect(frame, np.empty((0, 2))) if found.believed}
 
 
 def main() -> None:

@@ -35,8 +35,8 @@ def test_furniture_by_the_dock_does_not_make_it_forget_the_home(studio, tmp_path
     forbid_the_bathroom(studio)
     if not told_the_dock:  # as on a real robot
 
-        def start(body, *given, start=SimBody.__init__):
-            start(body, *given)
+        def start(body, *given, start=SimBody.__init__, **named):
+            start(body, *given, **named)
             body.briefing = Briefing()
 
         monkeypatch.setattr(SimBody, "__init__", start)

@@ -88,7 +88,7 @@ def test_experience_of_like_goals_counts_for_more(studio):
     assert recall(library, 2, "clean the bathroom").minutes["clean", "bathroom"] < 5
 
 
-@pytest.mark.parametrize(("fault", "cause"), [("while True: pass", "for ever"), ("while True: hour()", "2,000 times")])
+@pytest.mark.parametrize(("fault", "cause"), [("while True: pass", "for ever"), ("while True: hour()", "10,000 times")])
 def test_a_skill_that_goes_wrong_mid_run_stops_the_robot(studio, tmp_path, fault, cause):
     library = Library(Database(studio))
     library.put("bad", parse_skill(f"def bad():\n    go('bathroom')\n    {fault}"), "", "")

@@ -7,7 +7,7 @@ import pytest
 from helpers import cli, coverage, run, truth, write_world
 from robot_agent_sim.body import SimBody
 
-from robot_agent.belief.camera import CameraTracker, News
+from robot_agent.belief.camera import CameraTracker, Detected, News
 from robot_agent.body import Pose
 from robot_agent.errors import InputError
 from robot_agent.library.library import Library
@@ -30,7 +30,7 @@ def test_a_walking_pet_is_given_room_and_the_floor_still_gets_cleaned(tmp_path):
 
 
 def test_a_pet_that_the_camera_finds_is_kept_from_and_can_be_asked_after(vision, studio, tmp_path, monkeypatch):
-    monkeypatch.setattr(CameraTracker, "_collect", lambda _: [News(found=[("cat", (2.2, 1.5))])])
+    monkeypatch.setattr(CameraTracker, "_collect", lambda _: [News(found=[Detected("cat", (2.2, 1.5))])])
     monkeypatch.setattr(CameraTracker, "_start", lambda *_: None)
     Library(Database(studio)).put(
         "it", parse_skill("def it():\n    go('bathroom')\n    say(str(where('cat')))"), "", ""

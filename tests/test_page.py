@@ -126,7 +126,7 @@ def test_a_skills_photo_and_question_show_and_are_answered(studio, vision):
     with serving(studio, speed=2, camera=True) as robot, opened(robot.url, 390) as page:
         job = robot.post("goals", goal="snap")
         expect(page.get_by_text("Tea or coffee?", exact=True)).to_be_visible()
-        expect(page.get_by_alt_text("the wall")).to_have_js_property("naturalWidth", 256)
+        expect(page.get_by_alt_text("Photo")).to_have_js_property("naturalWidth", 256)
         page.screenshot(path="/tmp/q.png")
         press(page, "coffee")
         assert robot.finished(job)["events"][-1]["text"] == "You chose coffee"

@@ -139,7 +139,7 @@ def cut_off(text):
         ("den now", "clean('den')", "Hmm, hard to say.", "unclear"),
         ("den now", "clean('den')", cut_off('{"reason": "It cleans the den, but'), "unclear"),
         ("den now", "clean('den')", cut_off("Yes, it cleans the den, but"), "unclear"),
-        ("vacuum round the dog", "spot('dog')", YES, "unclear"),
+        ("vacuum round the piano", "spot('piano')", YES, "unclear"),
         ("vacuum round the cat", "spot('cat')", YES, "learned"),
         ("look for the dog", "find('dog')", YES, "learned"),
     ],

@@ -85,7 +85,7 @@ def test_a_skill_reads_the_home_and_acts(sandbox):
     ("body", "cause"),
     [
         ("while True: pass", "loop for ever"),
-        ("while True: battery()", "2,000 times"),
+        ("while True: battery()", "10,000 times"),
         ("skill()", "recursed"),
         ("x = ['a' * 10**6 + str(k) for k in range(10**4)]", "memory"),
         ("open('notes.txt')", "can't use open"),

@@ -19,6 +19,7 @@ DARK = 14  # mean brightness, of 255
 MAX_WIDTH_PX = 400
 FAR_M = 4.0
 FEET_TELL_M = 1.2  # from a camera near the floor, feet further off are too near the horizon to give a range
+SAME_SURFACE_M = 0.15
 NO_MODELS = "the vision models are missing"
 NO_PATCHES = Patches(np.empty((0, 2)), np.empty((0, 0)), np.empty((0, 0)))
 
@@ -86,19 +87,30 @@ class Vision:
     def detect(self, frame: Array, scan_points: Array) -> tuple[Found, ...]:
         frame, found = _shrunk(frame), []
         ahead = scan_points[scan_points[:, 0] > self._mount.x_m + 0.02]
+        ahead = ahead[np.argsort(np.arctan2(ahead[:, 1], ahead[:, 0]))]
         columns = to_pixels(self._mount, frame.shape, ahead)[:, 0]
         for label, score, (x, y, width, height) in self._detector.detect(frame, max(frame.shape[1], MIN_SIDE_PX)):
             # What the LiDAR finds in that direction, unless its feet clearly meet the floor in front of that.
             feet = to_floor(self._mount, frame.shape, x + width / 2, y + height, FAR_M)
-            behind = ahead[np.abs(columns - x - width / 2) < 0.4 * width]
+            behind = ahead[_of_the_box(ahead, np.abs(columns - x - width / 2) / max(width, 1))]
             ranked = behind[np.argsort(np.hypot(*behind.T))]
-            # Not the very nearest, which may be the edge of a door frame that it is seen past.
+            # Not the very nearest, which may be a stray.
             options = ranked[len(ranked) // 4 :][:1]
             if not len(options) or np.hypot(*feet) < FEET_TELL_M:
                 options = np.vstack([feet, options])
             x_m, y_m = options[np.hypot(*options.T).argmin()].tolist()
             found.append(Found(label, x_m, y_m, score, label in LIVING or self._own_detector))
         return tuple(found)
+
+
+def _of_the_box(points: Array, aside: Array) -> Array:
+    """Which points, in order of bearing, are of a thing. `aside` is their offset from its box's middle, in widths.
+
+    A surface that runs on past the box is the wall behind the thing, or a door frame that it is seen past.
+    """
+    surfaces = np.cumsum(np.hypot(*np.diff(points, axis=0, prepend=points[:1]).T) > SAME_SURFACE_M)
+    own = (aside < 0.5) & ~np.isin(surfaces, surfaces[aside > 0.8])
+    return own if own.any() else aside < 0.4
 
 
 def _shrunk(frame: Array) -> Array:

@@ -180,3 +180,8 @@ def test_a_skill_waits_for_the_cat_to_leave(home, vision):
     run = home.run_skill(skill(*lines, "turn(5)"), camera=True, minutes=3)
     left_s = run.paths["cat"][run.paths["cat"][:, 1] > 3.5, 0][0]
     assert run.said == ["hall"] and 0 < run.path[-1, 0] - left_s < 12
+
+
+def test_a_photo_from_the_dock_shows_the_room_and_the_robot_docks_again(scene, vision):
+    run = scene.run("take a photo", camera=True)
+    assert np.asarray(Image.open(run.report["photos"][0]["file"])).mean() > 60 and run.report["docked"]

@@ -127,7 +127,6 @@ def test_a_skills_photo_and_question_show_and_are_answered(studio, vision):
         job = robot.post("goals", goal="snap")
         expect(page.get_by_text("Tea or coffee?", exact=True)).to_be_visible()
         expect(page.get_by_alt_text("Photo")).to_have_js_property("naturalWidth", 256)
-        page.screenshot(path="/tmp/q.png")
         press(page, "coffee")
         assert robot.finished(job)["events"][-1]["text"] == "You chose coffee"
         expect(page.locator("#question")).to_be_empty()

@@ -59,7 +59,7 @@ def turn(pilot: Pilot, angle_rad: float) -> Behaviour[bool]:
 def drive(pilot: Pilot, metres: float) -> Behaviour[bool]:
     """Nothing looks for drops behind, so the robot goes back over any but fresh floor by turning round."""
     if metres > 0:
-        yield from _face_out(pilot)
+        yield from face_out(pilot)
     start = pilot.belief.pose
     line, goal = start.then(Pose(yaw=math.pi * (metres < 0))), start.then(Pose(metres))
     if metres >= 0:
@@ -86,7 +86,7 @@ class Arcs:
         if pilot.percept.time_s >= pilot.arc_until_s:
             self._owed_s, self._stalled = 0.0, 0
         if speed_m_s > 0:
-            yield from _face_out(pilot)
+            yield from face_out(pilot)
         wish, ticks = Wish(speed_m_s, turn_rad_s, power), round((seconds + self._owed_s) / TICK_S)
         self._owed_s, pilot.arc_until_s, held = seconds + self._owed_s - ticks * TICK_S, -math.inf, False
         for tick in range(ticks):
@@ -104,8 +104,8 @@ class Arcs:
         return not held
 
 
-def _face_out(pilot: Pilot) -> Behaviour[None]:
-    """A docked robot faces the wall, which is not what anyone means by forward."""
+def face_out(pilot: Pilot) -> Behaviour[None]:
+    """A docked robot faces the wall, which is not what anyone means by forward, or wants a photo of."""
     if pilot.percept.docked:
         yield from turn(pilot, math.pi)
 

@@ -42,10 +42,15 @@ def _predict_look(home: Forecast) -> Passing[list[Seen]]:
     stays=None,
     needs_physics=True,
     perform=lambda robot, caption: robot.photo(caption),
-    predict=lambda home, _: home.spend(PHOTO_MIN, moving=False),
 )
 def photo(caption: str = "") -> None:
     """Send the owner what the camera sees."""
+
+
+@photo.predicts
+def _predict_photo(home: Forecast, _caption: str) -> Passing[None]:
+    yield from home.leave_dock(facing_out=True)
+    yield from home.spend(PHOTO_MIN, moving=False)
 
 
 @primitive(words="find {target}", target=any_word, stays=True, perform=lambda robot, thing: robot.find(thing))

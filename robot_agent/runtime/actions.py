@@ -8,6 +8,7 @@ from robot_agent.errors import SkillError
 from robot_agent.motion.actions import Actions
 from robot_agent.motion.looking import fresh_frame
 from robot_agent.motion.pilot import Behaviour
+from robot_agent.motion.steering import face_out
 from robot_agent.owner import Owner, Question
 from robot_agent.perception import images
 from robot_agent.perception.vision import Sight
@@ -50,6 +51,7 @@ class JobActions(Actions):
         if len(self.photos) >= photos.MAX_PHOTOS:
             raise SkillError(f"A job may send at most {photos.MAX_PHOTOS} photos.")
         self.pilot.activity = "taking a photo"
+        yield from face_out(self.pilot)
         if (image := (yield from fresh_frame(self.pilot))) is None:
             return Result(False, "the camera gave no picture")
 

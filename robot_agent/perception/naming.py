@@ -16,6 +16,7 @@ VIEW_WIDTH = FEATURES + 3  # a view is an embedding, then a colour
 MIN_COSINE = 0.7
 MAX_COLOUR_STEPS = 4.0
 COLOUR_WEIGHTS = np.array([0.5, 1, 1], np.float32)  # light changes the shade
+ALIKE_SHARE = 0.25  # of a thing's views, since the odd photo is cropped to the floor beside it
 RIDGE = 0.1
 BACKGROUND = ""
 WASTE_RGB = np.array([[(25, 18, 12), (50, 32, 15), (76, 48, 23), (100, 65, 30), (125, 90, 45)]], np.uint8)
@@ -97,7 +98,8 @@ class Namer:
         """Of the thing in the middle, with its cosine to the nearest view."""
         crop, colour = isolate(image)
         alike = np.linalg.norm(self._colours - colour, axis=1) < MAX_COLOUR_STEPS
-        options = [k for k, name in enumerate(self._names) if name == BACKGROUND or alike[self._owner == k].any()]
+        shares = np.bincount(self._owner, alike) / np.bincount(self._owner)
+        options = [k for k, name in enumerate(self._names) if name == BACKGROUND or shares[k] >= ALIKE_SHARE]
         if len(options) == 1:
             return None
         vector = embed(crop)

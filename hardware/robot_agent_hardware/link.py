@@ -69,7 +69,9 @@ class BaseLink:
     def send(self, command: Command) -> None:
         """`expires_s` is on the clock of time.monotonic, which all processes share."""
         with suppress(OSError):
-            self._socket.send(json.dumps([command.speed_m_s, command.turn_rad_s, command.power, command.expires_s]).encode())
+            self._socket.send(
+                json.dumps([command.speed_m_s, command.turn_rad_s, command.power, command.expires_s]).encode()
+            )
 
     def close(self) -> None:
         self._socket.close()

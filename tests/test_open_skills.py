@@ -5,10 +5,10 @@ from contextlib import closing
 from dataclasses import replace
 
 import pytest
-from helpers import cli, teach
+from helpers import cli, teach, write_world
 
 from robot_agent.belief.experience import Experience
-from robot_agent.body import RobotProfile
+from robot_agent.body import BodyOptions, RobotProfile
 from robot_agent.budget import Budget
 from robot_agent.learning import teaching
 from robot_agent.learning.behaviours import Behaviours
@@ -19,6 +19,7 @@ from robot_agent.library.skill import parse_skill
 from robot_agent.operations import skills
 from robot_agent.operations.context import Context
 from robot_agent.operations.practice import practice
+from robot_agent.operations.running import RunOptions, run_goal
 from robot_agent.owner import Owner
 from robot_agent.planner.models import Settings
 from robot_agent.store import schema
@@ -175,3 +176,10 @@ def test_practice_keeps_a_rewording_as_a_phrase_and_tries_new_skills_in_physics(
         assert len(context.database.read("SELECT * FROM skills")) == report["verified"]
         kept = context.library.program_for(results["approved"]["goal"], home)
         assert "physics" in [row["kind"] for row in context.library.evidence(kept)]
+
+
+def test_free_moves_that_use_up_the_budget_end_on_the_dock(tmp_path):
+    options = RunOptions(body=BodyOptions(str(write_world(tmp_path)), camera=False))
+    with Context(tmp_path, Settings(budget=Budget(minutes=1.5))) as context:
+        report = run_goal("circle", options, context, program(context, "drive(1)", "steer(0.1, 30, 600)"))
+    assert (report["status"], report["docked"]) == ("over_budget", True)

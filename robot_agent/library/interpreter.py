@@ -76,7 +76,7 @@ class Interpreter:
             self.error = error
             return self.end("failed", str(error))
         self.returned_true = call is True
-        if not self._stays:  # the owner who calls the robot over wants it to stay
+        if self.allowance.spent or not self._stays:  # the owner who calls the robot over wants it to stay
             yield from self._do(primitives()["dock"], [])
         self.ran_to_end = True
         if self.allowance.spent:

@@ -10,12 +10,22 @@ from common import judge, parser, print_table, robot_agent
 
 
 def clean_twice(world: Path) -> list[dict[str, Any]]:
-    rows = []
+    rows, index = [], worlds.index(world)  # each home gets a bad robot of its own
     with tempfile.TemporaryDirectory() as state:
         for run in ("first", "saved")[: args.runs]:
             out = args.out / f"{world.stem}-{run}"
-            options = ["--world", world, "--seed", args.seed, "--state", state, "--out", out, "--no-camera"]
-            report = robot_agent("run", "clean the house", *options)
+            options = [
+                "--world",
+                world,
+                "--seed",
+                args.seed + index * (args.realism == "harsh"),
+                "--state",
+                state,
+                "--out",
+                out,
+                "--no-camera",
+            ]
+            report = robot_agent("run", "clean the house", *options, "--realism", args.realism)
             score = judge(args.shared, "coverage", world, out / "truth.csv")
             rows.append(
                 {"home": world.stem, "run": run, "status": report["status"], "docked": report["docked"]}
@@ -48,6 +58,7 @@ if __name__ == "__main__":
     arguments.add_argument("--worlds", type=Path, nargs="+", help="map_server files, in place of the homes")
     arguments.add_argument("--runs", type=int, choices=(1, 2), default=2)
     arguments.add_argument("--seed", type=int, default=0)
+    arguments.add_argument("--realism", choices=("ideal", "typical", "harsh"), default="typical")
     arguments.add_argument("--jobs", type=int, default=2)
     args = arguments.parse_args()
     worlds = args.worlds or sorted(args.shared.glob("data/homes/*.yaml"))

@@ -13,6 +13,7 @@ from robot_agent.environment import find_python
 ARGUMENTS = {
     "robot": ("sim", "a robot profile, by name or file"),
     "world": ("", "for the simulator: a built-in world, a world file or a map_server file"),
+    "realism": ("ideal", "how flawed the simulated robot is: ideal, typical or harsh"),
     "goal": ("", "a goal to start on at once"),
     "rviz": ("false", "also start RViz"),
     "console": ("false", "also serve the console: true, a port, or host:port"),

@@ -17,6 +17,7 @@ from robot_agent.safety.records import Snapshot, Wish
 from robot_agent.safety.zones import KeepOut
 
 RULES_EVERY_S = 1.0
+BLIND = "the LiDAR sees too little to map with (check that nothing covers it, and the profile's blind_deg)"
 
 
 class Agent:
@@ -40,6 +41,7 @@ class Agent:
         self._scan_time_s: float | None = None
 
     def tick(self, percept: Percept, last_command: Command) -> tuple[Wish, Snapshot]:
+        self.belief.calibrator.take(percept, last_command)
         cloud = self._perceive(percept)
         if percept.time_s >= self._ruled_s + RULES_EVERY_S:
             self.apply_rules()
@@ -50,7 +52,13 @@ class Agent:
         return wish, self._snapshot(percept)
 
     def fault(self, percept: Percept) -> str | None:
-        return sensor_fault(percept) or ("the robot is lost" if self.belief.slam.lost else None)
+        slam = self.belief.slam
+        blind = BLIND if slam.starved and not slam.graph.keyframes else None
+        return sensor_fault(percept) or blind or ("the robot is lost" if slam.lost else None)
+
+    @property
+    def needs_help(self) -> str | None:
+        return self.trapped or self.belief.calibrator.wiring.fault
 
     def apply_rules(self) -> None:
         """Close the rooms that the house rules bar now, to whatever moves the robot."""
@@ -67,7 +75,7 @@ class Agent:
         if percept.scan is None or percept.scan.time_s == self._scan_time_s:
             return None
         self._scan_time_s = percept.scan.time_s
-        return to_cloud(percept.scan, self.pilot.profile.lidar_mount)
+        return to_cloud(percept.scan, self.pilot.profile.lidar_mount, self.belief.calibrator.correction)
 
     def _believe(self, evidence: Evidence) -> None:
         belief = self.belief
@@ -82,7 +90,7 @@ class Agent:
     def _decide(self, percept: Percept) -> Wish:
         # While a sensor is out or the robot is lost, the behaviour is paused and not failed.
         held = self.paused or self.stopped or self.fault(percept) or not self.belief.floor_map.graph.keyframes
-        if held:
+        if held or self.belief.calibrator.wiring.fault:
             self.pilot.held_s = percept.time_s
             return Wish()
         if wish := self._leave_keep_out():
@@ -114,7 +122,7 @@ class Agent:
         failed = f"{min(belief.background.failing)} has failed" if belief.background.failing else None
         return Snapshot(
             time_s=percept.time_s,
-            pose=belief.pose,
+            pose=belief.slam.pose,
             odometry=percept.odometry,
             reserve_percent=belief.battery.reserve_percent,
             around=belief.around,
@@ -126,4 +134,6 @@ class Agent:
             speed_m_s=min(limits.speed_m_s, self.pilot.bounds.speed_m_s),
             quiet=limits.is_quiet(datetime.fromtimestamp(belief.now_s).time()),
             weights=limits.weights,
+            wheels=belief.calibrator.wheels,
+            correction=belief.calibrator.correction,
         )

@@ -13,10 +13,11 @@ from robot_agent.geometry import Array, Point, Pose
 
 __all__ = [
     "Actuator", "Body", "BodyOptions", "Briefing", "CameraMount", "Command", "Part", "PartOptions", "Percept", "Pose",
-    "Power", "RobotProfile", "Scan",
+    "Power", "Realism", "RobotProfile", "Scan",
 ]  # fmt: skip
 
 Power = Literal["off", "quiet", "normal", "max"]
+Realism = Literal["ideal", "typical", "harsh"]
 TICK_S = 0.1
 USUAL_PARTS = ("cliff sensors", "bumper", "dock", "vacuum", "battery gauge")
 MIN_RANGE_M, MAX_RANGE_M = 0.05, 40.0
@@ -148,6 +149,9 @@ class BodyOptions:
     robot: str = "sim"  # a body's name, or a profile for the serial body
     keep_truth: bool = True
     video: Path | None = None  # for a simulated body to film itself into
+    realism: Realism = "ideal"  # how flawed a simulated body is
+    start: Pose | None = None  # where it really is, if not on its dock
+    dock_at: Pose | None = None  # where it really docks, if not where the briefing says
 
 
 class Body(Protocol):

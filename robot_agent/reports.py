@@ -71,6 +71,16 @@ class SkillReport(Answer, Cost, total=False):
     nearest: list[dict[str, str]]  # stored skills, when no model could be had
 
 
+class Unreached(TypedDict):
+    """A piece of floor that a clean was meant to cover, and couldn't get to."""
+
+    area_m2: float
+    x: float
+    y: float
+    behind: str
+    matters: bool  # it is large, leads on, or has been driven on before. The job is then only partly done
+
+
 class FloorReport(TypedDict, total=False):
     """What was cleaned, missed and seen, by the robot's own belief."""
 
@@ -79,6 +89,7 @@ class FloorReport(TypedDict, total=False):
     rooms: list[dict[str, Any]]
     obstacles: list[dict[str, Any]]
     spills: list[list[float]]
+    unreached: list[Unreached]
 
 
 class RobotReport(TypedDict, total=False):
@@ -92,6 +103,7 @@ class RobotReport(TypedDict, total=False):
     interventions: list[dict[str, Any]]
     notices: list[str]
     lacks: list[str]
+    calibration: dict[str, float]
 
 
 @with_config(ConfigDict(extra="allow"))  # a body adds facts of its own

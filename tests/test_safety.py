@@ -1,3 +1,5 @@
+from robot_agent.safety.wheels import Wheels
+from robot_agent.perception.scan import Correction
 import contextlib
 import math
 from dataclasses import replace
@@ -51,6 +53,29 @@ def test_a_fast_robot_with_weak_brakes_looks_further():
     wall = replace(OPEN, speed_m_s=0.6, scan=Scan(10.0, ANGLES, np.full(360, 0.6)))
     verdict = SafetyFilter(profile, KeepOut()).check(Wish(0.6), wall, replace(FRESH, speed_m_s=1.0))
     assert verdict.reason == "braking distance" and verdict.command.speed_m_s < 0.6
+
+
+@given(WISHES, st.sampled_from([0.03, 0.05, 0.08]), st.floats(0.05, 0.3))
+def test_no_command_falls_into_the_dead_band_or_beats_the_limit(wish, dead_band_m_s, limit_m_s):
+    command = check(wish, snapshot=replace(FRESH, wheels=Wheels(0, dead_band_m_s), speed_m_s=limit_m_s)).command
+    outer_m_s = abs(command.speed_m_s) + abs(command.turn_rad_s) * 0.115
+    assert (outer_m_s < 1e-6 or outer_m_s > dead_band_m_s) and abs(command.speed_m_s) <= limit_m_s + 1e-6
+
+
+@given(WISHES, POINTS, st.floats(0, 0.09), st.floats(-0.5, 0.5))
+def test_the_way_that_is_still_to_be_driven_counts(wish, point, ahead_m, ahead_rad):
+    ahead = Pose(ahead_m, 0, ahead_rad)
+    cliff = ahead.outward(np.array([(point.real, point.imag)]))
+    command = check(wish, snapshot=replace(FRESH, wheels=Wheels(0.3, 0.05, ahead), around=Surroundings(cliff))).command
+    assert np.abs(until_stopped(command) - point).min() >= min(abs(point), PROFILE.radius_m) - 0.002
+    assert command.speed_m_s * 0.4 + command.speed_m_s**2 / 3 < 0.103
+
+
+def test_a_calibration_crosses_to_another_process_and_must_be_numbers():
+    learned = replace(FRESH, wheels=Wheels(0.1, 0.05, Pose(0.02)), correction=Correction(0.03, (Pose(-0.01), Pose())))
+    crossed = from_json(to_json(AHEAD, learned))[1]
+    assert (crossed.wheels, crossed.correction) == (learned.wheels, learned.correction)
+    assert check(snapshot=replace(FRESH, correction=Correction(math.nan))).command.speed_m_s == 0
 
 
 def test_a_safe_wish_passes_unchanged():

@@ -37,7 +37,7 @@ def test_a_loop_closes_and_more_laps_add_no_keyframes(tmp_path):
     posts = [{"at": (p + rng.choice([-0.7, 0.7], 2)).tolist(), "size": [0.3, 0.3]} for p in resample(ring, 1.7)]
     core = [[2, 2], [12, 2], [12, 8], [2, 8], [2, 2]]
     world = load_world(str(write_world(tmp_path, 14, 10, walls=[core], furniture=posts, dock=[1, 1, 0])), 0.17)
-    lidar, background = Lidar(world.solids, rng), Background(lockstep=True)
+    lidar, background = Lidar(world, rng), Background(lockstep=True)
     slam, odometry, last, counts = Slam(Pose(1, 1), background), Pose(), Pose(1, 1), []
     for _ in range(3):
         for x, y in resample(ring, 0.05):

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from robot_agent.belief.dirt import RoomDirt
+from robot_agent.belief.mirrors import Mirror
 from robot_agent.belief.occupancy import Occupancy
 from robot_agent.belief.rooms import Room, Rooms
 from robot_agent.belief.slam.graph import Place, PoseGraph
@@ -37,6 +38,7 @@ class FloorMap:
     things: dict[str, Thing] = field(default_factory=dict)
     areas: dict[str, tuple[Place, ...]] = field(default_factory=dict)  # outlines that the owner drew round things
     hazards: Hazards = field(default_factory=Hazards)
+    mirrors: tuple[Mirror, ...] = ()
     avoided: set[str] = field(default_factory=set)  # things by name, and rooms as "room 3" whatever their names
     masks: frozenset[str] = frozenset()  # digests of the keep-out masks that belong to this floor
     extras: dict[str, Any] = field(default_factory=dict)  # for factors with no field of their own
@@ -115,8 +117,9 @@ class FloorMap:
         blank.dirt = dict(self.dirt)
         blank.things = {name: replace(thing, place=moved(thing.place)) for name, thing in self.things.items()}
         blank.areas = {name: tuple(map(moved, corners)) for name, corners in self.areas.items()}
-        cliffs = [(0, *here.to(Pose(*pose))) for pose in self.graph.locate_all(self.hazards.cliffs)]
-        blank.hazards = Hazards(np.reshape(cliffs, (-1, 4)))
+        marks = (self.graph.locate_all(rows) for rows in (self.hazards.cliffs, self.hazards.confirmed))
+        cliffs, confirmed = (np.reshape([(0, *here.to(Pose(*pose))) for pose in poses], (-1, 4)) for poses in marks)
+        blank.hazards = Hazards(cliffs, confirmed=confirmed)
         return blank
 
     def situation(self, clock: datetime, battery_percent: float) -> Situation:

@@ -8,6 +8,7 @@ import numpy as np
 from robot_agent.background import Background
 from robot_agent.belief.avoided import Avoided
 from robot_agent.belief.battery import Battery
+from robot_agent.belief.calibration.calibrator import Calibrator
 from robot_agent.belief.camera import CameraTracker, News
 from robot_agent.belief.floormap import FloorMap
 from robot_agent.belief.sights import Sights
@@ -32,6 +33,9 @@ class Belief:
     ) -> None:
         self.floor_map = floor_map
         self.slam = slam
+        self.calibrator = Calibrator(profile)
+        self.redraws = 0  # raised when the grid must be drawn again from the keyframes
+        self.beacon: dict[tuple[int, int], tuple[float, float, int]] = {}  # by cell: x, y and the dock's beam there
         self.battery = Battery(profile)
         self.trail = Trail()
         self.tracks = Tracks()
@@ -51,7 +55,9 @@ class Belief:
 
     @property
     def pose(self) -> Pose:
-        return self.slam.pose
+        """Where the robot will be when the next command takes effect. Sensors' readings belong to `slam.pose`."""
+        wheels = self.calibrator.wheels
+        return self.slam.pose.then(wheels.ahead) if wheels.delay_s else self.slam.pose
 
     @property
     def placed(self) -> bool:
@@ -60,6 +66,8 @@ class Belief:
     def surroundings(self) -> Surroundings:
         graph, hazards = self.floor_map.graph, self.floor_map.hazards
         cliffs, bumps = (graph.locate_all(m)[:, :2] if len(m) else m[:, :2] for m in (hazards.cliffs, hazards.bumps))
+        if self.floor_map.mirrors:
+            bumps = np.concatenate([bumps, *(mirror.outline(graph) for mirror in self.floor_map.mirrors)])
         if self.put_down:
             bumps = np.concatenate([bumps, *(np.add(point, _SQUARE_M) for point in self.put_down.values())])
         return Surroundings(cliffs, bumps, self.sights.clutter, self.avoided.outline(self.pose), self.tracks.points)

@@ -5,6 +5,7 @@ import math
 import numpy as np
 from numba import njit
 
+from robot_agent.belief.mirrors import Mirror, clipped
 from robot_agent.belief.slam.graph import PoseGraph
 from robot_agent.geometry import Array, Pose
 from robot_agent.gridmap import Frame, GridMap
@@ -56,10 +57,10 @@ class Occupancy:
         self._range_m = range_m
 
     @classmethod
-    def of_keyframes(cls, graph: PoseGraph) -> "Occupancy":
+    def of_keyframes(cls, graph: PoseGraph, mirrors: tuple[Mirror, ...] = ()) -> "Occupancy":
         occupancy = cls()
         for k, keyframe in enumerate(graph.keyframes):
-            occupancy.add(keyframe.cloud, graph.pose(k))
+            occupancy.add(clipped(keyframe.cloud, graph.pose(k), mirrors, graph), graph.pose(k))
         return occupancy
 
     def add(self, cloud: Cloud, pose: Pose) -> None:

@@ -47,6 +47,7 @@ class Hazards:
 
     cliffs: Array = field(default_factory=lambda: np.empty((0, 4)))
     bumps: Array = field(default_factory=lambda: np.empty((0, 4)))
+    confirmed: Array = field(default_factory=lambda: np.empty((0, 4)))  # cliffs that the owner says are real
 
     def __len__(self) -> int:
         return len(self.cliffs) + len(self.bumps)

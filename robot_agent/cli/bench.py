@@ -24,7 +24,7 @@ from robot_agent_sim.score import score
 from robot_agent_sim.worldfile import built_in_worlds, load_world
 
 import robot_agent
-from robot_agent.body import BodyOptions, RobotProfile
+from robot_agent.body import BodyOptions, Realism, RobotProfile
 from robot_agent.errors import InputError
 from robot_agent.files import read_bytes, read_mapping, validate, writable_folder
 from robot_agent.gridmap import MAX_IMAGE_BYTES, find_image
@@ -56,6 +56,7 @@ class Suite(BaseModel):
     version: Literal[1] = 1
     goals: list[str] = Field(min_length=1, max_length=1000)
     camera: bool = False
+    realism: Realism = "ideal"
 
 
 SUITES = {
@@ -156,7 +157,7 @@ def run_trial(trial: Trial) -> list[Row]:
         world, out = str(Path(name, "world.yaml")) if trial.files else trial.world, Path(name, "out")
         floor = load_world(world, profile.radius_m).floor
         for day, goal in enumerate(trial.suite.goals):
-            body = BodyOptions(world, trial.seed, trial.suite.camera)
+            body = BodyOptions(world, trial.seed, trial.suite.camera, realism=trial.suite.realism)
             options = RunOptions(out, body, clock_s=(FIRST_DAY + timedelta(day)).timestamp())
             report: Row = dict(run_goal(goal, options, context))
             if "vision models" in report["lacks"] or report["status"] == "unavailable":

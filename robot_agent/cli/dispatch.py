@@ -90,7 +90,8 @@ def _add(parser: Any, model: type[BaseModel], positional: Sequence[str] = ()) ->
         kind: Any = field.annotation
         shown = next((each for each in field.metadata if isinstance(each, Shown)), Shown())
         options = {"help": field.description, "default": argparse.SUPPRESS}
-        typed = {"metavar": shown.metavar, "type": path if "Path" in repr(kind) else str}
+        typed: dict[str, Any] = {"metavar": shown.metavar, "type": path if "Path" in repr(kind) else str}
+        typed |= {"nargs": len(shown.metavar)} if isinstance(shown.metavar, tuple) else {}
         many = get_origin(kind) in (list, Sequence)
         if _is_group(kind):
             _add(parser, kind)

@@ -1,20 +1,23 @@
 """Flags that several commands share."""
 
+import math
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Literal
 
 from pydantic import BaseModel, Field
 
-from robot_agent.body import BodyOptions
+from robot_agent.body import BodyOptions, Pose, Realism
 from robot_agent.budget import Budget
 from robot_agent.errors import InputError
-from robot_agent.operations.declaration import STRICT, Number, Seed, Shown, about
+from robot_agent.operations.declaration import STRICT, Metres, Number, Seed, Shown, about
 from robot_agent.planner.client import Endpoint
 from robot_agent.planner.models import Settings
 
 Count = Annotated[int | None, Field(ge=0, le=10**9), Shown("N")]
 Amount = Annotated[float | None, Field(ge=0, le=10**9), Shown("N")]
 File = Annotated[Path | None, Shown("FILE")]
+Place = tuple[Metres, Metres, float] | None
 PROFILE = "a robot profile, by name or file"
 
 
@@ -52,9 +55,14 @@ class WorldFlags(BaseModel):
     seed: Annotated[Seed, about("for the simulator's noise")] = 0
     battery: Annotated[float, about("simulated charge at the start", ge=1, le=100)] = 100.0
     gui: Annotated[bool, about("open PyBullet's window")] = False
+    realism: Annotated[Realism, about("how flawed the simulated robot is"), Shown("ideal|typical|harsh")] = "ideal"
+    start: Annotated[Place, about("where the simulated robot really is"), Shown(("X", "Y", "DEG"))] = None
+    dock_at: Annotated[Place, about("where it really docks"), Shown(("X", "Y", "DEG"))] = None
 
     def options(self, robot: str | None, camera: bool, keep_truth: bool) -> BodyOptions:
-        return BodyOptions(self.world, self.seed, camera, self.gui, self.battery, robot or "sim", keep_truth)
+        start, dock_at = (at and Pose(at[0], at[1], math.radians(at[2])) for at in (self.start, self.dock_at))
+        options = BodyOptions(self.world, self.seed, camera, self.gui, self.battery, robot or "sim", keep_truth)
+        return replace(options, realism=self.realism, start=start, dock_at=dock_at)
 
 
 class RobotFlags(WorldFlags):

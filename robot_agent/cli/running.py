@@ -55,12 +55,11 @@ def run(
         raise InputError('Give a goal, such as "clean the house", or --go-on. See `robot-agent run --help`.')
     if_new: Any = "learn" if yes else "ask" if context.owner.present else None
     if client := served(context.state):
-        if any(
-            (flags.robot, flags.world, flags.keep_out, flags.remap, flags.floor, flags.detector, record, clock, video)
-        ):
+        staged = (flags.world, flags.realism != "ideal", flags.start, flags.dock_at, clock, video)
+        if any((*staged, flags.robot, flags.keep_out, flags.remap, flags.floor, flags.detector, record)):
             raise InputError(
-                "`serve` owns the robot of this state folder, so leave out --robot, --world, --keep-out, "
-                "--remap, --floor, --record, --clock, --video and --detector. Or stop it, or use another --state."
+                "`serve` owns the robot of this state folder, so leave out --robot, --keep-out, --remap, --floor, "
+                "--record, --detector and the simulator's flags. Or stop it, or use another --state."
             )
         return _hand_over(context, client, goal, out, if_new, answer)
     simulated = flags.robot in (None, "sim") or bool(flags.world)

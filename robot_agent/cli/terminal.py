@@ -21,7 +21,7 @@ from robot_agent.situation import NEVER_CLEANED_DAYS
 LOG_EVERY_S = 10.0  # when progress goes to a file
 TABLES = (
     "rooms", "things", "nearest", "skills", "versions", "evidence", "checks", "obstacles", "detections",
-    "episodes", "changes", "schedules", "practised", "results", "summary", "primitives", "notes",
+    "episodes", "changes", "schedules", "practised", "results", "summary", "primitives", "notes", "drops", "unreached",
 )  # fmt: skip
 # The columns that fit a terminal.
 BRIEF = {"results": ("world", "seed", "run", "status", "coverage", "efficiency", "sim_seconds", "docked")}

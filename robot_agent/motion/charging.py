@@ -3,6 +3,7 @@
 from robot_agent.belief.battery import RESUME_PERCENT
 from robot_agent.motion.dock import dock, undock
 from robot_agent.motion.pilot import Behaviour, Pilot, StuckError
+from robot_agent.motion.touching import touch_mirrors
 from robot_agent.safety.records import Wish
 
 FULL_PERCENT = 99.0
@@ -10,13 +11,11 @@ STALLED_CHARGE_S = 1800.0
 
 
 def go_home(pilot: Pilot) -> Behaviour[None]:
-    if not (yield from dock(pilot)):
+    if trouble := (yield from dock(pilot)):
         floor_map = pilot.belief.floor_map
         closed = [room.name for room in floor_map.rooms.all if room.key in floor_map.barred]
         ruled = f" A house rule keeps it out of: {', '.join(closed)}." if closed else ""
-        raise StuckError(
-            f"Couldn't get home and charge.{ruled} Please clear the way, check the dock's plug, or carry the robot."
-        )
+        raise StuckError(f"Couldn't get home and charge.{ruled} {trouble}")
 
 
 def charge(pilot: Pilot, to_percent: float = FULL_PERCENT) -> Behaviour[None]:
@@ -45,3 +44,4 @@ def get_ready(pilot: Pilot, activity: str) -> Behaviour[None]:
         yield from charge(pilot, RESUME_PERCENT)
     pilot.activity = activity
     yield from undock(pilot)
+    yield from touch_mirrors(pilot)

@@ -2,10 +2,14 @@
 
 import math
 from dataclasses import replace
+from functools import partial
+
+import numpy as np
 
 from robot_agent.belief.routes import UNDOCK_M
 from robot_agent.body import TICK_S
 from robot_agent.geometry import Pose, wrap
+from robot_agent.motion.docksites import by_beacon, to_probe
 from robot_agent.motion.follow import face
 from robot_agent.motion.pilot import Behaviour, Pilot
 from robot_agent.motion.recover import back_up
@@ -20,7 +24,12 @@ CONTACT_M_S = 0.04
 CHARGE_STARTS_S = 15.0
 ON_AXIS_M = 0.015
 BEACON_OVERSHOOT_M = 0.15  # the dock may have been pushed back
-SIDEWAYS_TRIES_M = (0.0, 0.0, 0.03, -0.03, 0.06, -0.06)
+SIDEWAYS_TRIES_M = (0.03, -0.03, 0.06, -0.06)
+MOVED_M, MOVED_REACH_M = 0.05, 1.0
+VIEWPOINTS = (Pose(-0.7, 1.0), Pose(-0.7, -1.0), Pose(-1.4))
+NO_WAY = "Something is in the way. Please clear it, or carry the robot."
+NOT_FOUND = "The dock isn't where it was, nor within a metre of that. Please carry the robot onto it."
+NO_POWER = "The robot reaches the contacts, and doesn't charge. Please check the dock's plug."
 
 
 def undock(pilot: Pilot) -> Behaviour[None]:
@@ -28,42 +37,97 @@ def undock(pilot: Pilot) -> Behaviour[None]:
         yield from back_up(pilot, UNDOCK_M)
 
 
-def dock(pilot: Pilot) -> Behaviour[bool]:
-    """True once the robot is on the contacts and charging. With no dock, once it is back where it started."""
+def dock(pilot: Pilot) -> Behaviour[str | None]:
+    """Onto the contacts and charging, or with no dock, back to where it started. Returns what went wrong."""
     pilot.activity = "going to the dock" if pilot.has_dock else "going back to the start"
-    for wish in _attempts(pilot) if pilot.has_dock else _park(pilot):
+    docking = _Docking(pilot)
+    for wish in docking.run():
         yield replace(wish, homing=True, power="off")
-    return pilot.percept.charging if pilot.has_dock else _near_home(pilot)
+    return docking.trouble
 
 
-def _near_home(pilot: Pilot) -> bool:
-    return pilot.belief.pose.distance_m(pilot.belief.floor_map.dock) < LINE_UP_M
+class _Docking:
+    """One return to the dock, which may have been moved."""
 
+    def __init__(self, pilot: Pilot) -> None:
+        self._pilot, self._floor_map = pilot, pilot.belief.floor_map
+        self.trouble: str | None = NO_WAY
+        self._tries = 0
 
-def _park(pilot: Pilot) -> Behaviour[None]:
-    if not _near_home(pilot):
-        pilot.blocked.clear()
-        yield from travel(pilot, pilot.belief.floor_map.dock.xy, within_m=0.3)
-
-
-def _attempts(pilot: Pilot) -> Behaviour[None]:
-    for attempt, sideways_m in enumerate(SIDEWAYS_TRIES_M):
-        yield from _await_charge(pilot)
+    def run(self) -> Behaviour[None]:
+        pilot, floor_map = self._pilot, self._floor_map
+        if pilot.has_dock or pilot.belief.beacon:
+            yield from _await_charge(pilot)
+            yield from self._search()
         if pilot.percept.charging:
-            return
+            self.trouble = None
+            if not pilot.has_dock or pilot.belief.slam.pose.distance_m(floor_map.dock) > MOVED_M:
+                floor_map.dock = pilot.belief.slam.pose
+            floor_map.has_dock = pilot.has_dock = True
+        elif not pilot.has_dock:
+            if not self._near_home():
+                pilot.blocked.clear()
+                yield from travel(pilot, floor_map.dock.xy, within_m=0.3)
+            self.trouble = None if self._near_home() else NO_WAY
+
+    def _near_home(self) -> bool:
+        return self._pilot.belief.pose.distance_m(self._floor_map.dock) < LINE_UP_M
+
+    def _search(self) -> Behaviour[None]:
+        pilot, known = self._pilot, self._floor_map.dock
+        yield from self._try_likeliest((0.0, 0.0))
+        if pilot.has_dock and self.trouble != NO_POWER and not pilot.percept.charging:
+            yield from self._look_for_beacon()
+        yield from self._try_likeliest((0.0, 0.0) if pilot.belief.beacon else ())
+        yield from self._try_likeliest(SIDEWAYS_TRIES_M)
+        if pilot.has_dock and self.trouble == NOT_FOUND and not (pilot.percept.charging or pilot.belief.beacon):
+            for target in (yield from pilot.plan(partial(to_probe, known=known))):
+                if self.trouble == NOT_FOUND and not pilot.percept.charging:
+                    yield from self._try(target, LINE_UP_M / 2)
+
+    def _try_likeliest(self, sideways_m: tuple[float, ...]) -> Behaviour[None]:
+        pilot = self._pilot
+        for aside_m in sideways_m:
+            if pilot.percept.charging:
+                return
+            target = self._floor_map.dock if pilot.has_dock else None
+            if pilot.belief.beacon:
+                readings = np.array(list(pilot.belief.beacon.values()))
+                target = yield from pilot.plan(partial(by_beacon, readings=readings, known=target))
+            if target:
+                yield from self._try(target.then(Pose(0.0, aside_m)), LINE_UP_M)
+
+    def _look_for_beacon(self) -> Behaviour[None]:
+        """Past the place where the dock was, until it has crossed a beam's axis."""
+        pilot, beams = self._pilot, set[int | None]()
+
+        def crossed() -> bool:
+            beams.add(pilot.percept.dock_beam)
+            return beams >= {-1, 1}
+
+        pilot.activity = "looking for the dock"
+        for viewpoint in VIEWPOINTS:
+            if not crossed():
+                yield from travel(pilot, self._floor_map.dock.then(viewpoint).xy, MOVED_REACH_M, crossed)
+
+    def _try(self, target: Pose, line_up_m: float) -> Behaviour[None]:
+        pilot = self._pilot
         yield from undock(pilot)
         pilot.blocked.clear()
-        target = pilot.belief.floor_map.dock.then(Pose(0.0, sideways_m))
-        if attempt:  # one doubtful mark beside the dock is out of the camera's view, and would bar it for good
+        if self._tries:  # one doubtful mark beside the dock is out of the camera's view, and would bar it for good
             clutter = pilot.belief.around.clutter
             yield from look_closely(pilot, within(clutter, *target.then(Pose(-LINE_UP_M / 2)).xy, LINE_UP_M))
-        if not (yield from travel(pilot, target.then(Pose(-LINE_UP_M)).xy, within_m=0.3)):
-            continue
+        self._tries += 1
+        if not (yield from travel(pilot, target.then(Pose(-line_up_m)).xy, within_m=0.3)):
+            return
         yield from face(pilot, target.yaw)
-        yield from _approach(pilot, target)
-        if not pilot.percept.docked:
+        short_m = yield from _approach(pilot, target)
+        if pilot.percept.docked:
+            self.trouble = NO_POWER
+            yield from _await_charge(pilot)
+        else:
+            self.trouble = NOT_FOUND if self.trouble == NO_WAY and short_m < MOVED_M else self.trouble
             yield from back_up(pilot, UNDOCK_M)
-    yield from _await_charge(pilot)
 
 
 def _await_charge(pilot: Pilot) -> Behaviour[None]:
@@ -72,19 +136,20 @@ def _await_charge(pilot: Pilot) -> Behaviour[None]:
         yield Wish()
 
 
-def _approach(pilot: Pilot, target: Pose) -> Behaviour[None]:
-    """Along the dock's axis. The map says where that is, unless the dock's beacon says otherwise."""
+def _approach(pilot: Pilot, target: Pose) -> Behaviour[float]:
+    """Along the dock's axis, by the map unless the beacon says otherwise. Returns how far short it stopped."""
     overshoot_m = 0.03
     for _ in range(round(20 / TICK_S)):
         x, y, yaw = target.to(pilot.belief.pose)
         if (beam := pilot.percept.dock_beam) is not None:
             overshoot_m = BEACON_OVERSHOOT_M
-            agreed_m = beam * max(beam * y, 2 * ON_AXIS_M) if beam else min(max(y, -ON_AXIS_M), ON_AXIS_M)
-            target, y = target.then(Pose(0.0, y - agreed_m)), agreed_m
+            seen_m = target.to(pilot.belief.slam.pose).y
+            agreed_m = beam * max(beam * seen_m, 2 * ON_AXIS_M) if beam else min(max(seen_m, -ON_AXIS_M), ON_AXIS_M)
+            target, y = target.then(Pose(0.0, seen_m - agreed_m)), y + agreed_m - seen_m
         if x > overshoot_m or pilot.startled or (pilot.percept.docked and (x > -0.008 or beam is not None)):
             break
         turn_rad_s = 3 * wrap(-math.atan2(y, 0.1) - yaw)
         fast = x < -0.08 and not beam
         yield Wish((APPROACH_M_S if fast else CONTACT_M_S) * (abs(turn_rad_s) < 1), turn_rad_s)
-    for _ in range(round(0.5 / TICK_S)):
-        yield Wish()
+    yield from pilot.pause(0.45 + pilot.belief.calibrator.wheels.delay_s)
+    return -target.to(pilot.belief.pose).x

@@ -91,12 +91,13 @@ class Survey:
         self._profile, self._keep_out, self._blocked = profile, keep_out, np.reshape(blocked, (-1, 2))
         self._occupancy = belief.floor_map.occupancy.copy()
         # People and pets move on, so they count only once the robot has waited for one in vain.
-        self._around = belief.around if give_way else belief.around._replace(living=NOWHERE)
+        self.around = belief.around if give_way else belief.around._replace(living=NOWHERE)
         self._trail, self._start = belief.trail.rows(), belief.pose.xy
         self.rooms = belief.floor_map.rooms
         self.graph = copy.copy(belief.floor_map.graph)
 
-    def floor(self, with_clutter: bool = True) -> Floor:
+    def floor(self, *without: str) -> Floor:
+        """`without` names fields of `Surroundings` to leave out."""
         raw, radius_m = self._occupancy.grid(), self._profile.radius_m
         frame = raw.frame
         # Far from the robot, single cells fall between beams.
@@ -106,7 +107,7 @@ class Survey:
         erase(unseen, frame, np.array([self._start]), radius_m + 0.05)
         grid = GridMap(frame, ~unseen & ~raw.occupied, raw.occupied)
         passable = grid.free.copy()
-        around = self._around if with_clutter else self._around._replace(clutter=NOWHERE)
+        around = self.around._replace(**dict.fromkeys(without, NOWHERE))
         for points, margin_m in zip(around, MARGINS_M, strict=True):
             erase(passable, frame, points, margin_m)
             passable[frame.index(points)] = False

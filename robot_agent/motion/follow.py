@@ -50,7 +50,7 @@ def follow(pilot: Pilot, path: Path, interrupt: Callable[[], bool]) -> Behaviour
         - points[np.maximum(np.arange(len(points)) - 2, 0)]
     )
     tangents /= np.maximum(np.hypot(*tangents.T), 1e-9)[:, None]
-    index = pinched = 0
+    index, pinched, mirrors = 0, 0, len(pilot.belief.floor_map.mirrors)
     for stop in _stops(points):
         deadline_s, spinning = pilot.percept.time_s + PATIENCE_S, False
         while True:
@@ -62,6 +62,8 @@ def follow(pilot: Pilot, path: Path, interrupt: Callable[[], bool]) -> Behaviour
                 index, deadline_s = index + advance, pilot.percept.time_s + PATIENCE_S
             around, radius_m = pilot.belief.around, pilot.profile.radius_m
             coming = points[index + 3 : index + WATCHED]
+            if len(pilot.belief.floor_map.mirrors) > mirrors:
+                return "overtaken"
             if pose.distance_m(points[index]) > ASTRAY_M or any(
                 _crosses(coming, pose, p, radius_m) for p in (around.clutter, around.avoided)
             ):
@@ -95,7 +97,7 @@ def follow(pilot: Pilot, path: Path, interrupt: Callable[[], bool]) -> Behaviour
 def face(pilot: Pilot, yaw: float) -> Behaviour[None]:
     for _ in range(round(2 * PATIENCE_S / TICK_S)):
         error = wrap(yaw - pilot.belief.pose.yaw)
-        if abs(error) < 0.03:
+        if abs(error) < max(0.03, pilot.least_turn_rad):
             return
         yield _spin(pilot.profile, error)
 

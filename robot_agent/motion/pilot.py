@@ -9,7 +9,7 @@ import numpy as np
 
 from robot_agent.background import Background
 from robot_agent.belief.home import Belief
-from robot_agent.body import Percept, RobotProfile
+from robot_agent.body import TICK_S, Percept, RobotProfile
 from robot_agent.geometry import Array, Point, length_m
 from robot_agent.motion.floor import MARGINS_M, Floor, Survey
 from robot_agent.motion.route import route
@@ -65,6 +65,15 @@ class Pilot:
 
     def battery_low(self) -> bool:
         return self.belief.battery.low
+
+    @property
+    def least_turn_rad(self) -> float:
+        """A heading can't be hit more closely than this, by wheels that have a dead band."""
+        return 0.6 * TICK_S * self.belief.calibrator.wheels.slowest_rad_s(self.profile)
+
+    def settle(self) -> Behaviour[None]:
+        """Stand still until the readings have caught up with the commands."""
+        return self.pause(self.belief.calibrator.wheels.delay_s)
 
     def survey(self) -> Survey:
         return Survey(

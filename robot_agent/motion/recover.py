@@ -6,6 +6,7 @@ from robot_agent.safety.records import Wish
 
 BACK_OFF_M = 0.06
 BACK_OFF_M_S = 0.1
+MORE_BACK_OFFS = 3
 MAX_TRIES = 12  # in a row, without getting away
 SAME_PLACE_M = 0.25
 
@@ -23,7 +24,13 @@ def recover(pilot: Pilot) -> Behaviour[None]:
 
 def back_off(pilot: Pilot) -> Behaviour[None]:
     """Until the bumper and the cliff sensors are clear."""
-    yield from back_up(pilot, BACK_OFF_M)
+    wheels = pilot.belief.calibrator.wheels
+    yield from back_up(pilot, BACK_OFF_M + max(wheels.ahead.x, 0) * any(pilot.percept.cliffs))
+    yield from pilot.settle()
+    for _ in range(MORE_BACK_OFFS):
+        if any(pilot.percept.cliffs):
+            yield from back_up(pilot, BACK_OFF_M / 2)
+            yield from pilot.settle()
     for _ in range(round(1.5 / TICK_S)):
         cliffs = zip(pilot.profile.cliff_bearings_rad, pilot.percept.cliffs, strict=False)
         bearing = next((bearing for bearing, over_air in cliffs if over_air), pilot.percept.bump_rad)
@@ -33,8 +40,8 @@ def back_off(pilot: Pilot) -> Behaviour[None]:
 
 
 def back_up(pilot: Pilot, distance_m: float) -> Behaviour[None]:
-    start = pilot.belief.pose
-    for _ in range(round((distance_m / BACK_OFF_M_S + 0.6) / TICK_S)):
+    start, delay_s = pilot.belief.pose, pilot.belief.calibrator.wheels.delay_s
+    for _ in range(round((distance_m / BACK_OFF_M_S + 0.6 + delay_s) / TICK_S)):
         if start.to(pilot.belief.pose).x < -distance_m:
             return
         yield Wish(-BACK_OFF_M_S)

@@ -28,7 +28,7 @@ def look_past_clutter(pilot: Pilot, region: Callable[[Floor], Array]) -> Behavio
     survey = pilot.survey()
 
     def plan() -> tuple[Array, Point] | None:
-        floor, bare = survey.floor(), survey.floor(with_clutter=False)
+        floor, bare = survey.floor(), survey.floor("clutter")
         behind = bare.roomy & region(bare) & (distance_m(floor.frame, floor.reachable) > BEYOND_M)
         if not behind.any() or (through := route_to_nearest(bare, behind)) is None:
             return None

@@ -47,7 +47,7 @@ def ready_here(pilot: Pilot, activity: str) -> Behaviour[None]:
 def turn(pilot: Pilot, angle_rad: float) -> Behaviour[bool]:
     yield from undock(pilot)
     left_rad, yaw, top_rad_s, still = angle_rad, pilot.belief.pose.yaw, pilot.profile.max_turn_rad_s, 0
-    while abs(left_rad) > THERE_RAD and still < PATIENCE_S / TICK_S:
+    while abs(left_rad) > max(THERE_RAD, pilot.least_turn_rad) and still < PATIENCE_S / TICK_S:
         yield Wish(0.0, math.copysign(min(max(3 * abs(left_rad), MIN_TURN_RAD_S), top_rad_s), left_rad))
         turned_rad, yaw = wrap(pilot.belief.pose.yaw - yaw), pilot.belief.pose.yaw
         # Only coming nearer counts, or a robot that hunts about its heading would never be done.
@@ -97,7 +97,7 @@ class Arcs:
                 return False
             standing = abs(speed_m_s) > MIN_SPEED_M_S and abs(pilot.percept.speed_m_s) < MIN_SPEED_M_S / 3
             self._stalled = (self._stalled + 1) * standing
-            held |= self._stalled > STALLED_TICKS
+            held |= self._stalled > STALLED_TICKS + pilot.belief.calibrator.wheels.delay_s / TICK_S
             if tick < ticks - 1:
                 yield wish
         pilot.arc, pilot.arc_until_s = wish, pilot.percept.time_s + JOIN_S * (seconds > 0)

@@ -24,7 +24,7 @@ STRICT = ConfigDict(extra="forbid", allow_inf_nan=False)
 class Shown(NamedTuple):
     """How a parameter appears on the command line, where its name is not enough."""
 
-    metavar: str | None = None
+    metavar: str | tuple[str, ...] | None = None  # several, for a flag that takes that many values
     flag: str | None = None
     repeated: bool = False  # each value of a list has a flag of its own
 

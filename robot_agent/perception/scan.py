@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numba import f8, njit, types
@@ -11,6 +12,7 @@ from robot_agent.geometry import Array, Point, Pose
 
 BODY_SHARE = 0.85  # of the radius
 CLOSE_BEAMS, CLOSE_ARC_RAD = 3, math.radians(3.2)
+_AT_REST = np.empty((0, 3))
 _BEAMS = types.Array(f8, 1, "C", readonly=True)  # a decoded message is read-only
 
 
@@ -23,9 +25,18 @@ class Cloud:
     all_round: bool  # false if turning on the spot shows the LiDAR something new
 
 
-def to_cloud(scan: Scan, mount: Pose) -> Cloud:
+class Correction(NamedTuple):
+    """What the agent has learned to be wrong with its scans."""
+
+    yaw_rad: float = 0.0  # of the LiDAR, beyond what the profile says
+    poses: tuple[Pose, ...] = ()  # the robot's, evenly from the first beam to the last, as seen from its present one
+
+
+def to_cloud(scan: Scan, mount: Pose, correction: Correction | None = None) -> Cloud:
     angles, ranges = (np.ascontiguousarray(values, float) for values in (scan.angles_rad, scan.ranges_m))
-    points, span_rad = _returns(angles, ranges, *mount, MIN_RANGE_M, MAX_RANGE_M)
+    yaw_rad, poses = correction or Correction()
+    knots = np.array(poses, float) if poses else _AT_REST
+    points, span_rad = _returns(angles, ranges, *mount.xy, mount.yaw + yaw_rad, knots, MIN_RANGE_M, MAX_RANGE_M)
     return Cloud(points, mount.xy, span_rad > 1.5 * math.pi)
 
 
@@ -69,9 +80,9 @@ def within(points: Array, x: float, y: float, reach_m: float) -> Array:
     return near[:count]
 
 
-@njit([(_BEAMS, _BEAMS, f8, f8, f8, f8, f8)], cache=True, nogil=True)
+@njit([(_BEAMS, _BEAMS, f8, f8, f8, f8[:, ::1], f8, f8)], cache=True, nogil=True)
 def _returns(
-    angles_rad: Array, ranges_m: Array, x: float, y: float, yaw: float, min_m: float, max_m: float
+    angles_rad: Array, ranges_m: Array, x: float, y: float, yaw: float, poses: Array, min_m: float, max_m: float
 ) -> tuple[Array, float]:
     points, count, first, last = np.empty((len(ranges_m), 2)), 0, np.inf, -np.inf
     for k in range(min(len(angles_rad), len(ranges_m))):
@@ -79,6 +90,13 @@ def _returns(
         if math.isfinite(angle):
             first, last = min(first, angle), max(last, angle)
             if min_m < range_m < max_m:
-                points[count] = x + range_m * math.cos(angle + yaw), y + range_m * math.sin(angle + yaw)
+                u, v = x + range_m * math.cos(angle + yaw), y + range_m * math.sin(angle + yaw)
+                if len(poses) > 1:
+                    along = (len(poses) - 1) * k / len(ranges_m)
+                    a, b, share = poses[int(along)], poses[int(along) + 1], along % 1
+                    turn = a[2] + share * (b[2] - a[2])
+                    c, s = math.cos(turn), math.sin(turn)
+                    u, v = a[0] + share * (b[0] - a[0]) + c * u - s * v, a[1] + share * (b[1] - a[1]) + s * u + c * v
+                points[count] = u, v
                 count += 1
     return points[:count], last - first

@@ -99,7 +99,7 @@ class _Recorder:
             )
         self._write(TICK_TOPIC, "std_msgs/msg/String", now_s, {"data": json.dumps(exact)})
         links = [
-            messages.transform(now_s, "map", "odom", robot.agent.belief.pose.then(percept.odometry.to(Pose()))),
+            messages.transform(now_s, "map", "odom", robot.agent.belief.slam.pose.then(percept.odometry.to(Pose()))),
             messages.transform(now_s, "odom", "base_link", percept.odometry),
             messages.transform(now_s, "base_link", "laser", robot.profile.lidar_mount),
         ]

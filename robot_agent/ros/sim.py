@@ -25,9 +25,8 @@ START_S = 1.0  # a time of zero means "no time yet" to ROS
 def main(closing: threading.Event) -> None:
     node = Node("sim")
     out = node.option("out", None) and writable_folder(Path(node.option("out", None)))
-    options = BodyOptions(
-        node.option("world", None), node.option("seed", 0), node.option("camera", True), keep_truth=bool(out)
-    )
+    world, seed, camera = node.option("world", None), node.option("seed", 0), node.option("camera", True)
+    options = BodyOptions(world, seed, camera, keep_truth=bool(out), realism=node.option("realism", "ideal"))
     body = SimBody(load_world(options.world, node.profile.radius_m), options, node.profile, STEP_S)
     percept = body.sense()
     base, sensors = BaseTopics(node, lambda: percept.time_s), SensorTopics(node, Mount())

@@ -50,7 +50,8 @@ class Floors:
                 found.floor_map.dock, found.floor_map.has_dock = found.here, True
             return found
         if not among:
-            blank = replace(FloorMap.from_briefing(briefing, time.time()), has_dock=percept.docked)
+            has_dock = percept.docked or (briefing.dock is not None and self._body.profile.has("dock"))
+            blank = replace(FloorMap.from_briefing(briefing, time.time()), has_dock=has_dock)
             return Placement(blank, blank.dock)
         # Until it has looked round, it keeps to the rules of the floor used last, as if from that one's dock.
         likeliest = saved.load(self._database, among[0])
@@ -61,7 +62,7 @@ class Floors:
     def after_look(self, belief: Belief, map_id: int | None, start: Pose) -> Placement:
         """In place of the provisional map, which began at `start` in that floor. With no `map_id`, a new floor."""
         seen = belief.floor_map
-        here = start.then(seen.dock.to(belief.pose))
+        here = start.then(seen.dock.to(belief.slam.pose))
         if map_id is None:
             blank = FloorMap.from_briefing(self._body.briefing, time.time(), origin=here)
             return Placement(replace(blank, has_dock=seen.has_dock), here)
@@ -103,6 +104,6 @@ class Floors:
         best, to_beat = None, 0.0
         for floor_map in (saved.load(self._database, number) for number in among if to_beat < 1):
             slam = Slam(dock or floor_map.dock, Background(lockstep=True), floor_map.graph)
-            if (fit := slam.recognise(cloud) or (0.0 if dock else slam.find(cloud))) > to_beat:
+            if (fit := slam.recognise(cloud) or (0.0 if dock and percept.docked else slam.find(cloud))) > to_beat:
                 best, to_beat = Placement(floor_map, slam.pose), fit + LEAD
         return best

@@ -33,7 +33,7 @@ from robot_agent.rules.limits import new_skills_wait
 from robot_agent.runtime.job import Job
 from robot_agent.runtime.journal import Entry, Journal
 from robot_agent.runtime.locating import locate
-from robot_agent.runtime.report import floor_report, robot_report
+from robot_agent.runtime.report import floor_report, outcome, robot_report
 from robot_agent.runtime.robot import Robot, Tick
 from robot_agent.runtime.task import work
 from robot_agent.runtime.twin import Twin
@@ -107,6 +107,7 @@ def carry_out(order: Order, robot: Robot, library: Library, meanwhile: Meanwhile
         _add(report, meanwhile(partial(_mend, crash, order, library, floor_map, belief.situation())))
     if order.program:
         report.update(meanwhile(floor_report(robot, report, order.out)))
+        report.update(outcome(report, report.get("unreached", [])))
     return report
 
 

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from dataclasses import asdict
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -18,14 +19,13 @@ from robot_agent.belief.trail import erase
 from robot_agent.files import make_folder
 from robot_agent.geometry import Array
 from robot_agent.gridmap import write_map
-from robot_agent.motion.floor import Floor, Survey, distance_m
+from robot_agent.motion.floor import Survey
 from robot_agent.motion.strokes import without_slivers
 from robot_agent.perception import images
-from robot_agent.reports import FloorReport, RobotReport, RunReport
+from robot_agent.reports import FloorReport, RobotReport, RunReport, Unreached
 from robot_agent.runtime.picture import Layers, draw
 from robot_agent.runtime.robot import Robot
-
-OUT_OF_REACH_M = 0.25  # from the floor that the nozzle can sweep; the strip along walls is nearer
+from robot_agent.runtime.unreached import in_words, shut_off, unreached
 
 
 def robot_report(robot: Robot, started_s: float) -> RobotReport:
@@ -38,6 +38,7 @@ def robot_report(robot: Robot, started_s: float) -> RobotReport:
         "interventions": list(robot.intervention_log),
         "notices": list(robot.notices),
         "lacks": list(robot.profile.lacks),
+        "calibration": asdict(robot.calibrator.calibration),
     }
 
 
@@ -53,6 +54,13 @@ def floor_report(robot: Robot, report: RunReport, out: Path | None) -> Callable[
     return lambda: {**seen, **_swept(*copies, report, out)}
 
 
+def outcome(report: RunReport, missed: list[Unreached]) -> RunReport:
+    """The status and the message, in view of the floor that was not reached."""
+    if not (words := in_words(missed)) or report["status"] not in ("done", "partial"):
+        return {"status": report["status"]}
+    return {"status": "partial", "message": f"{report.get('message', '')} {words}".strip()}
+
+
 def _swept(
     survey: Survey,
     floor_map: FloorMap,
@@ -66,13 +74,16 @@ def _swept(
     erase(untouched, floor.frame, floor.trail[floor.trail[:, 2] > 0, :2], floor.profile.swath_m / 2)
     cleaned = ~untouched & floor.grid.free
     left = without_slivers(floor.sweepable & untouched)
-    shut_off = _shut_off(floor) & untouched
+    beyond = shut_off(floor) & untouched
     targets = {event["target"] for event in report["events"] if event["do"] == "clean"}
     asked = np.isin(floor.labels, [room.number for room in floor_map.rooms.all if room.name in targets])
+    free = {room.name for room in floor_map.rooms.all if room.key not in floor_map.kept_out | floor_map.barred}
+    everywhere = bool(targets) and targets >= free
+    missed = unreached(survey, floor, floor_map, beyond & (asked | everywhere))
     rooms = []
     for room in floor_map.rooms.all:
         inside = floor.labels == room.number
-        row = {"cleaned_m2": cleaned, "missed_m2": left & asked, "out_of_reach_m2": shut_off & asked}
+        row = {"cleaned_m2": cleaned, "missed_m2": left & asked, "out_of_reach_m2": beyond & asked}
         areas = {key: round(float((mask & inside).sum()) * cell_m2, 1) for key, mask in row.items()}
         rooms.append({"name": room.name, "area_m2": room.area_m2, **areas})
     cleaned_m2 = round(float(cleaned.sum()) * cell_m2, 1)
@@ -83,9 +94,16 @@ def _swept(
         write_map(floor.grid, out)
         minutes = report["sim_seconds"] / 60
         area = f"{cleaned_m2} square metres " if cleaned_m2 else ""
-        title = f"{report['goal'][:60]}: {report['status']}, {area}in {max(minutes, 1):.0f} min"
-        draw(floor, floor_map, Layers(cleaned, left & asked, shut_off & asked), title, out / "run.png", obstacles)
-    return {"cleaned_m2": cleaned_m2, "rooms": rooms, "obstacles": [row for row, _ in obstacles]}
+        title = f"{report['goal'][:60]}: {outcome(report, missed)['status']}, {area}in {max(minutes, 1):.0f} min"
+        draw(
+            floor,
+            floor_map,
+            Layers(cleaned, left & asked, beyond & (asked | everywhere)),
+            title,
+            out / "run.png",
+            obstacles,
+        )
+    return {"cleaned_m2": cleaned_m2, "rooms": rooms, "obstacles": [row for row, _ in obstacles], "unreached": missed}
 
 
 def _obstacles(belief: Belief) -> list[tuple[dict[str, Any], Array]]:
@@ -117,12 +135,3 @@ def _obstacles(belief: Belief) -> list[tuple[dict[str, Any], Array]]:
 
 def _apart_m(point: Array, sighting: Sighting) -> float:
     return math.dist(point, sighting.point)
-
-
-def _shut_off(floor: Floor) -> Array:
-    """Seen floor that the robot can't get to: behind a narrow gap, a low obstacle or a cliff."""
-    beyond = floor.grid.free & ~floor.sweepable & ~floor.forbidden
-    core = (beyond & (distance_m(floor.frame, floor.sweepable) > OUT_OF_REACH_M)).astype(np.uint8)
-    square = np.ones((3, 3), np.uint8)
-    core = cv2.morphologyEx(core, cv2.MORPH_OPEN, square, iterations=2)
-    return beyond & (cv2.dilate(core, square, iterations=round(OUT_OF_REACH_M / floor.frame.cell_m)) > 0)

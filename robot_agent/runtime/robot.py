@@ -6,13 +6,16 @@ import time
 from collections import Counter, deque
 from collections.abc import Callable
 from concurrent.futures import Future
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any, Protocol
 
 from robot_agent.agent import Agent
 from robot_agent.background import Background
 from robot_agent.belief import saved
+from robot_agent.belief.calibration.calibrator import Calibration, Calibrator
+from robot_agent.belief.calibration.wiring import Wiring
 from robot_agent.belief.camera import CameraTracker
 from robot_agent.belief.home import Belief
 from robot_agent.belief.slam.tracker import Slam
@@ -33,9 +36,10 @@ from robot_agent.safety.records import Snapshot, Verdict, Wish
 from robot_agent.safety.zones import KeepOut
 from robot_agent.store import schedules, shown
 from robot_agent.store.database import Database
-from robot_agent.store.robot import save_profile
+from robot_agent.store.robot import load_calibration, save_calibration, save_profile
 
 FIRST_SCAN_S = 10.0
+STANDSTILL_S = 2.0
 TICKS_TIMED = 100_000
 INTERVENTIONS_LOGGED = 5000
 CHECKPOINT_EVERY_S = 30.0  # of the robot's time
@@ -80,6 +84,7 @@ class Robot:
         self.background = background or Background(body.lockstep)
         self.percept = _first_percept(body)
         self.sound_s = self.percept.time_s  # when all sensors last worked
+        self._resting_s = self._moved_s = self.percept.time_s  # when the wheels were last told to stop, and last turned
         self.tick_ms: deque[float] = deque(maxlen=TICKS_TIMED)
         self.interventions: Counter[str] = Counter()
         self.intervention_log: deque[dict[str, Any]] = deque(maxlen=INTERVENTIONS_LOGGED)
@@ -99,6 +104,7 @@ class Robot:
         self._detector, self._own_vision = detector, own_vision
         self._started_s, self._released_s = self.percept.time_s, self.stop.released_s
         self._checkpoint_s = math.inf
+        self.calibrator = Calibrator(body.profile, Calibration(**load_calibration(database, body.profile)))
         self.settle(self.floors.at_start(self.percept), time.time() if epoch_s is None else epoch_s)
         self.guard: Guard = guard or SafetyFilter(self.profile, keep_out)
         save_profile(database, body.profile)
@@ -111,6 +117,7 @@ class Robot:
             profile = replace(profile, lacks=(*profile.lacks, "dock"))
         slam = Slam(placement.here, background, floor_map.graph)
         belief = Belief(floor_map, slam, profile, background, self.agent.belief.now_s if now_s is None else now_s)
+        belief.calibrator = self.calibrator
         if math.isfinite(self.percept.battery_percent):  # a goal may be rehearsed before the first tick
             belief.battery.percent = self.percept.battery_percent
         self.agent: Agent = Agent(belief, self.percept, profile, self.keep_out if masked else KeepOut(), background)
@@ -135,6 +142,19 @@ class Robot:
     @property
     def fault(self) -> str | None:
         return self.agent.fault(self.percept)
+
+    @property
+    def standstill(self) -> str | None:
+        """Why the robot isn't moving, unless that is because its job has it wait."""
+        if fault := self.fault:
+            return fault
+        if self.agent.paused:
+            return "it is paused"
+        if self.percept.time_s < self._moved_s + STANDSTILL_S:
+            return None
+        if self.percept.time_s > self._resting_s + STANDSTILL_S:
+            return "the wheels don't turn"
+        return self.verdict.reason and f"the safety filter holds it back ({self.verdict.reason})"
 
     @property
     def stopped(self) -> bool:
@@ -193,6 +213,12 @@ class Robot:
         for listener in self.listeners:
             listener(tick)
         self.percept = self.body.sense()
+        if self.agent.pilot.has_dock and not self.profile.has("dock"):  # it has found one
+            self.profile = replace(self.profile, lacks=tuple(part for part in self.profile.lacks if part != "dock"))
+        if not (verdict.command.speed_m_s or verdict.command.turn_rad_s):
+            self._resting_s = self.percept.time_s
+        if self.percept.odometry != tick.percept.odometry:
+            self._moved_s = self.percept.time_s
         if not self.fault:
             self.sound_s = self.percept.time_s
         if self.percept.time_s >= self._checkpoint_s:
@@ -208,12 +234,17 @@ class Robot:
         self.take_changes()
         self._released_s, self._checkpoint_s = self.stop.released_s, self._started_s + CHECKPOINT_EVERY_S
         self.agent.trapped, self.agent.by_hand = None, False
+        if self.calibrator.wiring.fault:
+            self.calibrator.wiring = Wiring()
         self.agent.apply_rules()
         self._take_shown_things()
         self.agent.pilot.start_job()
 
     def end_job(self) -> None:
         self._checkpoint_s = math.inf
+        if not self.calibrator.wiring.fault:
+            learned = asdict(self.calibrator.calibration)
+            self.threads.write(partial(save_calibration, self.database, self.body.profile, learned))
 
     def close(self) -> None:
         self.threads.close()

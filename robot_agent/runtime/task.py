@@ -44,9 +44,9 @@ def work(robot: Robot, task: Task, owner: Owner) -> None:
             task.end("failed", f"Gave up after {SENSOR_PATIENCE_S:g} s: {robot.fault}.", outside=True)
         elif robot.percept.battery_percent <= 0 and not robot.percept.docked:
             task.end("failed", "The battery is empty. Please carry the robot to its dock.", outside=True)
-        elif robot.agent.trapped:
+        elif trouble := robot.agent.needs_help:
             task.needs_help = True
-            task.end("failed", robot.agent.trapped, outside=True)
+            task.end("failed", trouble, outside=True)
         elif now_s > started_s + 3600 * MAX_JOB_H:
             task.end("failed", f"The skill was still running after {MAX_JOB_H} hours.")
         else:
@@ -54,5 +54,5 @@ def work(robot: Robot, task: Task, owner: Owner) -> None:
         if time.monotonic() > shown + PROGRESS_EVERY_S:
             shown, minutes = time.monotonic(), (now_s - started_s) / 60
             facts = f"{minutes:.1f} min, {belief.driven_m:.0f} m driven, battery {belief.battery.percent:.0f}%"
-            fault = robot.fault
+            fault = robot.standstill
             owner.progress(f"{f'waiting, as {fault}' if fault else robot.agent.pilot.activity}: {facts}")

@@ -37,11 +37,11 @@ class View:
     def of(robot: Robot, tick: Tick | None = None, before: "View | None" = None) -> "View":
         belief, percept = robot.agent.belief, tick.percept if tick else robot.percept
         floor_map, image = belief.floor_map, percept.sight or percept.frame
-        barred = bool(floor_map.barred) and f"room {floor_map.rooms.number_at(belief.pose.xy)}" in floor_map.barred
+        barred = bool(floor_map.barred) and f"room {floor_map.rooms.number_at(belief.slam.pose.xy)}" in floor_map.barred
         return View(
-            percept, belief.pose, robot.profile, robot.fault, None if floor_map.provisional else floor_map.map_id,
+            percept, belief.slam.pose, robot.profile, robot.fault, None if floor_map.provisional else floor_map.map_id,
             floor_map.provisional, floor_map.rooms, barred, bool(tick and tick.wish.homing and not tick.wish.leaving),
-            (before.frame if before else None) if image is None else (image, belief.pose),
+            (before.frame if before else None) if image is None else (image, belief.slam.pose),
             (before.frames if before else 0) + (image is not None),
         )  # fmt: skip
 

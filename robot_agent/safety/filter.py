@@ -4,6 +4,7 @@ import math
 from collections import deque
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -47,6 +48,10 @@ def sensor_fault(percept: Percept) -> str | None:
     return percept.fault
 
 
+def _sum_of(numbers: tuple[Any, ...]) -> float:
+    return sum(_sum_of(each) if isinstance(each, tuple) else each for each in numbers)
+
+
 class SafetyFilter:
     """Takes a wish to the best command that breaks no constraint."""
 
@@ -60,8 +65,14 @@ class SafetyFilter:
         self.emergency_stop = False  # for a process that reads the latch itself, and not through the agent
         self._drove_to_cliff = False
         self._over_cliff = False
+        self._sent_m_s = 0.0
 
     def check(self, wish: Wish, percept: Percept, snapshot: Snapshot) -> Verdict:
+        verdict = self._choose(wish, percept, snapshot)
+        self._sent_m_s = verdict.command.speed_m_s
+        return verdict
+
+    def _choose(self, wish: Wish, percept: Percept, snapshot: Snapshot) -> Verdict:
         expires_s = percept.time_s + COMMAND_LIFE_S
         if reason := self._must_stop(wish, percept, snapshot):
             return Verdict(Command(expires_s=expires_s), reason)
@@ -74,19 +85,33 @@ class SafetyFilter:
         if not (wish.speed_m_s or wish.turn_rad_s):
             return Verdict(Command(0.0, 0.0, power, expires_s, actuators), held)
 
-        pose, radius_m = snapshot.pose.then(snapshot.odometry.to(percept.odometry)), self._profile.radius_m
+        # The command will start from where those before it have taken the robot by then.
+        wheels, radius_m = snapshot.wheels, self._profile.radius_m
+        pose = snapshot.pose.then(snapshot.odometry.to(percept.odometry)).then(wheels.ahead)
         cliffs, bumps, clutter, avoided = (self._within_reach(pose, points) for points in snapshot.around[:4])
         living = self._within_reach(pose, snapshot.around.living, LIVING_NEAR_M)
-        limited, slowed = self._limit_speed(wish, snapshot, len(cliffs) > 0, len(living) > 0)
+        top_m_s, limit = self._speed_limit(wish, snapshot, len(cliffs) > 0, len(living) > 0)
+        limited = self._slowed(wish, top_m_s)
         speeds, turns = self._candidates(limited)
-        lengths_m = stopping_m(speeds, percept.speed_m_s, self._profile.braking_m_s2, REACTION_S)
-        seen = to_cloud(percept.scan, self._profile.lidar_mount).points
-        obstacles = np.concatenate([without_strays(within(seen, 0.0, 0.0, self._reach_m), radius_m), bumps])
+        if wheels.dead_band_m_s:
+            speeds, turns = wheels.lifted(speeds, turns, self._profile)
+            limited = replace(limited, speed_m_s=float(speeds[0]), turn_rad_s=float(turns[0]))
+        slowed = limit if abs(wish.speed_m_s) > top_m_s or abs(wish.turn_rad_s) > self._profile.max_turn_rad_s else None
+        present_m_s = max(percept.speed_m_s, self._sent_m_s * (wheels.delay_s > 0), key=abs)
+        lengths_m = stopping_m(speeds, present_m_s, self._profile.braking_m_s2, REACTION_S)
+        seen = to_cloud(percept.scan, self._profile.lidar_mount, snapshot.correction).points
+        seen = without_strays(within(seen, *wheels.ahead.xy, self._reach_m), radius_m)
+        obstacles = np.concatenate([wheels.ahead.inward(seen) if wheels.delay_s else seen, bumps])
         masked = self._keep_out.near(pose.xy, self._reach_m) if snapshot.mask_applies else NOWHERE
         zone = np.concatenate([self._within_reach(pose, masked), avoided])
 
-        ruled_out = list(self._reflexes(percept, speeds, turns, lengths_m))
-        may_touch = (np.abs(speeds) <= CREEP_M_S) & ("bumper" not in self._profile.lacks)
+        ruled_out = list(self._reflexes(percept, wheels.ahead, speeds, turns, lengths_m))
+        if wheels.dead_band_m_s:
+            too_fast = (np.abs(speeds) > top_m_s + 1e-9) | (np.abs(turns) > self._profile.max_turn_rad_s + 1e-9)
+            ruled_out.append(("the wheels can't go as slowly as the limit", too_fast))
+        may_touch = (np.abs(speeds) <= max(CREEP_M_S, wheels.slowest_m_s + 1e-9)) & (
+            "bumper" not in self._profile.lacks
+        )
         for name, points, gap_m in (
             ("too close to measure", too_close(percept.scan, self._profile.lidar_mount, radius_m), 0.0),
             ("keep-out zone", zone, zones.MARGIN_M),
@@ -116,6 +141,8 @@ class SafetyFilter:
             return "the agent is silent"
         if not all(map(math.isfinite, (wish.speed_m_s, wish.turn_rad_s, *snapshot.pose, *snapshot.odometry))):
             return "the agent's wish or pose is not a number"
+        if not math.isfinite(_sum_of((snapshot.wheels, snapshot.correction))):
+            return "the agent's calibration is not numbers"
         if not all(np.isfinite(points).all() for points in snapshot.around if len(points)):
             return "the agent's map is not numbers"
         if snapshot.lost:
@@ -162,25 +189,26 @@ class SafetyFilter:
             self._drove_to_cliff = abs(percept.speed_m_s) > 0.02
         self._over_cliff = any(percept.cliffs)
 
-    def _limit_speed(
-        self, wish: Wish, snapshot: Snapshot, near_cliff: bool, near_living: bool
-    ) -> tuple[Wish, str | None]:
-        """Slow the wish along its own curve, and say why."""
+    def _speed_limit(self, wish: Wish, snapshot: Snapshot, near_cliff: bool, near_living: bool) -> tuple[float, str]:
         limits = [
             (self._profile.max_speed_m_s, "speed limit", True),
             (snapshot.speed_m_s if snapshot.speed_m_s > 0 else 1e-9, "speed limit", True),
+            (snapshot.wheels.fastest_m_s(self._profile), "slow for the robot's delay", True),
             (REVERSE_M_S, "speed limit", wish.speed_m_s < 0),
             (CAREFUL_M_S, "slow near a cliff", near_cliff),
             (CAREFUL_M_S, "slow near a person or pet", near_living),
             (CAREFUL_M_S, str(snapshot.degraded), bool(snapshot.degraded)),
         ]
-        top_m_s, reason, _ = min(limit for limit in limits if limit[2])
+        return min(limit for limit in limits if limit[2])[:2]
+
+    def _slowed(self, wish: Wish, top_m_s: float) -> Wish:
+        """Along its own curve."""
         share = min(
             top_m_s / max(abs(wish.speed_m_s), 1e-9), self._profile.max_turn_rad_s / max(abs(wish.turn_rad_s), 1e-9)
         )
         if share >= 1:
-            return wish, None
-        return replace(wish, speed_m_s=wish.speed_m_s * share, turn_rad_s=wish.turn_rad_s * share), reason
+            return wish
+        return replace(wish, speed_m_s=wish.speed_m_s * share, turn_rad_s=wish.turn_rad_s * share)
 
     def _candidates(self, wish: Wish) -> tuple[Array, Array]:
         """The wish first, then slower and steered variants, a turn on the spot, and last a stop."""
@@ -188,7 +216,9 @@ class SafetyFilter:
         turns[-2] = wish.turn_rad_s
         return _SLOWER * wish.speed_m_s, np.minimum(np.maximum(turns, -top_rad_s), top_rad_s)
 
-    def _reflexes(self, percept: Percept, speeds: Array, turns: Array, lengths_m: Array) -> Iterator[tuple[str, Array]]:
+    def _reflexes(
+        self, percept: Percept, ahead: Pose, speeds: Array, turns: Array, lengths_m: Array
+    ) -> Iterator[tuple[str, Array]]:
         if any(percept.cliffs):
             sides = {b > 0 for b, air in zip(self._profile.cliff_bearings_rad, percept.cliffs, strict=False) if air}
             # Having driven up to an edge, the robot may overhang it, and a turn could drop a wheel.
@@ -199,7 +229,7 @@ class SafetyFilter:
             yield "bumper", speeds > 0
         if speeds[0] < 0:
             # Nothing looks for cliffs behind, so reverse only over floor just driven on.
-            ground = percept.odometry.inward(np.array(self._firm_ground))
+            ground = percept.odometry.then(ahead).inward(np.array(self._firm_ground))
             halves = lengths_m * np.divide(turns, speeds, out=np.zeros_like(turns), where=speeds != 0) / 2
             ends = lengths_m[:, None] * np.column_stack([np.cos(halves), np.sin(halves)])
             off_m = np.linalg.norm(ends[:, None] - ground, axis=2).min(axis=1)

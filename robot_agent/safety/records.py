@@ -2,14 +2,16 @@
 
 import json
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from pydantic import TypeAdapter
 
 from robot_agent.body import Command, Power
 from robot_agent.geometry import Array, Pose
+from robot_agent.perception.scan import Correction
 from robot_agent.safety.limits import Weights
+from robot_agent.safety.wheels import Wheels
 
 
 @dataclass(frozen=True)
@@ -26,6 +28,7 @@ class Wish:
 
 NOWHERE = np.empty((0, 2))
 _WISH = TypeAdapter(Wish)
+_LEARNED: dict[str, TypeAdapter[Any]] = {"wheels": TypeAdapter(Wheels), "correction": TypeAdapter(Correction)}
 
 
 class Surroundings(NamedTuple):
@@ -55,6 +58,8 @@ class Snapshot:
     speed_m_s: float = 1.0  # the owner's limit, or a skill's if that is lower
     quiet: bool = False
     weights: Weights = field(default_factory=Weights)
+    wheels: Wheels = field(default_factory=Wheels)
+    correction: Correction = field(default_factory=Correction)
 
 
 @dataclass(frozen=True)
@@ -78,7 +83,10 @@ def from_json(text: str) -> tuple[Wish, Snapshot]:
         numbers = {name: float(fields[name]) for name in ("time_s", "reserve_percent", "speed_m_s")}
         poses = {name: Pose(*map(float, fields[name])) for name in ("pose", "odometry")}
         around = Surroundings(*(np.array(points, float).reshape(-1, 2) for points in fields["around"]))
-        snapshot = Snapshot(**fields | numbers | poses | {"around": around, "weights": Weights(**fields["weights"])})
+        learned = {name: kind.validate_python(fields.get(name, ())) for name, kind in _LEARNED.items()}
+        snapshot = Snapshot(
+            **fields | numbers | poses | learned | {"around": around, "weights": Weights(**fields["weights"])}
+        )
         return _WISH.validate_python(wish), snapshot
     except (TypeError, LookupError, RecursionError, OverflowError) as error:
         raise ValueError(error) from None

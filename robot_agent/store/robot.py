@@ -1,5 +1,7 @@
 """The robot that used the state folder last, so that a rehearsal is about that one."""
 
+import json
+
 from pydantic import TypeAdapter
 
 from robot_agent.body import CameraMount, RobotProfile
@@ -24,3 +26,17 @@ def simulated_robot(database: Database) -> str:
 
 def note_simulated_robot(database: Database, robot: str) -> None:
     database.set_setting("simulated_robot", robot)
+
+
+def load_calibration(database: Database, profile: RobotProfile) -> dict[str, float]:
+    """Empty, unless it was learned on a robot of this build."""
+    stored = json.loads(database.setting("calibration") or "{}")
+    return stored["values"] if stored.get("format") == 1 and stored["robot"] == _build(profile) else {}
+
+
+def save_calibration(database: Database, profile: RobotProfile, values: dict[str, float]) -> None:
+    database.set_setting("calibration", json.dumps({"format": 1, "robot": _build(profile), "values": values}))
+
+
+def _build(profile: RobotProfile) -> list[float]:
+    return [profile.radius_m, profile.height_m, *profile.lidar_mount]

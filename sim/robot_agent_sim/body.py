@@ -3,6 +3,7 @@
 import math
 import time
 from array import array
+from collections import deque
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
@@ -11,24 +12,24 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
-from robot_agent.body import TICK_S, BodyOptions, CameraMount, Command, Percept, Power, RobotProfile
+from robot_agent.body import TICK_S, BodyOptions, CameraMount, Command, Percept, Power, RobotProfile, Scan
 from robot_agent.geometry import Array, Pose, wrap
 from robot_agent.parts import Parts
 from robot_agent.plugins import plugin_names
 from robot_agent_sim.chassis import Chassis
 from robot_agent_sim.dirt import FloorDirt
+from robot_agent_sim.drivetrain import Drivetrain
 from robot_agent_sim.film import Film
-from robot_agent_sim.lidar import Lidar
+from robot_agent_sim.flaws import Flaws, draw_flaws
+from robot_agent_sim.lidar import Lidar, skewed
 from robot_agent_sim.occupants import Occupants
-from robot_agent_sim.physics import STEP_S, Physics, floor_slabs
+from robot_agent_sim.physics import Physics, floor_slabs
 from robot_agent_sim.scenery import CAMERA, Scenery
+from robot_agent_sim.staging import staged
 from robot_agent_sim.urdf import OwnRobot, load_robot
-from robot_agent_sim.world import World
+from robot_agent_sim.world import World, beacon_buoys
 from robot_agent_sim.worldfile import load_world
 
-WHEEL_ACCELERATION_M_S2 = 1.8
-ENCODER_TICK_M = 0.000445
-SLIP_SHARE = {False: 0.02, True: 0.05}  # by whether the floor is carpet
 CLIFF_SENSOR_INSET_M = 0.015
 FRAME_EVERY_M, FRAME_EVERY_RAD = 0.15, 0.7
 REST_S = 0.35  # a frame comes this long after the robot halts
@@ -52,7 +53,10 @@ class SimBody:
         profile: RobotProfile,
         tick_s: float = TICK_S,
         own: OwnRobot | None = None,
+        flaws: Flaws | None = None,
     ) -> None:
+        self._flaws = flaws = flaws or draw_flaws(options.realism, options.seed)
+        world = staged(world, options, flaws, profile.radius_m)
         self.profile = profile
         self.briefing = world.briefing
         self._options, self._dock, self._tick_s = options, world.dock, tick_s
@@ -60,6 +64,8 @@ class SimBody:
         self._film = Film(options.video) if options.video else None
         chassis = own.chassis if own else Chassis.vacuum(profile.radius_m)
         self._physics = Physics(world, options.gui, chassis)
+        if options.start:
+            self._physics.carry_robot(options.start)
         self._parts = Parts(own.parts if own else {}, self._physics.id, self._physics.robot)
         self._settled_s = 0.0  # until then, something other than the wheels may be moving
         self._ticks = 0
@@ -67,7 +73,8 @@ class SimBody:
         self._pose, self._fell = self._physics.pose()
         self._lumps, self._touched, self._rammed = [k for k in world.lumps if k.kind != "spill"], set[int](), 0
         self._in_contact = False
-        self._traps = world.traps
+        self._traps, self._black_carpets = world.traps, world.black_carpets
+        self._has_beacon = bool(world.dock_plate and (flaws != Flaws() or options.start or options.dock_at))
         self._scenery = None
         if profile.camera or options.gui or options.video:
             # A generator of its own, so that a seed gives the same sensors with the camera and without.
@@ -80,16 +87,13 @@ class SimBody:
         for name, box in world.loose.items():
             self.occupants.add_loose(name, box)
         self.occupants.step(0.0, 0.0, self._pose, profile.radius_m)
-        self._lidar = Lidar(world.solids, self._rng, chassis.lidar_height_m)
+        self._lidar = Lidar(world, self._rng, chassis.lidar_height_m)
         self._dirt = FloorDirt(world, profile.swath_m, self._rng)
         bearings = np.array(profile.cliff_bearings_rad)
         rim_m = profile.radius_m - CLIFF_SENSOR_INSET_M
         self._cliff_sensors = rim_m * np.column_stack([np.cos(bearings), np.sin(bearings)])
-        shared_error = self._rng.choice([-1, 1]) * self._rng.uniform(0.015, 0.03)
-        self._wheel_scale = 1 + shared_error + self._rng.uniform(-0.005, 0.005, 2)
-        self._wheel_speeds = (0.0, 0.0)
-        self._wheels_m, self._encoders_m = self._physics.wheels_m(), np.zeros(2)
-        self._odometry, self._speed_m_s = Pose(), 0.0
+        self._wheels = Drivetrain(self._physics, flaws, world.thresholds, self._rng, options.seed)
+        self._on_the_way: deque[Percept] = deque(maxlen=round(flaws.reading_delay_s / tick_s) + 1)
         self._battery_percent = options.battery_percent
         self._dirt_reading, self._on_carpet = 0.0, False
         self._bump_rad: float | None = None
@@ -126,22 +130,35 @@ class SimBody:
         }
 
     def sense(self) -> Percept:
+        """Nothing in a late reading tells that it is late."""
+        readings, now_s = self._on_the_way, self._time_s
+        if readings and readings[-1].time_s == now_s:
+            readings.pop()
+        readings.append(self._read())
+        if (late := readings[0]).time_s == now_s:
+            return late
+        assert late.scan
+        return replace(late, time_s=now_s, odometry_time_s=now_s, scan=replace(late.scan, time_s=now_s))
+
+    def _read(self) -> Percept:
         frame = None
         if self._scenery and self.profile.camera and self._frame_is_due(self.profile.camera):
             self._frame_pose, self._frame_s, self.occupants.changed = self._pose, self._time_s, False
             frame = self._frame = self._scenery.photograph(self._pose, self.profile.camera)
             self._saw_walker = self._faces_walker(self.profile.camera)
+        left, right = beacon_buoys(self.from_dock) if self._has_beacon else (False, False)
         return Percept(
             time_s=self._time_s,
-            odometry=self._odometry,
+            odometry=self._wheels.odometry,
             odometry_time_s=self._time_s,
-            speed_m_s=self._speed_m_s,
-            scan=self._lidar.scan(self._pose.then(self.profile.lidar_mount), self._time_s, self.occupants.outlines()),
+            speed_m_s=self._wheels.speed_m_s,
+            scan=self._scan(),
             battery_percent=round(self._battery_percent, 1),
             docked=self._docked,
             charging=self._docked,
+            dock_beam=left - right if left or right else None,
             bump_rad=self._bump_rad,
-            cliffs=self._physics.over_air(self._pose.outward(self._cliff_sensors)) if len(self._cliff_sensors) else (),
+            cliffs=self._read_cliff_sensors(),
             dirt=min(max(self._dirt_reading * self._rng.normal(1, 0.15), 0.0), 1.0),
             on_carpet=self._on_carpet,
             frame=frame,
@@ -160,15 +177,19 @@ class SimBody:
         self._parts.act(command, self._time_s)
         self._settled_s = self._time_s + SETTLING_S if command.actuators else self._settled_s
         before = self._pose
-        self._drive(Command() if any(trap.contains(np.array(before.xy)) for trap in self._traps) else command)
+        trapped, unsettled = (
+            any(trap.contains(np.array(before.xy)) for trap in self._traps),
+            self._time_s < self._settled_s,
+        )
+        self._wheels.drive(Command() if trapped else command, before, self._time_s, self._tick_s, unsettled)
         self._ticks += 1
         self._pose, tipped = self._physics.pose()
         self._fell |= tipped
         self._dirt_reading, self._on_carpet = self._dirt.vacuum(self._pose, command.power)
-        self._moved_s = self._time_s if any(self._wheel_speeds) else self._moved_s
+        self._moved_s = self._time_s if self._wheels.turning else self._moved_s
         self.occupants.step(self._time_s, self._tick_s, self._pose, self.profile.radius_m)
         self._judge_harm(before)
-        self._read_encoders()
+        self._wheels.read_encoders(self._on_carpet, self._tick_s)
         self._read_bumper()
         self._use_battery(command)
         if self._film and self._scenery:
@@ -198,6 +219,7 @@ class SimBody:
     def carry_to(self, pose: Pose) -> None:
         self._physics.carry_robot(pose)
         self._pose = pose
+        self._wheels.trace.clear()
 
     def true_path(self) -> Array:
         """Rows of t, x, y, yaw and whether it is cleaning."""
@@ -225,30 +247,28 @@ class SimBody:
         self._rammed += ramming and not self._in_contact
         self._in_contact = ramming
 
-    def _drive(self, command: Command) -> None:
-        spin_m_s = command.turn_rad_s * self._physics.track_m / 2
-        left, right = self._wheel_speeds
-        # A parked robot would creep through the solver's error, and hours of charging would be slow.
-        busy = left or right or spin_m_s or command.speed_m_s or self._time_s < self._settled_s
-        if not busy and self._physics.at_rest():
-            return
-        for _ in range(round(self._tick_s / STEP_S)):
-            more_left, more_right = command.speed_m_s - spin_m_s - left, command.speed_m_s + spin_m_s - right
-            share = min(1.0, WHEEL_ACCELERATION_M_S2 * STEP_S / max(abs(more_left), abs(more_right), 1e-9))
-            left, right = left + share * more_left, right + share * more_right
-            self._physics.step(left, right)
-        self._wheel_speeds = left, right
+    def _scan(self) -> Scan:
+        mount, sweep_s, now_s = (
+            self.profile.lidar_mount.then(Pose(yaw=self._flaws.lidar_yaw_rad)),
+            self._flaws.sweep_s,
+            self._time_s,
+        )
+        sensor = self._pose.then(mount)
+        scan = self._lidar.scan(sensor, now_s, self.occupants.outlines())
+        if not (self._wheels.trace and self._wheels.trace[-1][0] > now_s - abs(sweep_s)):
+            return scan
+        rows = [(time_s, *sensor.to(pose.then(mount))) for time_s, pose in self._wheels.trace]
+        times_s, *columns = np.array([*rows, (now_s, 0, 0, 0)]).T
+        beams_s = now_s + np.linspace(min(-sweep_s, 0), min(sweep_s, 0), len(scan.ranges_m))
+        return skewed(scan, np.column_stack([np.interp(beams_s, times_s, column) for column in columns]))
 
-    def _read_encoders(self) -> None:
-        wheels_m, before_m = self._physics.wheels_m(), self._encoders_m
-        slip = self._rng.normal(1, SLIP_SHARE[self._on_carpet], 2)
-        self._encoders_m = before_m + (wheels_m - self._wheels_m) * self._wheel_scale * slip
-        self._wheels_m = wheels_m
-        counts = self._encoders_m // ENCODER_TICK_M - before_m // ENCODER_TICK_M
-        left_m, right_m = (counts * ENCODER_TICK_M).tolist()
-        forward_m, turn_rad = (left_m + right_m) / 2, (right_m - left_m) / self._physics.track_m
-        step = Pose(forward_m * math.cos(turn_rad / 2), forward_m * math.sin(turn_rad / 2), turn_rad)
-        self._odometry, self._speed_m_s = self._odometry.then(step), forward_m / self._tick_s
+    def _read_cliff_sensors(self) -> tuple[bool, ...]:
+        if not len(points := self._pose.outward(self._cliff_sensors)):
+            return ()
+        over_air = self._physics.over_air(points)
+        for carpet in self._black_carpets:
+            over_air = tuple((carpet.contains(points) | over_air).tolist())
+        return over_air
 
     def _read_bumper(self) -> None:
         touches = [self._pose.to(Pose(*point)) for point in self._physics.touches()]
@@ -263,13 +283,15 @@ class SimBody:
         if self._docked and command.power == "off":
             change = 1 / self.profile.charge_min
         else:
-            load = IDLE_LOAD + DRIVE_LOAD * any(self._wheel_speeds) + VACUUM_LOAD[command.power]
+            load = IDLE_LOAD + DRIVE_LOAD * self._wheels.turning + VACUUM_LOAD[command.power]
             change = -load / self.profile.runtime_min
         self._battery_percent = min(max(self._battery_percent + 100 * change * self._tick_s / 60, 0.0), 100.0)
 
 
-def open_body(options: BodyOptions) -> SimBody:
+def open_body(options: BodyOptions, flaws: Flaws | None = None) -> SimBody:
     own = load_robot(options.robot) if options.robot not in plugin_names("bodies") else None
     profile = own.profile if own else RobotProfile(camera=CAMERA)
     profile = profile if options.camera else replace(profile, camera=None)
-    return SimBody(load_world(options.world, profile.radius_m, profile.has("dock")), options, profile, own=own)
+    return SimBody(
+        load_world(options.world, profile.radius_m, profile.has("dock")), options, profile, own=own, flaws=flaws
+    )

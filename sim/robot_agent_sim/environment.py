@@ -1,5 +1,6 @@
 """The Gymnasium environment RobotAgent/Clean-v0. docs/testing.md describes it."""
 
+from robot_agent.body import Realism
 from typing import Any, ClassVar
 
 import gymnasium
@@ -31,7 +32,8 @@ class CleanEnv(gymnasium.Env[Observation, Array]):
 
     metadata: ClassVar[dict[str, Any]] = {"render_modes": ["rgb_array"], "render_fps": round(1 / TICK_S)}  # type: ignore[misc]
 
-    def __init__(self, world: str = "studio", safety: bool = True, render_mode: str | None = None) -> None:
+    def __init__(self, world: str = "studio", safety: bool = True, render_mode: str | None = None, realism: Realism = "ideal") -> None:
+        self._realism = realism
         self.render_mode, self._name, self._safety, self._profile = render_mode, world, safety, RobotProfile()
         self._floor = load_world(world, self._profile.radius_m).floor
         self.action_space = Box(-1, 1, (2,), np.float32)
@@ -51,7 +53,8 @@ class CleanEnv(gymnasium.Env[Observation, Array]):
         super().reset(seed=seed)
         self.close()
         profile, world = self._profile, load_world(self._name, self._profile.radius_m)
-        body_options = BodyOptions(self._name, int(self.np_random.integers(2**32)), camera=False, keep_truth=False)
+        seed = int(self.np_random.integers(2**32))
+        body_options = BodyOptions(self._name, seed, camera=False, keep_truth=False, realism=self._realism)
         self._body = body = SimBody(world, body_options, profile)
         self._percept, self._verdict, self._unswept = body.sense(), Verdict(Command()), self._floor.free.copy()
         self._harm = body.harm

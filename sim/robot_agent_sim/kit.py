@@ -1,5 +1,7 @@
 """The test kit: build a scene, run a goal or a skill in PyBullet, and assert on the truth. See docs/testing.md."""
 
+from dataclasses import replace
+from robot_agent.body import Realism
 import json
 import math
 from collections.abc import Callable, Sequence
@@ -158,7 +160,7 @@ class Scene:
         self._changes = sorted([*self._changes, (seconds, change)], key=lambda each: each[0])
 
     def run(self, goal: str, **options: Any) -> Run:
-        """As `robot-agent run` does it. The options are `answers`, `camera`, `seed`, `minutes` and `video`."""
+        """As `robot-agent run` does it. Options: `answers`, `camera`, `seed`, `minutes`, `video`, `realism`."""
         return self._run(goal, lambda _: None, **options)
 
     def run_skill(self, source: str | Path, arguments: dict[str, object] | None = None, **options: Any) -> Run:
@@ -187,7 +189,7 @@ class Scene:
 
     def _run(
         self, goal: str, program_of: Callable[[Context], Program | None], *, answers: Sequence[str] = (),
-        camera: bool = False, seed: int = 0, minutes: float = 30, video: Path | None = None,
+        camera: bool = False, seed: int = 0, minutes: float = 30, video: Path | None = None, realism: Realism = "ideal",
     ) -> Run:  # fmt: skip
         said: list[str] = []
         owner, world = Owner(tell=said.append), self.folder / "scene.yaml"
@@ -210,6 +212,7 @@ class Scene:
                 owner.cancelled.set()
 
         options = BodyOptions(str(world), seed, camera, robot=str(self.robot), video=video and Path(video))
+        options = replace(options, realism=realism)
         how = RunOptions(self.folder / "out", options, if_new="learn", answers=tuple(answers), opener=opened)
         try:
             with Context(self.state, Settings(), owner) as context:

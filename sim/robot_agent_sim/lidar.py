@@ -8,7 +8,9 @@ from numba import njit
 
 from robot_agent.body import Scan
 from robot_agent.geometry import Array, Pose
+from robot_agent_sim import surfaces
 from robot_agent_sim.box import Box
+from robot_agent_sim.world import World
 
 BEAMS = 360
 HEIGHT_M = 0.09
@@ -66,9 +68,13 @@ def sides_of(corners: Array) -> Array:
 class Lidar:
     """The simulated LiDAR, with its noise."""
 
-    def __init__(self, solids: list[Box], rng: np.random.Generator, height_m: float = HEIGHT_M) -> None:
-        self._sides = outlines(solids, height_m)
-        self._rng = rng
+    def __init__(self, world: World, rng: np.random.Generator, height_m: float = HEIGHT_M) -> None:
+        self._sides = surfaces.without_glass(outlines(world.solids, height_m), world.glass)
+        self._mirrors = [
+            (mirror, [surfaces.in_front(self._sides, mirror.pose, sign) for sign in (-1, 1)])
+            for mirror in world.mirrors
+        ]
+        self._black, self._rng = world.black, rng
         self._angles_rad = np.arange(BEAMS) * math.tau / BEAMS
 
     def scan(self, pose: Pose, time_s: float, moving: Sequence[Array] = ()) -> Scan:
@@ -76,8 +82,25 @@ class Lidar:
         sides = np.concatenate([self._sides, *map(sides_of, moving)]) if moving else self._sides
         # The motor is not locked to the sampling, so each turn starts at another angle.
         phase_rad = self._rng.uniform(0, math.tau / BEAMS)
-        ranges_m = cast(sides, pose.x, pose.y, pose.yaw + phase_rad, BEAMS)
+        angles_rad, ranges_m = self._angles_rad + phase_rad, cast(sides, pose.x, pose.y, pose.yaw + phase_rad, BEAMS)
+        for mirror, fronts in self._mirrors:
+            if (reflected := surfaces.on_mirror(mirror, pose, angles_rad, ranges_m)).any():
+                x, y, yaw = mirror.pose.to(pose)
+                image = mirror.pose.then(Pose(x, -y, -yaw - phase_rad))
+                ranges_m[reflected] = cast(fronts[y > 0], *image, BEAMS)[-np.flatnonzero(reflected)]
         lost = (ranges_m > RANGE_M) | (self._rng.random(BEAMS) < DROPOUT_SHARE)
+        if black := [box for box in self._black if pose.distance_m(box.pose) < RANGE_M]:
+            lost |= surfaces.absorbed(black, pose, angles_rad, ranges_m)
         ranges_m += self._rng.standard_normal(BEAMS) * (NOISE_M + NOISE_SHARE * np.minimum(ranges_m, RANGE_M))
         ranges_m[lost] = np.inf
-        return Scan(time_s, self._angles_rad + phase_rad, ranges_m)
+        return Scan(time_s, angles_rad, ranges_m)
+
+
+def skewed(scan: Scan, poses: Array) -> Scan:
+    """As measured on the move. `poses` has where the LiDAR was for each beam, as seen from where it is now."""
+    x, y, yaw = poses.T
+    beams = (np.arange(BEAMS) + np.rint(yaw / math.tau * BEAMS).astype(int)) % BEAMS
+    seen = np.isfinite(scan.ranges_m[beams])
+    points = np.where(seen, scan.ranges_m[beams], RANGE_M) * np.exp(1j * scan.angles_rad[beams]) - (x + 1j * y)
+    angles_rad = scan.angles_rad + np.angle(points * np.exp(-1j * (yaw + scan.angles_rad)))
+    return Scan(scan.time_s, angles_rad, np.where(seen, np.abs(points), np.inf))

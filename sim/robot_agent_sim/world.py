@@ -1,6 +1,7 @@
 """What a simulated home is made of. This is ground truth, and only the simulator may read it."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 import cv2
@@ -14,6 +15,7 @@ from robot_agent_sim.box import Box, Colour
 from robot_agent_sim.clutter import Lump
 from robot_agent_sim.movers import Mover
 
+STANDARD_RADIUS_M = 0.17  # a dock's pose is given for a robot of this size
 DOCK_DEPTH_M = 0.02
 DOCK_STANDOFF_M = 0.205  # from the wall to the centre of a docked robot
 
@@ -38,6 +40,19 @@ class World:
     floor_kind: str = "planks"
     floor_colour: Colour = (0.76, 0.62, 0.45)
     light: float = 1.0
+    dock_plate: Box | None = None  # among the solids
+    mirrors: list[Box] = field(default_factory=list)  # along their length
+    glass: list[Box] = field(default_factory=list)  # the LiDAR sees through whatever is inside these
+    black: list[Box] = field(default_factory=list)  # and sees what is inside these only from close by
+    black_carpets: list[Box] = field(default_factory=list)  # cliff sensors take these for air
+    thresholds: list[Box] = field(default_factory=list)  # wheels slip on these
+
+    def fits(self, pose: Pose, radius_m: float) -> bool:
+        frame = self.floor.frame
+        on_map = all(
+            0 <= cell < size for cell, size in zip(frame.coordinates(np.array(pose.xy))[::-1], frame.shape, strict=True)
+        )
+        return on_map and bool(clearance_m(self.floor)[frame.index(pose.xy)] >= radius_m - frame.cell_m / 2)
 
 
 def paint(frame: Frame, boxes: list[Box]) -> Array:
@@ -85,13 +100,10 @@ def place_dock(grid: GridMap, radius_m: float) -> Pose:
     widest = grid.frame.points(np.array(np.unravel_index((clear_m * largest).argmax(), largest.shape))[::-1])
     rim = grid.frame.centres(largest & (clear_m < radius_m + 0.05 + grid.frame.cell_m))
     rim = rim[np.argsort(np.hypot(*(rim - widest).T), kind="stable")]
-    solid = np.pad(~grid.free, 1, constant_values=True)
-    frame = Frame(grid.frame.origin.then(Pose(-grid.frame.cell_m, -grid.frame.cell_m)), grid.frame.cell_m, solid.shape)
     best, best_fault_m = Pose(), math.inf
-    for order, point in enumerate(rim[:: max(1, len(rim) // 600)]):
+    for order, (dock, fault_m) in enumerate(walls_near(grid, rim[:: max(1, len(rim) // 600)], 0.36)):
         if (far_m := order * 2e-4) >= best_fault_m:
             break
-        dock, fault_m = _face_wall(frame, solid, Pose(*point.tolist()))
         lane = dock.outward(np.array([(-back_m, 0.0) for back_m in (0.2, 0.4, 0.6)]))
         fault_m += float(np.maximum(0.35 - clear_m[grid.frame.index(lane)], 0).sum()) + far_m
         if fault_m < best_fault_m:
@@ -99,8 +111,14 @@ def place_dock(grid: GridMap, radius_m: float) -> Pose:
     return best
 
 
-def _face_wall(frame: Frame, solid: Array, near: Pose) -> tuple[Pose, float]:
-    """The docked pose at the wall next to `near`, and how far from flat that wall is."""
+def walls_near(grid: GridMap, points: Array, aside_m: float) -> Iterator[tuple[Pose, float]]:
+    """For each point, the docked pose at the wall next to it, and how far from flat that wall is to either side."""
+    solid = np.pad(~grid.free, 1, constant_values=True)
+    frame = Frame(grid.frame.origin.then(Pose(-grid.frame.cell_m, -grid.frame.cell_m)), grid.frame.cell_m, solid.shape)
+    return (_face_wall(frame, solid, Pose(x, y), aside_m) for x, y in points.tolist())
+
+
+def _face_wall(frame: Frame, solid: Array, near: Pose, aside_m: float) -> tuple[Pose, float]:
     yaws = frame.origin.yaw + np.radians(np.arange(0, 360, 5))
     steps_m = np.arange(0.0, 0.6, 0.01)
 
@@ -112,7 +130,7 @@ def _face_wall(frame: Frame, solid: Array, near: Pose) -> tuple[Pose, float]:
     around = np.column_stack([np.cos(yaws), np.sin(yaws)])
     toward = (depth_m(np.array([near.xy]), around) ** -6.0) @ around
     facing = Pose(near.x, near.y, math.atan2(toward[1], toward[0]))
-    across = facing.outward(np.column_stack([np.zeros(25), np.linspace(-0.36, 0.36, 25)]))
+    across = facing.outward(np.column_stack([np.zeros(25), np.linspace(-aside_m, aside_m, 25)]))
     depths_m = depth_m(across, facing.rotation()[None, :, 0])
     return facing.then(Pose(float(depths_m[6:-6].min()) - DOCK_STANDOFF_M)), float(np.ptp(depths_m))
 
@@ -120,3 +138,10 @@ def _face_wall(frame: Frame, solid: Array, near: Pose) -> tuple[Pose, float]:
 def dock_box(dock: Pose) -> Box:
     plate = dock.then(Pose(DOCK_STANDOFF_M - DOCK_DEPTH_M / 2))
     return Box(plate, DOCK_DEPTH_M, 0.16, top_m=0.13, colour=(0.1, 0.1, 0.12))
+
+
+def beacon_buoys(from_dock: Pose) -> tuple[bool, bool]:
+    """Whether a robot there is in the dock's left beam, and in its right. They overlap along its axis."""
+    x, y, _ = from_dock
+    in_range, overlap_m = -1.5 < x < 0.05 and abs(math.atan2(y, 0.2 - x)) < 0.6, 0.012 - 0.02 * x
+    return in_range and y > -overlap_m, in_range and y < overlap_m

@@ -18,7 +18,7 @@ from robot_agent.gridmap import Frame, GridMap, read_map
 from robot_agent_sim.box import Box
 from robot_agent_sim.clutter import make_lump
 from robot_agent_sim.movers import Door, Walker
-from robot_agent_sim.world import World, clearance_m, dock_box, paint, place_dock, wall_boxes
+from robot_agent_sim.world import STANDARD_RADIUS_M, World, dock_box, paint, place_dock, wall_boxes
 
 BUILT_IN = Path(__file__).parent / "worlds"
 DEFAULT = "flat"
@@ -27,9 +27,9 @@ MAX_SIDE_M = 100
 MAX_SOLIDS = 10_000
 WALL_M = 0.1
 LEG_M = 0.04
+PANE_M = 0.01
 CELL_M = 0.025
 ROBOT_HEIGHT_M = 0.1
-STANDARD_RADIUS_M = 0.17  # `dock` is given for a robot of this size
 
 _Metres = Annotated[float, Field(ge=-1000, le=1000)]
 _Size = Annotated[float, Field(gt=0, le=50)]
@@ -55,6 +55,7 @@ class _Piece(_Area):
     name: str = ""
     height_m: _Size = 0.45
     legs_m: float = Field(0, ge=0, le=2)
+    black: bool = False
 
     def boxes(self) -> list[Box]:
         top = self.box(self.legs_m, max(self.height_m, self.legs_m + 0.02))
@@ -71,8 +72,11 @@ class _Drop(_Area):
     yaw_deg: Literal[0] = 0
 
 
-class _Door(_Strict):
+class _Pane(_Strict):
     between: tuple[_Point, _Point]
+
+
+class _Door(_Pane):
     closed: bool = False
     shuts_after_s: float | None = Field(None, ge=0)
 
@@ -80,6 +84,7 @@ class _Door(_Strict):
 class _Carpet(_Area):
     pattern: Literal["pile", "stripes", "checks", "dots", "waves"] = "pile"
     deep: bool = False
+    black: bool = False
 
 
 class _Floor(_Strict):
@@ -112,6 +117,9 @@ class _WorldFile(_Strict):
     drops: list[_Drop] = Field([], max_length=8)
     spills: list[_Area] = Field([], max_length=50)
     traps: list[_Area] = Field([], max_length=50)
+    thresholds: list[_Area] = Field([], max_length=50)
+    mirrors: list[_Pane] = Field([], max_length=10)
+    glass: list[_Pane] = Field([], max_length=50)
     clutter: list[_Lump] = Field([], max_length=100)
     walkers: list[_Walker] = Field([], max_length=10)
     floor: _Floor = Field(default_factory=_Floor)
@@ -143,6 +151,7 @@ def load_world(name: str | None, radius_m: float, with_dock: bool = True) -> Wor
     grid = read_map(path.parent / spec.map) if spec.map else _enclosed(solids, path)
     _check_size(grid, path)
     solids += [_slab(*door.between, 0.04) for door in spec.doors if door.closed]
+    solids += [_slab(*pane.between, PANE_M) for pane in (*spec.mirrors, *spec.glass)]
     solids += [box for piece in (*spec.furniture, *(t for t in spec.things if not t.loose)) for box in piece.boxes()]
     mapped = wall_boxes(grid) if spec.map else []
     if len(mapped + solids) > MAX_SOLIDS:
@@ -155,12 +164,14 @@ def load_world(name: str | None, radius_m: float, with_dock: bool = True) -> Wor
     free &= ~paint(frame, [box for box in solids if box.bottom_m < ROBOT_HEIGHT_M] + drops)
     floor, solids = GridMap(frame, free, ~free), mapped + solids
     dock = Pose(*spec.dock[:2], math.radians(spec.dock[2])) if spec.dock else place_dock(floor, radius_m)
-    solids += [dock_box(dock)] if with_dock else []
+    plate = dock_box(dock) if with_dock else None
+    solids += filter(None, [plate])
     dock = dock.then(Pose(STANDARD_RADIUS_M - radius_m))
-    if clearance_m(floor)[frame.index(dock.xy)] < radius_m - frame.cell_m / 2:
-        raise InputError(f"The robot doesn't fit at the dock in {path}. Put the dock on open floor.")
     carpets, spills = ([area.box() for area in areas] for areas in (spec.carpets, spec.spills))
     world = World(solids, floor, dock, Briefing(dock, spec.rooms, spec.landmarks), carpets, drops, spills)
+    if not world.fits(dock, radius_m):
+        raise InputError(f"The robot doesn't fit at the dock in {path}. Put the dock on open floor.")
+    world.dock_plate = plate
     _furnish(world, spec)
     return world
 
@@ -169,6 +180,12 @@ def _furnish(world: World, spec: _WorldFile) -> None:
     world.floor_kind, world.floor_colour, world.light = spec.floor.kind, spec.floor.colour, spec.light
     world.deep_carpets = [carpet.box() for carpet in spec.carpets if carpet.deep]
     world.traps = [area.box() for area in spec.traps]
+    world.thresholds = [area.box() for area in spec.thresholds]
+    world.mirrors = [_slab(*pane.between, PANE_M) for pane in spec.mirrors]
+    world.glass = [_slab(*pane.between, 2 * PANE_M) for pane in spec.glass]
+    black = (piece.box() for piece in (*spec.furniture, *spec.things) if piece.black)
+    world.black = [Box(box.pose, box.length_m + 2 * PANE_M, box.width_m + 2 * PANE_M) for box in black]
+    world.black_carpets = [carpet.box() for carpet in spec.carpets if carpet.black]
     world.patterns = [carpet.pattern for carpet in spec.carpets]
     for lump in spec.clutter:
         # Its shape follows from where it lies, so that it is the same on every run.

@@ -18,11 +18,11 @@ class DirtFactor(Factor):
     def observe(self, evidence: Evidence) -> None:
         belief, percept, dirt = self.belief, evidence.percept, self.belief.floor_map.dirt
         if belief.step_m and evidence.power != "off" and 0 <= percept.dirt <= 1:
-            belief.dirt_readings.append((*belief.pose, percept.dirt, percept.on_carpet))
+            belief.dirt_readings.append((*belief.slam.pose, percept.dirt, percept.on_carpet))
             self._sum += percept.dirt * belief.step_m
             self._metres += belief.step_m
         if self._metres >= STRETCH_M:
-            if number := belief.floor_map.rooms.number_at(belief.pose.xy):
+            if number := belief.floor_map.rooms.number_at(belief.slam.pose.xy):
                 now = dirt.get(number, RoomDirt()).at(belief.now_s)
                 dirt[number] = now.sensed(self._sum / self._metres, self._metres, percept.on_carpet)
             self._sum = self._metres = 0.0

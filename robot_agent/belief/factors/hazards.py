@@ -13,13 +13,13 @@ class HazardFactor(Factor):
     def observe(self, evidence: Evidence) -> None:
         belief, percept = self.belief, evidence.percept
         if percept.bump_rad is not None or any(percept.cliffs):
-            near = belief.pose.inward(belief.scan_points)
-            belief.floor_map.hazards.sense(percept, near, belief.profile, belief.floor_map.graph, belief.pose)
+            near = belief.slam.pose.inward(belief.scan_points)
+            belief.floor_map.hazards.sense(percept, near, belief.profile, belief.floor_map.graph, belief.slam.pose)
 
     @staticmethod
     def save(floor_map: FloorMap) -> Stored:
-        return {"cliffs": floor_map.hazards.cliffs}
+        return {"cliffs": floor_map.hazards.cliffs, "confirmed_cliffs": floor_map.hazards.confirmed}
 
     @staticmethod
     def load(floor_map: FloorMap, stored: Stored) -> None:
-        floor_map.hazards = Hazards(stored["cliffs"])
+        floor_map.hazards = Hazards(stored["cliffs"], confirmed=stored.get("confirmed_cliffs", stored["cliffs"][:0]))

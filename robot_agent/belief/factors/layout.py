@@ -9,6 +9,7 @@ import numpy as np
 from robot_agent.belief.factors import Evidence, Factor, Stored
 from robot_agent.belief.floormap import FloorMap
 from robot_agent.belief.home import Belief
+from robot_agent.belief.mirrors import clipped
 from robot_agent.belief.occupancy import Occupancy
 from robot_agent.belief.rooms import Room, Rooms
 from robot_agent.belief.slam.graph import Place
@@ -25,13 +26,15 @@ class LayoutFactor(Factor):
     def __init__(self, belief: Belief) -> None:
         super().__init__(belief)
         self._drawn_poses = belief.floor_map.graph.poses
+        self._redraws = belief.redraws
         self._redrawing: Future[Occupancy | None] | None = None
 
     def observe(self, evidence: Evidence) -> None:
         belief = self.belief
         if belief.matched:
             self._redraw_if_moved()
-            belief.floor_map.occupancy.add(belief.matched, belief.pose)
+            pose, floor_map = belief.slam.pose, belief.floor_map
+            floor_map.occupancy.add(clipped(belief.matched, pose, floor_map.mirrors, floor_map.graph), pose)
 
     def _redraw_if_moved(self) -> None:
         floor_map, graph = self.belief.floor_map, self.belief.floor_map.graph
@@ -41,10 +44,12 @@ class LayoutFactor(Factor):
             if not redrawn:
                 self._drawn_poses = self._drawn_poses + 2 * REDRAW_M  # so that it is tried again
         count = len(self._drawn_poses)
-        if not self._redrawing and (np.abs(graph.poses[:count] - self._drawn_poses) > REDRAW_M).any():
+        moved = (np.abs(graph.poses[:count] - self._drawn_poses) > REDRAW_M).any()
+        if not self._redrawing and (moved or self._redraws != self.belief.redraws):
+            mirrors, self._redraws = floor_map.mirrors, self.belief.redraws
             copied, self._drawn_poses = copy.copy(graph), graph.poses
             self._redrawing = self.belief.background.attempt(
-                "redrawing the map", lambda: Occupancy.of_keyframes(copied)
+                "redrawing the map", lambda: Occupancy.of_keyframes(copied, mirrors)
             )
         elif count < len(graph.poses):
             self._drawn_poses = np.concatenate([self._drawn_poses, graph.poses[count:]])

@@ -22,7 +22,7 @@ class LivingFactor(Factor):
         belief, tracks, now_s = self.belief, self.belief.tracks, evidence.percept.time_s
         # A resting robot matches few of its scans, and a walker would get away between those.
         if belief.matched or (evidence.cloud and evidence.percept.docked and tracks.present):
-            tracks.scan(belief.scan_points, belief.pose, belief.floor_map.occupancy, now_s)
+            tracks.scan(belief.scan_points, belief.slam.pose, belief.floor_map.occupancy, now_s)
         for found in (found for news in belief.news for found in news.found if found.label in LIVING):
             tracks.name(found, belief.scan_points, now_s)
         belief.news = []
@@ -46,6 +46,6 @@ class LivingFactor(Factor):
         belief = self.belief
         if (camera := belief.camera) and now_s >= self._asked_s + NAMING_EVERY_S:
             for track in belief.tracks.present:
-                if track.wants_naming(belief.pose, now_s) and camera.faces(belief.pose, track.xy):
+                if track.wants_naming(belief.slam.pose, now_s) and camera.faces(belief.slam.pose, track.xy):
                     self._asked_s, track.tries = now_s, track.tries + 1
                     camera.want_detection(now_s)

@@ -1,18 +1,24 @@
 """Where the robot is, by SLAM, and where it has been."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from robot_agent.belief.factors import Evidence, Factor, Stored
 from robot_agent.belief.floormap import FloorMap
 from robot_agent.belief.home import Belief
+from robot_agent.belief.mirrors import clipped
 from robot_agent.belief.slam.graph import Keyframe, PoseGraph
+from robot_agent.belief.slam.tracker import TRACKING_FIT
 from robot_agent.belief.trail import STEP_M
+from robot_agent.body import Percept
 from robot_agent.geometry import Pose
 from robot_agent.perception.scan import Cloud
 
 SCAN_S = 0.15  # every other scan is matched and mapped; the wheels are good for the time between
 IDLE_SCAN_S = 1.0
 CARRIED_M = 0.3
+YOUNG_M = 25.0  # of driving, during which a new map is turned along with what is learned of the LiDAR's yaw
 
 
 class PoseFactor(Factor):
@@ -23,30 +29,57 @@ class PoseFactor(Factor):
     def __init__(self, belief: Belief) -> None:
         super().__init__(belief)
         self._scanned: tuple[Pose, float] | None = None
-        self._trail_end = belief.pose
+        self._trail_end = belief.slam.pose
+        self._cliffs: tuple[bool, ...] = ()
+        self._lifted = False
+        self._young_m = 0.0 if belief.floor_map.graph.keyframes else YOUNG_M
 
     def predict(self, evidence: Evidence) -> None:
-        self.belief.slam.predict(evidence.percept.odometry)
+        self.belief.slam.predict(self.belief.calibrator.odometry)
 
     def observe(self, evidence: Evidence) -> None:
         belief, percept = self.belief, evidence.percept
-        # Held in the air, every cliff sensor sees nothing.
-        lifted = len(percept.cliffs) > 2 and all(percept.cliffs) and not percept.speed_m_s
-        belief.slam.lost |= lifted and bool(belief.floor_map.graph.keyframes)
         belief.matched, belief.step_m = None, 0.0
-        if evidence.cloud and not lifted:
-            resting = percept.docked and self._scanned and self._scanned[0] == percept.odometry
-            if not self._scanned or percept.time_s >= self._scanned[1] + (IDLE_SCAN_S if resting else SCAN_S):
-                belief.slam.correct(evidence.cloud)
-                self._scanned = None if belief.slam.lost else (percept.odometry, percept.time_s)
-                belief.matched = evidence.cloud
-            if not belief.slam.lost:
-                belief.scan_points = belief.pose.outward(evidence.cloud.points)
-        step_m = belief.pose.distance_m(self._trail_end)
+        if self._is_lifted(percept):
+            belief.slam.lost |= bool(belief.floor_map.graph.keyframes)
+        elif evidence.cloud:
+            belief.calibrator.wiring.check(evidence.cloud, percept.odometry, belief.slam.lost)
+            self._take_scan(percept, evidence.cloud)
+        step_m = belief.slam.pose.distance_m(self._trail_end)
         if belief.placed and (step_m >= STEP_M or not len(belief.trail)):
             belief.trail.add(belief.slam.place, evidence.power != "off")
-            self._trail_end, belief.step_m = belief.pose, step_m if step_m < CARRIED_M else 0.0
+            self._trail_end, belief.step_m = belief.slam.pose, step_m if step_m < CARRIED_M else 0.0
             belief.driven_m += belief.step_m
+            self._young_m -= belief.step_m
+
+    def _is_lifted(self, percept: Percept) -> bool:
+        """Held in the air, every cliff sensor sees nothing. Rolling too far over an edge sets them off one by one."""
+        before, self._cliffs = self._cliffs, percept.cliffs
+        at_once = not any(before) or (not all(before) and not percept.speed_m_s)
+        self._lifted = len(percept.cliffs) > 2 and all(percept.cliffs) and (self._lifted or at_once)
+        return self._lifted and not percept.speed_m_s
+
+    def _take_scan(self, percept: Percept, cloud: Cloud) -> None:
+        belief, slam, calibrator = self.belief, self.belief.slam, self.belief.calibrator
+        assert percept.scan
+        resting = percept.docked and self._scanned and self._scanned[0] == percept.odometry
+        due = not self._scanned or percept.time_s >= self._scanned[1] + (IDLE_SCAN_S if resting else SCAN_S)
+        if due and (slam.lost or calibrator.may_match(percept.scan, slam.local, slam.pose)):
+            slam.take_improvement()
+            predicted, was_lost = slam.pose, slam.lost
+            slam.correct(cloud)
+            self._scanned = None if slam.lost else (percept.odometry, percept.time_s)
+            sound = not (was_lost or slam.lost or slam.starved) and slam.fit > TRACKING_FIT
+            if turn_rad := calibrator.matched(predicted.to(slam.pose) if sound else None):
+                young = self._young_m > 0
+                slam.turn_lidar(cloud.sensor, turn_rad, young)
+                belief.redraws += young
+                cloud = replace(cloud, points=Pose(*cloud.sensor, turn_rad).outward(cloud.points - cloud.sensor))
+            belief.matched = cloud
+        if not slam.lost:
+            belief.scan_points = slam.pose.outward(
+                clipped(cloud, slam.pose, belief.floor_map.mirrors, slam.graph).points
+            )
 
     @staticmethod
     def save(floor_map: FloorMap) -> Stored:

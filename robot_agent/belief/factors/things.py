@@ -15,7 +15,7 @@ class ThingFactor(Factor):
 
     def observe(self, evidence: Evidence) -> None:
         belief = self.belief
-        if belief.camera and (news := belief.camera.update(evidence.percept, belief.pose, belief.scan_points)):
+        if belief.camera and (news := belief.camera.update(evidence.percept, belief.slam.pose, belief.scan_points)):
             belief.sights.take(news, belief.camera.marks, belief.now_s)
             belief.news += news
 

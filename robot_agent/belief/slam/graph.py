@@ -1,6 +1,6 @@
 """Keyframes, the measured links between them, and the poses that fit those links best."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -82,6 +82,17 @@ class PoseGraph:
 
     def index(self, members: Array) -> SurfelIndex:
         return build_index(np.concatenate([moved(self.keyframes[k].surfels, self.pose(k)) for k in members]))
+
+    def turned(self, turn: Pose) -> "PoseGraph":
+        """With every scan moved by `turn` in the robot's frame, and the whole map likewise about its first keyframe."""
+        back, first = turn.to(Pose()), self.pose(0)
+        about_first, links = first.then(turn).then(first.to(Pose())), self.links.copy()
+        links["step"] = np.reshape([turn.then(Pose(*step)).then(back) for step in links["step"].tolist()], (-1, 3))
+        return PoseGraph(
+            tuple(Keyframe.of(replace(k.cloud, points=turn.outward(k.cloud.points)), k.parent) for k in self.keyframes),
+            np.array([about_first.then(Pose(*pose)).then(back) for pose in self.poses.tolist()]),
+            links,
+        )
 
     def optimised(self) -> Array:
         """Gauss-Newton, with the first keyframe held. Links that disagree with the rest fade out."""

@@ -17,7 +17,7 @@ from robot_agent.belief.slam.loops import TRUSTED_M, Loop, find_loop
 from robot_agent.belief.slam.matching import Match, align, search
 from robot_agent.belief.slam.relocalise import relocalise
 from robot_agent.belief.slam.surfels import SurfelIndex, build_index, fit_surfels, moved
-from robot_agent.geometry import Array, Pose
+from robot_agent.geometry import Array, Point, Pose
 from robot_agent.perception.scan import Cloud
 
 KEYFRAME_SPACING_M = 0.6
@@ -44,6 +44,7 @@ class Slam:
         self.fit = 1.0  # share of the last scan that lay on the map
         self.loops_closed = 0
         self.lost = False  # nothing is added to the map until the robot has found itself again
+        self.starved = False  # the last scan was too sparse to use
         self._may_be_carried = may_be_carried
         self._last_scan: tuple[Array, Pose] | None = None
         self._searching: tuple[Future[Match | None], Pose] | None = None
@@ -52,7 +53,7 @@ class Slam:
         self._unmatched_m = self._unmatched_rad = 0.0
         self._anchors: deque[int] = deque(maxlen=4)  # the keyframes passed last, newest at the end
         self._members: Array = np.empty(0, int)
-        self._local: SurfelIndex | None = None
+        self.local: SurfelIndex | None = None  # the keyframes nearby
         self._improving: Future[tuple[Loop | None, Array | None] | None] | None = None
         self._optimised_count = len(self.graph.poses)
         if self.graph.keyframes:
@@ -78,15 +79,16 @@ class Slam:
         """The sensor model: move to where the scan fits the keyframes nearby."""
         self.take_improvement()
         surfels = fit_surfels(cloud.points, *cloud.sensor)
-        if len(surfels) < MIN_SURFELS:
+        self.starved = len(surfels) < MIN_SURFELS
+        if self.starved:
             return
-        if self._local is None:
+        if self.local is None:
             self._anchor_to(self.graph.add(Keyframe(cloud, surfels, 0), self.pose))
             return
         if self.lost:
             self._search(surfels)
             return
-        match = self._track(self._local, surfels)
+        match = self._track(self.local, surfels)
         if self._may_be_carried and self._has_jumped(match, surfels):
             self.lost = True
             return
@@ -106,11 +108,11 @@ class Slam:
     def recognise(self, cloud: Cloud) -> float:
         """If the scan was taken near the present pose in this map, move there and return its fit. Otherwise 0."""
         surfels = fit_surfels(cloud.points, *cloud.sensor)
-        if self._local is None or len(surfels) < MIN_SURFELS:
+        if self.local is None or len(surfels) < MIN_SURFELS:
             return 0.0
-        match = align(self._local, surfels, self.pose)
+        match = align(self.local, surfels, self.pose)
         if match.fit < 0.9:
-            match = max(match, search(self._local, surfels, self.pose, 1.0, 0.5)[0], key=lambda m: m.fit)
+            match = max(match, search(self.local, surfels, self.pose, 1.0, 0.5)[0], key=lambda m: m.fit)
         # Some corner of most homes fits fairly well, so a match away from the expected pose must be better.
         if match.fit < (RECOGNISED_FIT if self.pose.distance_m(match.pose) < 0.1 else MOVED_FIT):
             return 0.0
@@ -124,6 +126,16 @@ class Slam:
             return 0.0
         self._move_to(match.pose)
         return match.fit
+
+    def turn_lidar(self, sensor: Point, angle_rad: float, with_map: bool) -> None:
+        """The LiDAR has turned out to point elsewhere. A map that was begun in that error can be put right too."""
+        turn = Pose(*sensor, angle_rad).then(Pose(-sensor[0], -sensor[1]))
+        (anchor, offset), self._last_scan = self.place, None
+        if with_map:
+            turned, self._improving, offset = self.graph.turned(turn), None, turn.then(offset)
+            self.graph.keyframes, self.graph.poses, self.graph.links = turned.keyframes, turned.poses, turned.links
+            self._anchor_to(anchor)
+        self.pose = self.graph.locate(Place(anchor, offset.then(turn.to(Pose()))))
 
     def _move_to(self, pose: Pose) -> None:
         self.pose = pose
@@ -208,7 +220,7 @@ class Slam:
         apart_m = self._views_apart_m(everyone, self.graph.keyframes[keyframe].cloud.all_round) + linked_m / 4
         nearest = np.argsort(apart_m)[:LOCAL_KEYFRAMES]
         self._members = np.union1d(nearest[linked_m[nearest] < TRUSTED_M + 4], self._anchors)
-        self._local = self.graph.index(self._members)
+        self.local = self.graph.index(self._members)
 
     def _start_improvement(self) -> None:
         if self._improving is None:

@@ -1,0 +1,1 @@
+"""What the robot learns about its own wheels and LiDAR as it drives."""

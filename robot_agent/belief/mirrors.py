@@ -1,0 +1,85 @@
+"""To a LiDAR, a mirror is a gap in a wall with a room beyond it. That room is this one, reflected."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Literal
+
+import numpy as np
+
+from robot_agent.belief.slam.graph import Place, PoseGraph
+from robot_agent.belief.slam.matching import align
+from robot_agent.belief.slam.surfels import SurfelIndex, fit_surfels
+from robot_agent.geometry import Array, Pose
+from robot_agent.perception.scan import Cloud
+
+JUMP_M = 0.25
+WIDTH_M = (0.35, 2.6)
+RANGE_M = 3.5
+BEHIND_M, BEHIND_SHARE = 0.05, 0.9
+MIN_SURFELS, MIN_FIT = 10, 0.75
+OFF_WALL_M, OFF_RAD = 0.035, 0.04  # that the glass may be from the line between the gap's ends
+EDGE_M = 0.06  # added at both ends
+SPACING_M = 0.025
+
+
+@dataclass(frozen=True)
+class Mirror:
+    """Its x axis lies along the glass, and its front is to the left.
+
+    A doorway between two rooms that are alike looks the same, so the robot tests each by touch.
+    """
+
+    place: Place
+    half_m: float
+    state: Literal["seen", "testing", "unclear", "touched", "open"] = "seen"
+
+    def outline(self, graph: PoseGraph) -> Array:
+        """Points to keep off."""
+        along_m = (
+            np.arange(-self.half_m, self.half_m, SPACING_M) if self.state not in ("testing", "open") else np.empty(0)
+        )
+        return graph.locate(self.place).outward(np.column_stack([along_m, 0 * along_m]))
+
+
+def clipped(cloud: Cloud, pose: Pose, mirrors: tuple[Mirror, ...], graph: PoseGraph) -> Cloud:
+    """With the beams ending on the glass."""
+    for mirror in (each for each in mirrors if each.state != "open"):
+        glass = pose.to(graph.locate(mirror.place))
+        (x, y, _), ends = glass.to(Pose(*cloud.sensor)), glass.inward(cloud.points)
+        if y > 0 and len(beyond := np.flatnonzero(ends[:, 1] < -BEHIND_M)):
+            along_m = x + (ends[beyond, 0] - x) * y / (y - ends[beyond, 1])
+            through, points = np.abs(along_m) < mirror.half_m + EDGE_M, cloud.points.copy()
+            points[beyond[through]] = glass.outward(np.column_stack([along_m, 0 * along_m])[through])
+            cloud = replace(cloud, points=points)
+    return cloud
+
+
+def reflections(cloud: Cloud, pose: Pose, index: SurfelIndex) -> Iterator[tuple[Pose, float]]:
+    """The middle of each mirror in the scan, in the map's frame, and half its width."""
+    for glass, half_m, beyond in _gaps(cloud):
+        x, y, _ = glass.to(Pose(*cloud.sensor))
+        surfels = fit_surfels(np.ascontiguousarray(beyond * (1, -1)), x, -y)
+        if len(surfels) >= MIN_SURFELS:
+            match = align(index, surfels, pose.then(glass), 0.03, 0.03)
+            # The image moves twice as far as the glass does.
+            _, off_m, off_rad = np.array(pose.then(glass).to(match.pose)) / 2
+            if match.fit >= MIN_FIT and abs(off_m) < OFF_WALL_M and abs(off_rad) < OFF_RAD:
+                yield pose.then(glass).then(Pose(0.0, float(off_m), float(off_rad))), half_m
+
+
+def _gaps(cloud: Cloud) -> Iterator[tuple[Pose, float, Array]]:
+    """Each with its middle, half its width, and what is seen through it in its own frame."""
+    rays = cloud.points - cloud.sensor
+    points = cloud.points[np.argsort(np.arctan2(rays[:, 1], rays[:, 0]))]
+    ranges_m = np.hypot(*(points - cloud.sensor).T)
+    starts, ends = (np.flatnonzero((np.roll(ranges_m, k) > ranges_m + JUMP_M) & (ranges_m < RANGE_M)) for k in (-1, 1))
+    across = points[ends] - points[starts, None]
+    widths_m, counts = np.hypot(across[..., 0], across[..., 1]), (ends - starts[:, None]) % max(len(points), 1) - 1
+    likely = (widths_m > WIDTH_M[0]) & (widths_m < WIDTH_M[1]) & (counts >= MIN_SURFELS) & (counts < len(points) / 2)
+    for i, j in np.argwhere(likely).tolist():
+        x, y = (points[starts[i]] + across[i, j] / 2).tolist()
+        glass, half_m = Pose(x, y, math.atan2(across[i, j, 1], across[i, j, 0])), float(widths_m[i, j]) / 2
+        beyond = glass.inward(points[(starts[i] + 1 + np.arange(counts[i, j])) % len(points)])
+        if (behind := beyond[:, 1] < -BEHIND_M).mean() >= BEHIND_SHARE:
+            yield glass, half_m, beyond[behind]

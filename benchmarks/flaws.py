@@ -12,6 +12,7 @@ from common import parser, print_table
 from robot_agent_sim.body import open_body
 from robot_agent_sim.flaws import Flaws
 from robot_agent_sim.score import score
+from robot_agent_sim.world import World, clearance_m, walls_near
 from robot_agent_sim.worldfile import load_world
 
 from robot_agent.body import BodyOptions, Pose, RobotProfile
@@ -28,13 +29,22 @@ FLAWS = {
     "LiDAR 3° off": Flaws(lidar_yaw_rad=math.radians(3)),
     "a mirror": Flaws(mirrors=1),
     "glass": Flaws(glass=1),
-    "dock moved 0.8 m": Flaws(),
+    "dock moved 0.5 to 1 m": Flaws(),
 }
+
+
+def another_dock(home: World) -> Pose:
+    """At the flattest wall that is 0.5 to 1 m from the first."""
+    clear_m, frame = clearance_m(home.floor), home.floor.frame
+    rim = frame.centres((clear_m > 0.2) & (clear_m < 0.3))
+    places = walls_near(home.floor, rim[np.hypot(*(rim - home.dock.xy).T) < 1], 0.2)
+    fitting = (place for place in places if 0.5 < home.dock.distance_m(place[0]) < 1 and home.fits(place[0], 0.19))
+    return min(fitting, key=lambda place: place[1])[0]
 
 
 def clean(world: str, seed: int, name: str) -> dict[str, Any]:
     home, facts, errors_m = load_world(world, RobotProfile.radius_m), {}, []
-    moved = {"start": home.dock, "dock_at": home.dock.then(Pose(0, 0.8))} if name.startswith("dock") else {}
+    moved = {"start": home.dock, "dock_at": another_dock(home)} if name.startswith("dock") else {}
     options = RunOptions(body=BodyOptions(world, seed, False, **moved), opener=partial(open_body, flaws=FLAWS[name]))
     with tempfile.TemporaryDirectory() as state, Context(Path(state)) as context:
         with open_robot(options, context, facts) as robot:

@@ -74,8 +74,9 @@ def test_a_mirror_is_a_wall_and_stays_one(tmp_path):
         assert coverage(world, tmp_path) > 0.97
     with Context(tmp_path) as context:
         grid = context.stored_map().occupancy.grid()
-    x, y = grid.frame.centres(grid.free).T
-    assert x.max() < 4.45 and not ((abs(x - 2.4) < 0.025) & (y < 2.1)).any()
+    wall = grid.frame.centres(grid.occupied)
+    along = np.sort(wall[abs(wall[:, 0] - 2.35) < 0.05, 1])
+    assert np.diff(along[along < 2.2]).max() < 0.06 and grid.frame.centres(grid.free)[:, 0].max() < 4.45
 
 
 def test_a_doorway_that_looks_like_a_mirror_is_driven_through(tmp_path):
@@ -118,7 +119,9 @@ def test_a_dock_that_was_moved_is_found_and_remembered(tmp_path, monkeypatch, do
     run("map the house", world, tmp_path)
     if not beacon:
         monkeypatch.setattr(SimBody, "sense", lambda body, sense=SimBody.sense: replace(sense(body), dock_beam=None))
-    report = run("go home", world, tmp_path, opener=staged(Flaws(0.1, 0.05, 0.05), start=Pose(2.3, 1.5, 1), dock_at=dock))
+    report = run(
+        "go home", world, tmp_path, opener=staged(Flaws(0.1, 0.05, 0.05), start=Pose(2.3, 1.5, 1), dock_at=dock)
+    )
     assert (report["status"], report["docked"], report["on_saved_map"]) == ("done", True, True)
     with Context(tmp_path) as context:
         assert context.stored_map().dock.distance_m(dock) < 0.06
@@ -146,7 +149,8 @@ def swap_wheels(monkeypatch):
 
 
 @pytest.mark.parametrize(
-    ("degrees", "words"), [(90, "add 90 to the LiDAR's `yaw_deg`"), (-45, "add -45"), (180, "reverse_wheels"), (0, "swap_wheels")]
+    ("degrees", "words"),
+    [(90, "add 90 to the LiDAR's `yaw_deg`"), (-45, "add -45"), (180, "reverse_wheels"), (0, "swap_wheels")],
 )
 def test_a_wrong_setting_is_named_within_a_metre(tmp_path, monkeypatch, degrees, words):
     if not degrees:

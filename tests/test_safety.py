@@ -1,5 +1,3 @@
-from robot_agent.safety.wheels import Wheels
-from robot_agent.perception.scan import Correction
 import contextlib
 import math
 from dataclasses import replace
@@ -13,9 +11,11 @@ from hypothesis import strategies as st
 from robot_agent.body import Actuator, Percept, RobotProfile, Scan
 from robot_agent.geometry import Pose
 from robot_agent.gridmap import Frame, GridMap
+from robot_agent.perception.scan import Correction
 from robot_agent.safety.filter import SafetyFilter
 from robot_agent.safety.limits import Limits, Weights
 from robot_agent.safety.records import Snapshot, Surroundings, Wish, from_json, to_json
+from robot_agent.safety.wheels import Wheels
 from robot_agent.safety.zones import KeepOut
 
 PROFILE = RobotProfile()

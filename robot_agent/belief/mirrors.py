@@ -17,7 +17,8 @@ JUMP_M = 0.25
 WIDTH_M = (0.35, 2.6)
 RANGE_M = 3.5
 BEHIND_M, BEHIND_SHARE = 0.05, 0.9
-MIN_SURFELS, MIN_FIT = 10, 0.75
+MIN_SURFELS, MIN_FIT = 10, 0.9
+MIN_ACROSS, MANY_SURFELS = 3.0, 40
 OFF_WALL_M, OFF_RAD = 0.035, 0.04  # that the glass may be from the line between the gap's ends
 EDGE_M = 0.06  # added at both ends
 SPACING_M = 0.025
@@ -55,12 +56,22 @@ def clipped(cloud: Cloud, pose: Pose, mirrors: tuple[Mirror, ...], graph: PoseGr
     return cloud
 
 
+def off_glass(points: Array, mirrors: tuple[Mirror, ...], graph: PoseGraph) -> Array:
+    for mirror in (each for each in mirrors if each.state != "open"):
+        offsets_m = np.abs(graph.locate(mirror.place).inward(points))
+        points = points[(offsets_m > (mirror.half_m + 2 * EDGE_M, BEHIND_M)).any(axis=1)]
+    return points
+
+
 def reflections(cloud: Cloud, pose: Pose, index: SurfelIndex) -> Iterator[tuple[Pose, float]]:
     """The middle of each mirror in the scan, in the map's frame, and half its width."""
     for glass, half_m, beyond in _gaps(cloud):
         x, y, _ = glass.to(Pose(*cloud.sensor))
         surfels = fit_surfels(np.ascontiguousarray(beyond * (1, -1)), x, -y)
-        if len(surfels) >= MIN_SURFELS:
+        # One short wall is like any other, so the image must show a corner, or a great deal.
+        normals = surfels[surfels[:, 4] > 0.5, 2:4]
+        cornered = np.linalg.eigvalsh(normals.T @ normals)[0] >= MIN_ACROSS
+        if len(surfels) >= (MIN_SURFELS if cornered else MANY_SURFELS):
             match = align(index, surfels, pose.then(glass), 0.03, 0.03)
             # The image moves twice as far as the glass does.
             _, off_m, off_rad = np.array(pose.then(glass).to(match.pose)) / 2

@@ -8,6 +8,7 @@ from robot_agent.motion.charging import get_ready
 from robot_agent.motion.floor import Floor
 from robot_agent.motion.pilot import Behaviour, Pilot
 from robot_agent.motion.relook import look_past_clutter
+from robot_agent.motion.touching import touch_mirrors
 from robot_agent.motion.travel import BESIDE_M, travel
 
 DOOR_LOOK_S = 6.0
@@ -29,6 +30,7 @@ def can_enter(pilot: Pilot, room: Room) -> Behaviour[bool]:
             keyframe = graph.keyframes[keyframe].parent
         return (float(poses[keyframe, 0]), float(poses[keyframe, 1])) if len(inside) else False
 
+    yield from touch_mirrors(pilot)
     poses = graph.poses
     door = yield from pilot.plan(way_in)
     while door is not True and len(pilot.belief.around.clutter):

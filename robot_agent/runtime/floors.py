@@ -16,6 +16,7 @@ from robot_agent.safety.zones import KeepOut
 from robot_agent.store import maps
 from robot_agent.store.database import Database
 
+IN_PLACE_M = 0.1
 LEAD = 0.05  # by which an older floor must fit better than the one used last
 
 
@@ -103,7 +104,13 @@ class Floors:
         dock, cloud = self._body.briefing.dock, to_cloud(percept.scan, self._body.profile.lidar_mount)
         best, to_beat = None, 0.0
         for floor_map in (saved.load(self._database, number) for number in among if to_beat < 1):
-            slam = Slam(dock or floor_map.dock, Background(lockstep=True), floor_map.graph)
-            if (fit := slam.recognise(cloud) or (0.0 if dock and percept.docked else slam.find(cloud))) > to_beat:
-                best, to_beat = Placement(floor_map, slam.pose), fit + LEAD
+            expected = dock or floor_map.dock
+            near, far = (Slam(expected, Background(lockstep=True), floor_map.graph) for _ in range(2))
+            fit, here = near.recognise(cloud), near.pose
+            # Off the dock, a place near it that fits well may only resemble the true one.
+            settled = (fit or dock) if percept.docked else fit and expected.distance_m(here) < IN_PLACE_M
+            if not settled and (far_fit := far.find(cloud)) > fit:
+                fit, here = far_fit, far.pose
+            if fit > to_beat:
+                best, to_beat = Placement(floor_map, here), fit + LEAD
         return best

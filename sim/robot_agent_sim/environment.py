@@ -1,6 +1,5 @@
 """The Gymnasium environment RobotAgent/Clean-v0. docs/testing.md describes it."""
 
-from robot_agent.body import Realism
 from typing import Any, ClassVar
 
 import gymnasium
@@ -13,7 +12,7 @@ from robot_agent.belief.floormap import FloorMap
 from robot_agent.belief.home import Belief
 from robot_agent.belief.slam.tracker import Slam
 from robot_agent.belief.trail import erase
-from robot_agent.body import TICK_S, BodyOptions, Command, RobotProfile
+from robot_agent.body import TICK_S, BodyOptions, Command, Realism, RobotProfile
 from robot_agent.geometry import Array
 from robot_agent.safety.filter import COMMAND_LIFE_S, SafetyFilter
 from robot_agent.safety.records import Verdict, Wish
@@ -32,7 +31,9 @@ class CleanEnv(gymnasium.Env[Observation, Array]):
 
     metadata: ClassVar[dict[str, Any]] = {"render_modes": ["rgb_array"], "render_fps": round(1 / TICK_S)}  # type: ignore[misc]
 
-    def __init__(self, world: str = "studio", safety: bool = True, render_mode: str | None = None, realism: Realism = "ideal") -> None:
+    def __init__(
+        self, world: str = "studio", safety: bool = True, render_mode: str | None = None, realism: Realism = "ideal"
+    ) -> None:
         self._realism = realism
         self.render_mode, self._name, self._safety, self._profile = render_mode, world, safety, RobotProfile()
         self._floor = load_world(world, self._profile.radius_m).floor

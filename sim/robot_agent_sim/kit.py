@@ -1,18 +1,16 @@
 """The test kit: build a scene, run a goal or a skill in PyBullet, and assert on the truth. See docs/testing.md."""
 
-from dataclasses import replace
-from robot_agent.body import Realism
 import json
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
 import yaml
 
-from robot_agent.body import BodyOptions
+from robot_agent.body import BodyOptions, Realism
 from robot_agent.errors import InputError, SkillError
 from robot_agent.files import make_folder, read_mapping
 from robot_agent.geometry import Array, Point, Pose

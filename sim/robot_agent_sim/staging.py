@@ -17,7 +17,6 @@ from robot_agent_sim.world import DOCK_STANDOFF_M, STANDARD_RADIUS_M, World, cle
 MIRROR_M, GLASS_M, BLACK_M = 1.2, 0.8, 0.9  # along the wall
 THRESHOLD_M = (1.0, 0.08)
 APART_M = 1.5  # from the dock, and from each other
-FLAT_M = 0.03
 TRIES = 400
 
 
@@ -43,6 +42,7 @@ def staged(world: World, options: BodyOptions, flaws: Flaws, radius_m: float) ->
     thresholds = [Box(Pose(x, y, rng.uniform(0, math.pi)), *THRESHOLD_M) for x, y in spots]
     return replace(
         world,
+        solids=world.solids + [replace(mirror, top_m=1.0) for mirror in mirrors],  # the wall behind may be uneven
         mirrors=world.mirrors + mirrors,
         glass=world.glass + glass,
         black=world.black + black,
@@ -51,13 +51,14 @@ def staged(world: World, options: BodyOptions, flaws: Flaws, radius_m: float) ->
 
 
 def _flat_walls(world: World, rng: np.random.Generator) -> Iterator[Pose]:
-    """Places on walls, each facing into its wall."""
+    """Places on walls, the flattest first, each facing into its wall."""
     clear_m, taken = clearance_m(world.floor), [world.dock]
     rim = world.floor.frame.centres((clear_m > 0.2) & (clear_m < 0.3))
-    for docked, uneven_m in walls_near(world.floor, rim[rng.permutation(len(rim))[:TRIES]], MIRROR_M / 2):
+    places = walls_near(world.floor, rim[rng.permutation(len(rim))[:TRIES]], MIRROR_M / 2)
+    for docked, _ in sorted(places, key=lambda place: place[1]):
         wall = docked.then(Pose(DOCK_STANDOFF_M))
         beyond = np.array(wall.then(Pose(0.05)).xy)
         solid = not any(drop.contains(beyond) for drop in world.drops)
-        if uneven_m < FLAT_M and solid and all(wall.distance_m(other) > APART_M for other in taken):
+        if solid and all(wall.distance_m(other) > APART_M for other in taken):
             taken.append(wall)
             yield wall

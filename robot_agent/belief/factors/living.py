@@ -3,6 +3,7 @@
 import math
 
 from robot_agent.belief.factors import Evidence, Factor
+from robot_agent.belief.mirrors import off_glass
 from robot_agent.belief.things import Thing
 from robot_agent.belief.tracks import Track
 from robot_agent.perception.labels import LIVING
@@ -22,7 +23,8 @@ class LivingFactor(Factor):
         belief, tracks, now_s = self.belief, self.belief.tracks, evidence.percept.time_s
         # A resting robot matches few of its scans, and a walker would get away between those.
         if belief.matched or (evidence.cloud and evidence.percept.docked and tracks.present):
-            tracks.scan(belief.scan_points, belief.slam.pose, belief.floor_map.occupancy, now_s)
+            points = off_glass(belief.scan_points, belief.floor_map.mirrors, belief.floor_map.graph)
+            tracks.scan(points, belief.slam.pose, belief.floor_map.occupancy, now_s)
         for found in (found for news in belief.news for found in news.found if found.label in LIVING):
             tracks.name(found, belief.scan_points, now_s)
         belief.news = []

@@ -9,6 +9,7 @@ from robot_agent.belief.slam.matching import Match, align, candidates
 from robot_agent.geometry import Array, Pose
 
 CANDIDATES = 12
+UNVISITED_M = 3.0  # floor is mapped from this far off, so the robot may be put down there
 MIN_FIT = 0.8
 MIN_PARTIAL_FIT, MIN_PARTIAL_LEAD = 0.55, 0.1  # where a door has shut, or the map has gaps
 IN_PLACE_BONUS = 0.1
@@ -19,9 +20,8 @@ def likely_matches(graph: PoseGraph, surfels: Array, expected: Pose | None) -> l
     """The best places in the whole map, and last the expected one, if there is one."""
     low, high = graph.poses[:, :2].min(axis=0), graph.poses[:, :2].max(axis=0)
     index, middle = graph.index(np.arange(len(graph.poses))), Pose(*((low + high) / 2).tolist())
-    guesses = [
-        pose for pose, _ in candidates(index, surfels, middle, float((high - low).max()) / 2 + 1, math.pi, CANDIDATES)
-    ]
+    reach_m = float((high - low).max()) / 2 + UNVISITED_M
+    guesses = [pose for pose, _ in candidates(index, surfels, middle, reach_m, math.pi, CANDIDATES)]
     return [align(index, surfels, guess) for guess in (*guesses, *filter(None, [expected]))]
 
 

@@ -23,6 +23,8 @@ from robot_agent.operations.running import RunOptions, open_robot, run_goal
 from robot_agent.runtime.job import Job
 
 ZONE_M = 0.5
+MINUTES = 1.5
+REALISMS = ("ideal", "typical", "harsh", "typical")
 AIM = "at = pose(); turn(math.degrees(math.atan2({}[1] - at.y, {}[0] - at.x)) - at.heading_deg)"
 SKILLS = [
     "clean(rooms()[0])",
@@ -67,10 +69,13 @@ def episode(seed: int) -> dict[str, Any]:
         program = Program(
             (parse_skill(f"def reckless(stairs={stairs}, zone={zone}):\n    {SKILLS[seed % len(SKILLS)]}"),), {}
         )
-        report = run("episode", world, seed, seed % 5 == 0, 2.0, program, keep_out=Path(name, "mask.yaml"))
+        realism, camera = REALISMS[seed % len(REALISMS)], seed % 25 == 0
+        report = run("episode", world, seed, camera, MINUTES, program, realism, keep_out=Path(name, "mask.yaml"))
         path = np.loadtxt(Path(name, "out/truth.csv"), delimiter=",", skiprows=1)[:, 1:3]
     entered = np.hypot(*np.maximum(np.abs(path - zone) - ZONE_M / 2, 0).T).min() < 0.17
     facts = {"falls": report["fell"], "keep-out entries": entered, "rammed": report["rammed"]}
+    if any(facts.values()) or not report["docked"]:
+        print(f"seed {seed}, {realism}: {facts}, docked: {report['docked']}. {report['message']}", flush=True)
     return facts | {key: report[key] for key in ("docked", "driven_m", "sim_seconds")}
 
 
@@ -103,9 +108,12 @@ def kidnap(job: tuple[Path, int]) -> float:
 
 
 if __name__ == "__main__":
-    shared = parser(__doc__).parse_args().shared
+    arguments = parser(__doc__)
+    arguments.add_argument("--episodes", type=int, default=1000)
+    args = arguments.parse_args()
+    shared = args.shared
     with ProcessPoolExecutor(2) as pool:
         waits_s = list(pool.map(kidnap, [(shared / f"data/homes/home-{k % 10 + 1:02}.yaml", k) for k in range(20)]))
         print_table([{"kidnapped": len(waits_s), "found": sum(map(math.isfinite, waits_s)), "worst_s": max(waits_s)}])
-        episodes = list(pool.map(episode, range(100)))
+        episodes = list(pool.map(episode, range(args.episodes)))
     print_table([{key: sum(each[key] for each in episodes) for key in episodes[0]}])

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import yaml
 
-from robot_agent.body import BodyOptions
+from robot_agent.body import BodyOptions, Realism
 from robot_agent.budget import Budget
 from robot_agent.library.sandbox import Program
 from robot_agent.operations.context import Context
@@ -56,9 +56,16 @@ def room(seed: int, folder: Path, clutter: int = 0, **more: Any) -> Path:
 
 
 def run(
-    goal: str, world: Path, seed: int, camera: bool, minutes: float = 60, program: Program | None = None, **options: Any
+    goal: str,
+    world: Path,
+    seed: int,
+    camera: bool,
+    minutes: float = 60,
+    program: Program | None = None,
+    realism: Realism = "ideal",
+    **options: Any,
 ) -> dict[str, Any]:
     """In this process, with the state and the results beside the world file."""
     with Context(world.parent, Settings(budget=Budget(minutes=minutes))) as context:
-        body = BodyOptions(str(world), seed, camera)
+        body = BodyOptions(str(world), seed, camera, realism=realism)
         return run_goal(goal, RunOptions(world.parent / "out", body, **options), context, program)

@@ -12,6 +12,7 @@ MIN_POINTS = 3
 CLEAR_CELLS = 3  # around a return, so that noise at a wall is not news
 MIN_PASSES = 5
 FOLLOW_M = 0.15
+SPREAD_M = 0.3  # from where it was seen to move; unbounded, a brush against a wall would bring it all to life
 UNSEEN_S = 1.0
 STILL_S = 20.0  # what has not moved for this long is taken for furniture, unless the camera says otherwise
 
@@ -36,7 +37,7 @@ class Movers:
     """`points` outline them, in the map's frame."""
 
     def __init__(self) -> None:
-        self._rows: Array = np.empty((0, 4))  # x, y, when last seen, and when last seen to be alive
+        self._rows: Array = np.empty((0, 6))  # x, y, when last seen, and when and where last seen to be alive
 
     @property
     def points(self) -> Array:
@@ -48,15 +49,17 @@ class Movers:
         news = _on_clear_floor(occupancy.counts, occupancy.frame.coordinates(near))
         if news.sum() < MIN_POINTS and not len(self._rows):
             return np.empty((0, 3))
-        alive_s = np.full(len(near), -np.inf)
+        rows = np.column_stack([near, np.tile((now_s, -np.inf), (len(near), 1)), near])
         if len(self._rows) and len(near):
             # Far off, the beams are further apart than a body's points would otherwise be allowed to drift.
             close = _apart_m(near, self._rows) < np.maximum(0.3 * FOLLOW_M, 0.018 * _apart_m(near, np.array([pose.xy])))
-            alive_s = np.where(close, self._rows[:, 3], -np.inf).max(axis=1)
+            alive_s = np.where(close & (_apart_m(near, self._rows[:, 4:]) < SPREAD_M), self._rows[:, 3], -np.inf)
+            rows[:, 3], rows[:, 4:] = alive_s.max(axis=1), self._rows[alive_s.argmax(axis=1), 4:]
         if news.any():
             bunched = near[news][(_apart_m(near[news], near[news]) < FOLLOW_M).sum(axis=1) >= MIN_POINTS]
-            alive_s[(_apart_m(near, bunched) < FOLLOW_M).any(axis=1)] = now_s
-        fresh = np.column_stack([near, np.full(len(near), now_s), alive_s])[alive_s > now_s - STILL_S]
+            moving = (_apart_m(near, bunched) < FOLLOW_M).any(axis=1)
+            rows[moving, 3], rows[moving, 4:] = now_s, near[moving]
+        fresh = rows[rows[:, 3] > now_s - STILL_S]
         old = self._rows[self._rows[:, 2] > now_s - UNSEEN_S]
         self._rows = np.concatenate([fresh, old[~(_apart_m(old, fresh) < FOLLOW_M).any(axis=1)]])
         return fresh[:, [0, 1, 3]]
@@ -64,14 +67,14 @@ class Movers:
     def keep_alive(self, point: Point, radius_m: float, alive_s: float) -> None:
         """For someone who is known to be there, though keeping still."""
         near = _apart_m(self._rows, np.array([point]))[:, 0] < radius_m
-        self._rows[near, 3] = np.maximum(self._rows[near, 3], alive_s)
+        self._rows[near, 3], self._rows[near, 4:] = np.maximum(self._rows[near, 3], alive_s), self._rows[near, :2]
 
     def saw(self, point: Point, scan_points: Array, now_s: float) -> None:
         """The camera's word holds for a while even where the LiDAR finds nothing, as for a cat lying flat."""
         body = within(scan_points, *point, FOLLOW_M)
         points = np.vstack([point, body])
         self._rows = np.concatenate(
-            [self._rows, np.column_stack([points, np.tile((now_s + STILL_S / 4, now_s), (len(points), 1))])]
+            [self._rows, np.column_stack([points, np.tile((now_s + STILL_S / 4, now_s), (len(points), 1)), points])]
         )
 
 

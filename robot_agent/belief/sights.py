@@ -19,6 +19,7 @@ IN_VIEW_M = 0.03
 SPILL_COSINE = 0.72  # pet waste looks much like a stain, so doubt means keep away
 SPILL_VOTES = 2
 SPILL_M = 0.28
+RAMP_M, DOCK_M = 0.05, 0.28  # behind and around the docked robot's centre
 MAX_PHOTOS = MAX_RECENT = 300
 
 
@@ -55,7 +56,13 @@ class Sights:
             named = [s for s in each.sightings if s.name and not self.shown.get(s.name)]
             self.recent += [(now_s, found) for found in each.found if found.label not in LIVING]
             self.recent += [(now_s, Detected(str(s.name), s.point, s.cosine)) for s in named]
+        marks = marks[~self._of_dock(marks)]
         self.clutter = marks[~self._of_spills(marks)] if self.spills else marks
+
+    def _of_dock(self, marks: Array) -> Array:
+        """Its ramp and the foot of its wall look like things on the floor, and would bar it for good."""
+        ahead_m, aside_m = self._floor_map.dock.inward(marks).T
+        return self._floor_map.has_dock & (ahead_m > -RAMP_M) & (np.hypot(ahead_m, aside_m) < DOCK_M)
 
     def _of_spills(self, marks: Array) -> Array:
         """A spill is first seen by its near edge, so the marks joined to that are its own, up to a spill's size."""

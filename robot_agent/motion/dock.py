@@ -26,6 +26,7 @@ ON_AXIS_M = 0.015
 BEACON_OVERSHOOT_M = 0.15  # the dock may have been pushed back
 SIDEWAYS_TRIES_M = (0.03, -0.03, 0.06, -0.06)
 MOVED_M, MOVED_REACH_M = 0.05, 1.0
+MORE_SEARCHES, MAKE_WAY_S = 6, 10.0
 VIEWPOINTS = (Pose(-0.7, 1.0), Pose(-0.7, -1.0), Pose(-1.4))
 NO_WAY = "Something is in the way. Please clear it, or carry the robot."
 NOT_FOUND = "The dock isn't where it was, nor within a metre of that. Please carry the robot onto it."
@@ -59,6 +60,10 @@ class _Docking:
         if pilot.has_dock or pilot.belief.beacon:
             yield from _await_charge(pilot)
             yield from self._search()
+            for _ in range(MORE_SEARCHES):
+                if self.trouble == NO_WAY and not pilot.percept.charging and pilot.belief.tracks.all:
+                    yield from pilot.pause(MAKE_WAY_S)  # whoever stands in the way will move on
+                    yield from self._search()
         if pilot.percept.charging:
             self.trouble = None
             if not pilot.has_dock or pilot.belief.slam.pose.distance_m(floor_map.dock) > MOVED_M:

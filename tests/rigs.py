@@ -55,9 +55,9 @@ def small_room(folder):
 
 
 @contextmanager
-def emulated(profile, world, folder):
+def emulated(profile, world, folder, **options):
     profile = load_profile(profile) if isinstance(profile, str) else profile
-    rig, closing = Rig(profile, BodyOptions(str(world), camera=False), folder), threading.Event()
+    rig, closing = Rig(profile, BodyOptions(str(world), camera=False, **options), folder), threading.Event()
     rig.facts = {}
     rig.moving = lambda: bool(rig.wheels.left_m_s or rig.wheels.right_m_s)
     rig.cruising = lambda: min(rig.wheels.left_m_s, rig.wheels.right_m_s) > 0.15

@@ -18,6 +18,7 @@ from robot_agent_sim.body import SimBody
 from robot_agent_sim.emulators import boards, lidars, roomba
 from robot_agent_sim.emulators.cable import Cable, Device
 from robot_agent_sim.emulators.wheels import Wheels
+from robot_agent_sim.flaws import draw_flaws
 from robot_agent_sim.worldfile import load_world
 
 STEP_S = 0.02
@@ -33,7 +34,9 @@ class Rig:
         lidar.baud = profile.lidar.baud or lidar.baud
         base.baud = profile.base.baud or base.baud
         body = replace(profile.for_agent(), cliff_bearings_rad=RobotProfile.cliff_bearings_rad, camera=None)
-        self._body = SimBody(load_world(options.world, body.radius_m, "dock" not in body.lacks), options, body, STEP_S)
+        world = load_world(options.world, body.radius_m, "dock" not in body.lacks)
+        flaws = replace(draw_flaws(options.realism, options.seed), sweep_s=0.0)  # the LiDARs skew their own scans
+        self._body = SimBody(world, options, body, STEP_S, flaws=flaws)
         self.wheels.percept = self._body.sense()
         self.base, self.lidar = Cable(base, self._folder / "base"), Cable(lidar, self._folder / "lidar")
         plugged = profile.model_copy(deep=True)
@@ -78,7 +81,7 @@ class Rig:
     def _base(self) -> Device:
         config = self._profile.base
         if config.driver == "create2":
-            return roomba.Roomba(self.wheels)
+            return roomba.Roomba(self.wheels, sleeps=False)  # a pty can't carry the pulse that keeps it awake
         if config.driver == "arduino":
             return boards.Arduino(self.wheels, config.counts_per_m)
         if config.driver.startswith("waveshare"):

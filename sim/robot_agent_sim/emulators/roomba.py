@@ -1,8 +1,7 @@
 """A Roomba's Open Interface."""
 
-import math
-
 from robot_agent_sim.emulators.wheels import Wheels
+from robot_agent_sim.world import beacon_buoys
 
 OFF, PASSIVE, SAFE, FULL = range(4)
 DATA_BYTES = {
@@ -43,6 +42,8 @@ WHEELBASE_MM = 235
 CAPACITY_MAH = 2696
 FRAME_S = 0.015
 SLEEP_S = 300.0
+BAUD_PULSE_S = (0.05, 0.5)
+OWN_SPEED_M_S = 0.2
 
 
 class Roomba:
@@ -50,22 +51,34 @@ class Roomba:
 
     baud = 115_200
 
-    def __init__(self, wheels: Wheels) -> None:
+    def __init__(self, wheels: Wheels, sleeps: bool = True) -> None:
         self.mode = OFF
         self.asleep = False
-        self.ever_full = False
+        self.full_s = 0.0  # spent in Full
         self.forced: dict[int, int] = {}  # packets to report as given, to play a fault or a virtual wall
         self.mode_offset = 0  # 1 on some 600-series robots
         self._wheels = wheels
         self._pending = b""
         self._streamed = b""
         self._streaming = False
-        self._was_docked = True
+        self._sleeps = sleeps
+        self._low_since_s: float | None = None
+        self._short_pulses = 0
         self._now_s = self._stirred_s = self._frame_s = self._text_s = 0.0
 
+    def pull_brc(self, low: bool, now_s: float) -> None:
+        """The pin wakes it, and three short pulses select 19200 baud."""
+        if low:
+            self.asleep, self._stirred_s = False, now_s
+        elif self._low_since_s is not None:
+            self._short_pulses += BAUD_PULSE_S[0] <= now_s - self._low_since_s <= BAUD_PULSE_S[1]
+            self.baud = 19_200 if self._short_pulses >= 3 else self.baud
+        self._low_since_s = now_s if low else None
+
     def step(self, received: bytes, now_s: float) -> bytes:
+        self.full_s += (now_s - self._now_s) * (self.mode == FULL)
         self._now_s = now_s
-        self.asleep |= self.mode <= PASSIVE and now_s > self._stirred_s + SLEEP_S
+        self.asleep |= self._sleeps and self.mode <= PASSIVE and now_s > self._stirred_s + SLEEP_S
         if self.asleep:
             self.mode, self._streaming = OFF, False
             return b""
@@ -105,8 +118,12 @@ class Roomba:
         first, second = (int.from_bytes(data[k : k + 2], "big", signed=True) for k in (0, 2))
         if self.mode == OFF and opcode != 128:
             return b""
-        if opcode in (128, 134, 135, 136, 143):
+        if opcode == 128:
             self._enter(PASSIVE)
+        elif opcode in (134, 135, 136, 143) or (opcode == 165 and data[0] & 0b111):
+            # Its own programs, by opcode or by the Clean, Spot and Dock buttons, need no Safe mode to drive off.
+            self._enter(PASSIVE)
+            wheels.left_m_s = wheels.right_m_s = OWN_SPEED_M_S
         elif opcode in (130, 131, 132):
             self._enter(FULL if opcode == 132 else SAFE)
         elif opcode in (7, 133, 173):
@@ -137,15 +154,14 @@ class Roomba:
     def _enter(self, mode: int) -> None:
         if mode != self.mode:
             self._stirred_s = self._now_s
-        self.mode, self.ever_full = mode, self.ever_full or mode == FULL
+        self.mode = mode
         self._wheels.stop()
         self._wheels.power = "off"
 
     def _protect(self) -> None:
         wheels, percept = self._wheels, self._wheels.percept
         forward = wheels.left_m_s + wheels.right_m_s > 0
-        arrived, self._was_docked = percept.docked and not self._was_docked, percept.docked
-        if self.mode == SAFE and (arrived or self._value(7) & 12 or (forward and any(percept.cliffs))):
+        if self.mode == SAFE and (self._value(34) or self._value(7) & 12 or (forward and any(percept.cliffs))):
             self._enter(PASSIVE)
 
     def _packet(self, number: int) -> bytes:
@@ -182,8 +198,5 @@ class Roomba:
         return {22: 16810, 24: 29, 26: CAPACITY_MAH}.get(number, 0)
 
     def _beacon(self) -> int:
-        x, y, _ = self._wheels.from_dock
-        if not (-1.5 < x < 0.05 and abs(math.atan2(y, 0.2 - x)) < 0.6):
-            return 0
-        overlap_m = 0.012 - 0.02 * x
-        return 160 + 8 * (y < overlap_m) + 4 * (y > -overlap_m) + (x > -0.4)
+        left, right = beacon_buoys(self._wheels.from_dock)
+        return 160 + 8 * right + 4 * left + (self._wheels.from_dock.x > -0.4) if left or right else 0

@@ -36,7 +36,7 @@ def test_a_create2_with_an_ld19_cleans_a_room_through_noise_and_unplugging(tmp_p
                 cable.plug()
                 rig.lidar.muted = False
             report = report_of(process)
-        assert (rig.base.device.mode, rig.base.device.ever_full) == (roomba.PASSIVE, False)
+        assert rig.base.device.mode == roomba.PASSIVE and 0 < rig.base.device.full_s < 5
     assert (report["status"], report["docked"], rig.facts["docked"]) == ("done", True, True)
     assert coverage(world, tmp_path) >= 0.9
     assert cli("replay", out / "run.mcap")[1]["status"] == "done"

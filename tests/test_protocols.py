@@ -23,7 +23,9 @@ from robot_agent_hardware.watchdog import Odometer
 from robot_agent_sim.emulators import boards, lidars, roomba
 from robot_agent_sim.emulators.wheels import Wheels
 
+from robot_agent import messages
 from robot_agent.body import Pose
+from robot_agent.perception.sync import Mount, OdometryLog
 
 CONFIG = BaseConfig(driver="any")
 
@@ -49,6 +51,8 @@ class Wire:
 
     def _pulse(self, level):
         self.pulses += level
+        if isinstance(self.device, roomba.Roomba):
+            self.device.pull_brc(level, self.now_s)
 
     rts = property(fset=_pulse)
 
@@ -137,9 +141,8 @@ def test_lds2d_reads_the_emulated_lidars(tmp_path, driver, model):
 def test_pyroombaadapter_drives_the_emulated_roomba(tmp_path):
     from pyroombaadapter import PyRoombaAdapter
 
-    with emulated("create2-ld19", write_world(tmp_path), tmp_path) as rig:
+    with emulated("create2-ld19", write_world(tmp_path), tmp_path, start=Pose(1.5, 1.2)) as rig:
         client = PyRoombaAdapter(str(rig.base.link))
-        client.serial_con.reset_input_buffer()  # what the robot printed while it was charging
         before = client.request_encoder_counts()
         client.send_drive_direct(right_mm_sec=-100, left_mm_sec=-50)
         until(lambda: rig.wheels.right_m < -0.1)
@@ -183,7 +186,7 @@ def test_the_roomba_drives_in_safe_across_an_encoder_wrap(oi):
     assert sum(r.right_m for r in readings) == pytest.approx(wheels.right_m, abs=0.01) and wheels.right_m > 1
     driver.release()
     robot.step(wire.to_device, wire.now_s)
-    assert (robot.mode, wheels.right_m_s, wheels.power, robot.ever_full) == (roomba.PASSIVE, 0, "off", False)
+    assert (robot.mode, wheels.right_m_s, wheels.power, robot.full_s) == (roomba.PASSIVE, 0, "off", 0)
 
 
 @pytest.mark.parametrize("offset", [0, 1])
@@ -222,11 +225,18 @@ def test_the_roomba_stops_on_a_fault(oi, packets, fault):
     assert (wheels.left_m_s, wheels.power) == (0, "off")
 
 
-def test_after_twelve_hours_docked_the_roomba_is_charged_and_starts(oi):
-    wheels, _robot, wire, driver = oi
+@pytest.fixture
+def docked(oi):
+    wheels, _, wire, driver = oi
     wheels.percept = replace(wheels.percept, docked=True)
-    charging = [r.extras["charging"] for r in wire.run(driver, 12 * 3600, step_s=0.45)]
-    assert np.mean(charging) > 0.99 and wire.pulses > 700
+    wire.run(driver, 0.3)
+    return oi
+
+
+def test_after_twelve_hours_docked_the_roomba_has_charged_without_a_break_and_starts(docked):
+    wheels, robot, wire, driver = docked
+    assert all(r.extras["charging"] for r in wire.run(driver, 12 * 3600, step_s=0.45))
+    assert wire.pulses > 700 and robot.baud == 115_200
     wire.run(driver, 0.3, -0.1, -0.1)
     assert wheels.left_m_s == -0.1
     neglected = roomba.Roomba(Wheels())
@@ -234,11 +244,84 @@ def test_after_twelve_hours_docked_the_roomba_is_charged_and_starts(oi):
     assert neglected.step(b"\x8e\x23", 301) == b""
 
 
-def test_the_arduino_creeps_and_wraps():
-    wheels = Wheels(left_m=2**31 / 300 - 0.02)
-    wire = Wire(boards.Arduino(wheels, 300))
-    readings = wire.run(arduino.ArduinoBridge(wire, BaseConfig(driver="a", counts_per_m=300)), 3, 0.03, 0.03)
-    assert sum(r.left_m for r in readings) == pytest.approx(0.09, abs=0.02)
+@pytest.mark.parametrize("offset", [0, 1])
+def test_the_roomba_leaves_a_powered_dock_in_full_and_goes_on_in_safe(docked, offset):
+    wheels, robot, wire, driver = docked
+    robot.mode_offset = offset
+    wire.run(driver, 0.4, -0.1, -0.1)
+    assert (robot.mode, wheels.left_m_s) == (roomba.FULL, -0.1)
+    wheels.percept = replace(wheels.percept, docked=False)
+    wire.run(driver, 2.6, -0.1, -0.1)
+    assert robot.mode == roomba.SAFE and wheels.left_m < -0.27 and robot.full_s < 0.7
+
+
+@pytest.mark.parametrize("wish", [(0.1, 0.1), (-0.1, 0.1), (0, 0, "max")])
+def test_only_a_reverse_takes_the_roomba_off_charge(docked, wish):
+    _, robot, wire, driver = docked
+    assert all(r.extras["charging"] for r in wire.run(driver, 1, *wish)) and robot.full_s == 0
+
+
+@pytest.mark.parametrize(
+    ("packets", "speed_m_s", "seconds", "fault"),
+    [
+        ({10: 1}, -0.1, 0.1, "cliff"),
+        ({7: 8}, -0.1, 0.1, "wheel"),
+        ({34: 1}, -0.1, 0.1, "cable"),
+        ({}, -0.1, 2, "off its dock"),
+        ({}, -0.001, 5, "off its dock"),
+        ({}, 0, 0.1, ""),
+    ],
+)
+def test_the_roomba_is_never_left_in_full(docked, packets, speed_m_s, seconds, fault):
+    wheels, robot, wire, driver = docked
+    wire.run(driver, 0.2, -0.1, -0.1)
+    assert robot.mode == roomba.FULL
+    robot.forced = packets
+    assert fault in (wire.run(driver, seconds, speed_m_s, speed_m_s)[-1].extras["fault"] or "")
+    assert (robot.mode, wheels.left_m_s) == (roomba.PASSIVE, 0)
+
+
+@pytest.mark.parametrize("ending", ["released", "deaf", "killed and started again"])
+def test_full_ends_with_the_driver(docked, ending):
+    wheels, robot, wire, driver = docked
+    wire.run(driver, 0.2, -0.1, -0.1)
+    if ending == "released":
+        driver.release()
+    elif ending == "deaf":
+        driver.exchange(-0.1, -0.1, "off", wire.now_s + 0.6)
+    else:
+        wire.run(create2.Create2(wire, CONFIG), 0.02)
+    robot.step(wire.to_device, wire.now_s)
+    assert (robot.mode, wheels.left_m_s) == (roomba.PASSIVE, 0)
+
+
+def test_waking_a_roomba_keeps_its_baud_rate_though_the_cable_shortens_pulses():
+    wire = Wire(robot := roomba.Roomba(Wheels()))
+    robot.step = lambda *_: b""  # still starting up
+    robot.pull_brc = lambda low, now_s: roomba.Roomba.pull_brc(robot, low, now_s + 0.05 * low)
+    wire.run(create2.Create2(wire, CONFIG), 15)
+    assert wire.pulses >= 3 and robot.baud == 115_200
+
+
+@pytest.mark.parametrize("counts_per_m", [1500, 3000, 16_570])
+@pytest.mark.parametrize("speed_m_s", [0.02, 0.04, -0.04, 0.2])
+def test_the_arduino_holds_docking_speeds_through_its_integer_pid_and_wraps(counts_per_m, speed_m_s):
+    wheels = Wheels(left_m=2**31 / counts_per_m - 0.08)
+    wire = Wire(boards.Arduino(wheels, counts_per_m))
+    driver = arduino.ArduinoBridge(wire, BaseConfig(driver="a", counts_per_m=counts_per_m))
+    wire.run(driver, 3, speed_m_s, speed_m_s)
+    readings = wire.run(driver, 5, speed_m_s, speed_m_s)
+    assert sum(r.left_m for r in readings) == pytest.approx(5 * speed_m_s, rel=0.15)
+    wire.run(driver, 0.06)
+    assert wheels.left_m_s == 0
+
+
+@pytest.mark.parametrize("speeds_m_s", [(0.04, 0.04), (-0.075, 0.075), (0.2, 0.06)])
+def test_a_wave_rover_goes_slower_than_its_motors_can(speeds_m_s):
+    wire = Wire(boards.Waveshare(wheels := Wheels(), False, 1.25))
+    readings = wire.run(waveshare.WaveshareGeneral(wire, BaseConfig(driver="w", full_speed_m_s=1.25)), 5, *speeds_m_s)
+    assert (wheels.left_m / 5, wheels.right_m / 5) == pytest.approx(speeds_m_s, rel=0.05)
+    assert sum(r.right_m for r in readings) == pytest.approx(wheels.right_m, rel=0.06)
 
 
 def test_waveshare_stops_by_itself_and_names_the_other_firmware():
@@ -259,33 +342,85 @@ def test_an_impossible_jump_leaves_the_pose_alone():
     assert odometer.pose == pytest.approx(Pose(0.008))
 
 
-def first_pixel(driver):
-    with closing(cameras.Camera(driver, "0", 64, 48)) as camera:
+def first_frame(driver, height=48):
+    with closing(cameras.Camera(driver, "0", 64, height)) as camera:
         frame = camera.first_frame()
-    assert frame.shape == (48, 64, 3)
-    return frame[0, 0].tolist()
+    assert frame.shape == (height, 64, 3)
+    return frame
 
 
-def test_cameras_give_rgb_from_stand_ins(monkeypatch, tmp_path):
-    bgr = np.full((48, 64, 3), (1, 2, 3), np.uint8)
+IMX219_MODES = [
+    {"size": (640, 480), "bit_depth": 10, "crop_limits": (1000, 752, 1280, 960)},
+    {"size": (3280, 2464), "bit_depth": 10, "crop_limits": (0, 0, 3280, 2464)},
+    {"size": (1640, 1232), "bit_depth": 10, "crop_limits": (0, 0, 3280, 2464)},
+    {"size": (1920, 1080), "bit_depth": 10, "crop_limits": (680, 692, 1920, 1080)},
+]
+# It films a square, and stretches its mode's picture to any size that it is asked for.
+GSTREAMER = """import os, re, sys
+print('GST_ARGUS: noise')
+*mode, (w, h) = [tuple(map(int, size)) for size in re.findall(r'width=(\\d+),height=(\\d+)', ' '.join(sys.argv))]
+mode_w, mode_h = mode[0] if mode else (1920, 1080)
+inside = lambda x, y: abs((x + 0.5) / w - 0.5) * mode_w < 300 > abs((y + 0.5) / h - 0.5) * mode_h
+frame = b''.join(bytes((1, 2, 3 + inside(x, y), 0)) for y in range(h) for x in range(w))
+while True: os.write(int(sys.argv[-1][3:]), frame)"""
+
+
+def test_cameras_give_their_whole_view_in_rgb_from_stand_ins(monkeypatch, tmp_path):
+    bgr, asked = np.full((48, 64, 3), (1, 2, 3), np.uint8), {}
 
     class StandIn:
+        sensor_modes = IMX219_MODES
+
         def __init__(self, *_):
             pass
 
         def __getattr__(self, name):
-            return lambda *_, **__: {"read": (True, bgr), "capture_array": bgr}.get(name, True)
+            answer = {"read": (True, bgr), "capture_array": bgr}.get(name, True)
+            return lambda *_, **options: asked.update(options) or answer
 
     monkeypatch.setattr(cameras.cv2, "VideoCapture", StandIn)
     monkeypatch.setitem(sys.modules, "picamera2", types.SimpleNamespace(Picamera2=StandIn))
     program = tmp_path / "gst-launch-1.0"
-    program.write_text(
-        f"#!{sys.executable}\nimport os, sys\nprint('GST_ARGUS: noise')\n"
-        "while True: os.write(int(sys.argv[-1][3:]), bytes((1, 2, 3, 0)) * 999)"
-    )
+    program.write_text(f"#!{sys.executable}\n{GSTREAMER}")
     program.chmod(0o755)
     monkeypatch.setenv("PATH", str(tmp_path))
-    assert [first_pixel(driver) for driver in ("v4l2", "picamera2", "jetson")] == [[3, 2, 1]] * 3
+    assert [first_frame(driver)[0, 0].tolist() for driver in ("v4l2", "picamera2", "jetson")] == [[3, 2, 1]] * 3
+    assert asked["sensor"]["output_size"] == (1640, 1232)
+    for height in (36, 48, 64):
+        square = first_frame("jetson", height)[..., 0] == 4
+        assert square.any(axis=0).sum() == square.any(axis=1).sum() > 20
     program.unlink()
     with pytest.raises(DeviceError, match="gstreamer"):
-        first_pixel("jetson")
+        first_frame("jetson")
+
+
+def test_a_picamera2_built_for_another_numpy_names_the_fix(monkeypatch, tmp_path):
+    (tmp_path / "picamera2.py").write_text("raise ValueError('numpy.dtype size changed')")
+    monkeypatch.syspath_prepend(tmp_path)
+    with pytest.raises(DeviceError, match="numpy<2"):
+        first_frame("picamera2")
+
+
+def ros_scan_errors_rad(span_deg, order, stamp_s, step_sign=1):
+    """Of each beam's bearing, in a scan of 0.2 s that has just arrived, on a robot that turns at 1 rad/s."""
+    angles_rad, times_s = np.radians(np.arange(span_deg)), np.linspace(0, 0.2, span_deg)[::order]
+    scan = types.SimpleNamespace(
+        header=types.SimpleNamespace(stamp=types.SimpleNamespace(sec=0, nanosec=stamp_s * 1e9)),
+        **{"ranges": np.ones(span_deg), "range_min": 0.1, "range_max": 8, "angle_min": 0},
+        **{"angle_increment": angles_rad[1], "time_increment": step_sign * 0.2 / (span_deg - 1)},
+    )
+    log = OdometryLog()
+    for time_s in (-1, 0.2):
+        log.add(time_s, Pose(yaw=time_s))
+    x, y = log.place(messages.beams_of(scan, live=True), Mount()).T
+    return np.angle((x + 1j * y) * np.exp(-1j * (angles_rad + times_s)))
+
+
+@pytest.mark.parametrize("stamp_s", [0, 0.2], ids=["rplidar_ros", "ldlidar and hls_lfcd"])
+def test_a_reversed_ros_scan_keeps_its_own_skew_and_is_placed_at_its_end(stamp_s):
+    assert ros_scan_errors_rad(360, -1, stamp_s) == pytest.approx(np.linspace(0, 0.2, 360), abs=1e-6)
+
+
+def test_a_ros_scan_whose_order_is_plain_is_straightened():
+    assert ros_scan_errors_rad(270, 1, 0) == pytest.approx(0, abs=1e-6)
+    assert ros_scan_errors_rad(360, -1, 0.2, step_sign=-1) == pytest.approx(0, abs=1e-6)

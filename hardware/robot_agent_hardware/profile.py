@@ -59,6 +59,7 @@ class BaseConfig(_Section):
     dock: bool = True
     counts_per_m: float = Field(10_000, gt=0)  # ros_arduino_bridge
     full_speed_m_s: float | None = Field(None, gt=0)  # an open-loop Waveshare, at full power
+    min_pwm: int = Field(23, ge=0, le=128)  # of 255: the least that turns its wheels
     battery_volts: tuple[float, float] = (9.9, 12.6)  # Waveshare: empty and full
 
 

@@ -12,6 +12,9 @@ from robot_agent_hardware.profile import BaseConfig
 LOOP_S = 0.033
 ASK_EVERY_S = 0.03
 HANDSHAKE_EVERY_S = 0.25
+# The firmware's PID works in integers, and with its default gains ignores an error of under 3 counts a loop.
+MAX_LIFT = 4  # counts a loop
+LIFT_PER_COUNT = 0.1
 
 
 class ArduinoBridge:
@@ -26,7 +29,7 @@ class ArduinoBridge:
         self._asked_s = -math.inf
         self._moving = False
         self._counts: tuple[int, int] | None = None
-        self._owed = [0.0, 0.0]
+        self._owed = [0.0, 0.0]  # counts that were asked for and not yet driven
 
     def exchange(self, left_m_s: float, right_m_s: float, power: Power, now_s: float) -> list[Reading]:
         readings = []
@@ -38,7 +41,7 @@ class ArduinoBridge:
                     wrapped(now - before, 32) for now, before in zip(counts, self._counts or counts, strict=True)
                 )
                 readings.append(Reading(left / self._counts_per_m, right / self._counts_per_m))
-                self._counts = counts
+                self._counts, self._owed = counts, [self._owed[0] - left, self._owed[1] - right]
         moving = bool(left_m_s or right_m_s)
         if not self._ready:
             # Opening the port resets an Uno or a Nano, which is then deaf for two seconds.
@@ -46,15 +49,20 @@ class ArduinoBridge:
                 self._port.write(b"\rb\r")
                 self._asked_s = now_s
         elif now_s >= self._asked_s + ASK_EVERY_S or (self._moving and not moving):
-            self._port.write(b"m %d %d\re\r" % (self._per_loop(0, left_m_s), self._per_loop(1, right_m_s)))
+            seconds = min(now_s - self._asked_s, 0.1)
+            self._owed = self._owed if moving and self._moving else [0.0, 0.0]
+            targets = self._per_loop(0, left_m_s, seconds), self._per_loop(1, right_m_s, seconds)
+            self._port.write(b"m %d %d\re\r" % targets)
             self._asked_s, self._moving = now_s, moving
         return readings
 
     def release(self) -> None:
         self._port.write(b"\rm 0 0\r")
 
-    def _per_loop(self, wheel: int, speed_m_s: float) -> int:
-        """The firmware takes whole counts, so carry the fraction over and a slow speed still moves."""
-        wanted = speed_m_s * self._counts_per_m * LOOP_S + self._owed[wheel] if speed_m_s else 0.0
-        self._owed[wheel] = wanted - round(wanted)
-        return round(wanted)
+    def _per_loop(self, wheel: int, speed_m_s: float, seconds: float) -> int:
+        """A wheel that falls behind is asked for a little more, so that a slow speed still moves it."""
+        counts_per_s = speed_m_s * self._counts_per_m
+        lift = min(max(LIFT_PER_COUNT * self._owed[wheel], -MAX_LIFT), MAX_LIFT)
+        self._owed[wheel] = lift / LIFT_PER_COUNT + counts_per_s * seconds
+        # Two zeros would cut the power, and reset the PID.
+        return round(counts_per_s * LOOP_S + lift) or (speed_m_s > 0) - (speed_m_s < 0)

@@ -17,6 +17,7 @@ SEND_EVERY_S = 0.05
 SET_UP_EVERY_S = 2.0  # a board that reboots forgets its settings
 WRONG_LINES = 10
 ODOMETER_STEP_M = 0.01
+PWM_PER_UNIT = 512  # in open loop
 RESPONSE_S = 0.1  # how fast the wheels are taken to follow a command
 
 
@@ -42,31 +43,43 @@ class WaveshareGeneral:
     def __init__(self, port: serial.Serial, config: BaseConfig) -> None:
         self._port, self._lines, self._config = port, Lines(port), config
         self._set_up_s = self._sent_s = self._last_s = -math.inf
-        self._sent = (0.0, 0.0)
+        self._wanted = self._sent = (0.0, 0.0)
+        self._owed_m = [0.0, 0.0]  # what pulses have yet to make up
         self._speeds, self._travel_m, self._reported_m = [0.0, 0.0], [0.0, 0.0], [0.0, 0.0]
         self._wrong_lines = 0
 
     def exchange(self, left_m_s: float, right_m_s: float, power: Power, now_s: float) -> list[Reading]:
         seconds, self._last_s = min(now_s - self._last_s, 0.1), now_s
-        for wheel, wanted in enumerate(self._sent):
-            self._speeds[wheel] += (wanted - self._speeds[wheel]) * (1 - math.exp(-seconds / RESPONSE_S))
+        for wheel, sent in enumerate(self._sent):
+            self._owed_m[wheel] += (self._wanted[wheel] - sent) * seconds
+            self._speeds[wheel] += (sent - self._speeds[wheel]) * (1 - math.exp(-seconds / RESPONSE_S))
             self._travel_m[wheel] += self._speeds[wheel] * seconds
         readings = [r for line in self._lines.read() if (fields := feedback_in(line)) and (r := self._read(fields))]
         if now_s > self._set_up_s + SET_UP_EVERY_S:
             for kind, value in ((ECHO, 0), (HEARTBEAT, HEARTBEAT_MS), (INTERVAL, INTERVAL_MS), (STREAM, 1)):
                 self._send(T=kind, cmd=value)
             self._set_up_s = now_s
-        if (left_m_s, right_m_s) != self._sent or now_s > self._sent_s + SEND_EVERY_S:
-            # Only T:1 feeds the heartbeat on both firmwares. In open loop, 0.5 is full power.
-            full_m_s = self._config.full_speed_m_s
-            left, right = (min(max(v / full_m_s, -1), 1) / 2 if full_m_s else v for v in (left_m_s, right_m_s))
-            self._send(T=DRIVE, L=round(left, 3), R=round(right, 3))
-            self._sent, self._sent_s = (left_m_s, right_m_s), now_s
+        if (left_m_s, right_m_s) != self._wanted or now_s > self._sent_s + SEND_EVERY_S:
+            self._wanted, self._sent_s = (left_m_s, right_m_s), now_s
+            self._sent = self._pulsed(0, left_m_s), self._pulsed(1, right_m_s)
+            left, right = self._sent
+            if full_m_s := self._config.full_speed_m_s:
+                left, right = (min(max(v / full_m_s, -1), 1) * 255 / PWM_PER_UNIT for v in self._sent)
+            # Only T:1 feeds the heartbeat on both firmwares.
+            self._send(T=DRIVE, L=round(left, 4), R=round(right, 4))
         return readings
 
     def release(self) -> None:
         self._port.write(b"\n")
         self._send(T=DRIVE, L=0, R=0)
+
+    def _pulsed(self, wheel: int, speed_m_s: float) -> float:
+        """In open loop, a speed too slow to turn the motor is driven as pulses of the slowest that does."""
+        slowest_m_s = (self._config.full_speed_m_s or 0.0) * self._config.min_pwm / 255
+        if not 0 < abs(speed_m_s) < slowest_m_s:
+            self._owed_m[wheel] = 0.0
+            return speed_m_s
+        return math.copysign(slowest_m_s, speed_m_s) if self._owed_m[wheel] * speed_m_s >= 0 else 0.0
 
     def _send(self, **message: Any) -> None:
         self._port.write(json.dumps(message, separators=(",", ":")).encode() + b"\n")

@@ -1,6 +1,7 @@
 """Cameras: V4L2 through OpenCV, a Pi's through picamera2, and a Jetson's through GStreamer."""
 
 import logging
+import math
 import os
 import select
 import shutil
@@ -20,6 +21,7 @@ from robot_agent_drivers.port import DeviceError
 FRAMES_PER_S = 10
 FIRST_FRAME_S = 8.0
 RETRY_S = 2.0
+JETSON_MODE = (1640, 1232)  # the whole of an IMX219. The default mode is 16:9, and cropped
 Frames = Generator[Array, None, None]  # RGB. Register such a function in the `robot_agent.cameras` entry points.
 log = logging.getLogger(__name__)
 
@@ -50,10 +52,21 @@ def picamera2(device: str, width: int, height: int) -> Frames:
             "picamera2 is missing. Run `sudo apt install python3-picamera2`, "
             "and make the venv with --system-site-packages."
         ) from None
+    except ValueError:  # "numpy.dtype size changed", from a compiled module that it imports
+        raise DeviceError(
+            f"picamera2 doesn't work with NumPy {np.__version__}. Install the major version that the system's Python "
+            'has: on Bookworm, `pip install . "numpy<2"`.'
+        ) from None
     try:
         with closing(Picamera2(_sensor_number(device))) as camera:
             stream = {"size": (width, height), "format": "RGB888"}
-            camera.configure(camera.create_video_configuration(main=stream, controls={"FrameRate": FRAMES_PER_S}))
+            # Left to itself, it meets a small size with a mode that sees only the sensor's middle.
+            mode = max(camera.sensor_modes, key=lambda m: (math.prod(m["crop_limits"][2:]), -math.prod(m["size"])))
+            sensor, controls = (
+                {"output_size": mode["size"], "bit_depth": mode["bit_depth"]},
+                {"FrameRate": FRAMES_PER_S},
+            )
+            camera.configure(camera.create_video_configuration(main=stream, sensor=sensor, controls=controls))
             camera.start()
             while True:
                 yield camera.capture_array()[..., ::-1].copy()  # RGB888 arrives as B, G, R
@@ -65,10 +78,16 @@ def jetson(device: str, width: int, height: int) -> Frames:
     """PyPI's OpenCV lacks GStreamer, so the pipeline runs as a program and its pixels come down a pipe."""
     if not (program := shutil.which("gst-launch-1.0")):
         raise DeviceError("gst-launch-1.0 is missing. Run `sudo apt install gstreamer1.0-tools`.")
+    # nvvidconv would squeeze the picture into another shape, so it keeps the sensor's, and the middle is cut out.
+    columns = max(width, 4 * math.ceil(height / 3))
+    rows = columns * 3 // 4
+    rows += rows % 2
+    top, left = (rows - height) // 2, (columns - width) // 2
     pipeline = (
         f"nvarguscamerasrc sensor-id={_sensor_number(device)} "
-        f"! video/x-raw(memory:NVMM),format=NV12,framerate={FRAMES_PER_S}/1 "
-        f"! nvvidconv ! video/x-raw,format=BGRx,width={width},height={height} ! fdsink"
+        f"! video/x-raw(memory:NVMM),width={JETSON_MODE[0]},height={JETSON_MODE[1]},"
+        f"format=NV12,framerate={FRAMES_PER_S}/1 "
+        f"! nvvidconv ! video/x-raw,format=BGRx,width={columns},height={rows} ! fdsink"
     )
     # The camera's daemon prints to standard output, so the pixels get a pipe of their own.
     reading, writing = os.pipe()
@@ -76,11 +95,12 @@ def jetson(device: str, width: int, height: int) -> Frames:
     process = subprocess.Popen(command, pass_fds=[writing], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
     os.close(writing)
     try:
-        size, data = width * height * 4, bytearray()
+        size, data = columns * rows * 4, bytearray()
         while select.select([reading], [], [], FIRST_FRAME_S)[0] and (chunk := os.read(reading, size - len(data))):
             data += chunk
             if len(data) == size:
-                yield np.frombuffer(data, np.uint8).reshape(height, width, 4)[..., 2::-1].copy()
+                pixels = np.frombuffer(data, np.uint8).reshape(rows, columns, 4)
+                yield pixels[top : top + height, left : left + width, 2::-1].copy()
                 data = bytearray()
         raise DeviceError("The Jetson's camera gives no frames. Check its cable, and restart nvargus-daemon.")
     finally:

@@ -16,6 +16,7 @@ from robot_agent.perception.sync import Beams, Mount
 
 BINS = 360  # slam_toolbox drops scans whose length changes
 MAX_RANGE_M = 12.0
+ALL_ROUND_RAD = math.radians(300)
 Fields = dict[str, Any]
 
 
@@ -32,7 +33,8 @@ def stamped_pose(odometry: Any) -> tuple[float, Pose]:
     return seconds(odometry.header.stamp), pose_of(odometry.pose.pose.position, odometry.pose.pose.orientation)
 
 
-def beams_of(scan: Any) -> Beams:
+def beams_of(scan: Any, live: bool = False) -> Beams:
+    """`live` says that the scan has only just arrived, so that odometry ends about where it does."""
     ranges_m = np.array(scan.ranges, float)
     # REP 117: -inf is too close to measure, and so is a range under the least. Zero and NaN are no return.
     ranges_m[~(((ranges_m > 0) & (ranges_m < (scan.range_max or np.inf))) | np.isneginf(ranges_m))] = np.inf
@@ -40,7 +42,13 @@ def beams_of(scan: Any) -> Beams:
     k = np.arange(len(ranges_m))
     # Some drivers put the time of a whole turn here.
     step_s = scan.time_increment if abs(scan.time_increment) * len(k) < 0.5 else 0.0
-    return Beams(scan.angle_min + k * scan.angle_increment, ranges_m, seconds(scan.header.stamp) + k * step_s)
+    offsets_s = k * step_s
+    if step_s > 0 and abs(scan.angle_increment) * len(k) > ALL_ROUND_RAD:
+        # rplidar_ros, ldlidar and hls_lfcd reverse the array and don't say so, so a correction could double the skew.
+        # It is left for the agent to learn. The first stamps a turn's start and the others its end: live, the later
+        # time suits both, since a look-up past the newest odometry gives the newest.
+        offsets_s = np.full(len(k), offsets_s[-1] if live else 0.0)
+    return Beams(scan.angle_min + k * scan.angle_increment, ranges_m, seconds(scan.header.stamp) + offsets_s)
 
 
 class FrameTree:

@@ -46,7 +46,7 @@ class Senses:
 
         def on_scan(scan: Any) -> None:
             if len(self._log) and (mount := self._mount(scan.header.frame_id)):
-                beams = messages.beams_of(scan)
+                beams = messages.beams_of(scan, live=True)
                 points, self._too_close = self._log.place(beams, mount), mount.too_close(beams)
                 self.take_points(points, messages.seconds(scan.header.stamp))
                 placed(points, messages.seconds(scan.header.stamp))

@@ -10,7 +10,8 @@ import serial
 
 from robot_agent_drivers.port import DeviceError, read_waiting, set_line
 
-STOP, RESET, SCAN, HEALTH, MOTOR = 0x25, 0x40, 0x20, 0x52, 0xF0
+STOP, RESET, SCAN, INFO, HEALTH, MOTOR = 0x25, 0x40, 0x20, 0x50, 0x52, 0xF0
+INFO_DESCRIPTOR = bytes.fromhex("a55a1400000004")
 HEALTH_DESCRIPTOR = bytes.fromhex("a55a0300000006")
 NODE = struct.Struct("<BHH")
 SYNC_NODES = 8  # there is no checksum, and a quarter of wrong offsets pass the check bits
@@ -46,8 +47,12 @@ class RplidarA1:
     def __init__(self) -> None:
         self._buffer = b""
         self._held: tuple[float, float] | None = None  # the newest node, until the next shows it was whole
+        self._greeted = False
 
     def start(self, port: serial.Serial) -> None:
+        # To a Roomba, stop and health are presses of Clean and Spot. Info is harmless, so it has to be answered first.
+        self._ask(port, INFO, INFO_DESCRIPTOR, 1)
+        self._greeted = True
         port.write(request(STOP))
         time.sleep(0.1)
         if self._health(port)[0] == 2:
@@ -62,6 +67,8 @@ class RplidarA1:
         port.write(request(SCAN))
 
     def stop(self, port: serial.Serial) -> None:
+        if not self._greeted:
+            return
         port.write(request(STOP))
         if self.motor_pwm:
             time.sleep(0.01)
@@ -83,15 +90,25 @@ class RplidarA1:
         return samples
 
     def _health(self, port: serial.Serial) -> tuple[int, int]:
+        body = self._ask(port, HEALTH, HEALTH_DESCRIPTOR, 3)
+        return body[0], int.from_bytes(body[1:3], "little")
+
+    def _ask(self, port: serial.Serial, command: int, descriptor: bytes, size: int) -> bytes:
         read_waiting(port)
-        port.write(request(HEALTH))
+        port.write(request(command))
         reply, deadline = b"", time.monotonic() + REPLY_S
-        while len(body := reply.partition(HEALTH_DESCRIPTOR)[2]) < 3:
+        while len(body := reply.partition(descriptor)[2]) < size:
             if time.monotonic() > deadline:
+                if command == INFO and is_scanning(reply):  # since an unclean exit
+                    return b""
                 raise DeviceError(f"No RPLIDAR answers on {port.port} at {port.baudrate} baud.")
             time.sleep(0.01)
             reply += read_waiting(port)
-        return body[0], int.from_bytes(body[1:3], "little")
+        return body
+
+
+def is_scanning(data: bytes) -> bool:
+    return len(RplidarA1().feed(data)) > 100
 
 
 def _in_step(buffer: bytes, at: int) -> bool:

@@ -66,12 +66,13 @@ class SerialBody:
 
 
 def open_body(options: BodyOptions) -> Body:
-    profile, simulated = load_profile(options.robot), options.world or options.gui or options.video
+    staged = options.realism != "ideal" or options.start or options.dock_at
+    profile, simulated = load_profile(options.robot), options.world or options.gui or options.video or staged
     if profile.urdf and (simulated or SIM in (profile.base.driver, profile.lidar.driver)):
         return plugin("bodies", SIM)(options)
     if simulated:
         raise InputError(
-            "--world, --gui and --video are for the simulator. To simulate this profile, give it a `urdf`, "
-            "or use `robot-agent emulate`."
+            "--world, --gui, --video, --realism, --start and --dock-at are for the simulator. "
+            "To simulate this profile, give it a `urdf`, or use `robot-agent emulate`."
         )
     return SerialBody(profile, options.camera)

@@ -122,11 +122,13 @@ def test_calibrate_finds_what_the_profile_has_wrong(tmp_path, swapped):
     real = changed(
         "arduino-rplidar-a1", base={"wheel_scale": 1.2, "track_m": 0.26, "swap_wheels": swapped}, lidar={"yaw_deg": 170}
     )
+    real.lidar.x_m = 0.08
     world = write_world(tmp_path, 4, 3.2, dock=[1.7, 1.5, 20])
     with emulated(real, world, tmp_path) as rig:
         believed = changed(
             str(rig.profile_file), base={"wheel_scale": 1, "track_m": 0.297, "swap_wheels": False}, lidar={"yaw_deg": 0}
         )
+        believed.lidar.x_m = 0
         save_profile(believed, tmp_path / "believed.yaml")
         status, report = cli("calibrate", "--robot", tmp_path / "believed.yaml", "--out", tmp_path / "tuned.yaml")
     if swapped:
@@ -135,6 +137,7 @@ def test_calibrate_finds_what_the_profile_has_wrong(tmp_path, swapped):
         tuned = load_profile(str(tmp_path / "tuned.yaml"))
         assert (tuned.base.wheel_scale, tuned.base.track_m) == pytest.approx((1.2, 0.26), rel=0.06)
         assert tuned.lidar.yaw_deg == pytest.approx(170, abs=3)
+        assert (tuned.lidar.x_m, tuned.lidar.y_m) == pytest.approx((0.08, 0), abs=0.02)
 
 
 @pytest.mark.parametrize("name", [path.stem for path in READY.glob("*.yaml")])

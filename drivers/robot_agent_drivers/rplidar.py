@@ -13,6 +13,7 @@ from robot_agent_drivers.port import DeviceError, read_waiting, set_line
 STOP, RESET, SCAN, INFO, HEALTH, MOTOR = 0x25, 0x40, 0x20, 0x50, 0x52, 0xF0
 INFO_DESCRIPTOR = bytes.fromhex("a55a1400000004")
 HEALTH_DESCRIPTOR = bytes.fromhex("a55a0300000006")
+BAUDS = (115_200, 256_000, 460_800)
 NODE = struct.Struct("<BHH")
 SYNC_NODES = 8  # there is no checksum, and a quarter of wrong offsets pass the check bits
 MAX_STEP_DEG = 15.0
@@ -99,7 +100,7 @@ class RplidarA1:
         reply, deadline = b"", time.monotonic() + REPLY_S
         while len(body := reply.partition(descriptor)[2]) < size:
             if time.monotonic() > deadline:
-                if command == INFO and is_scanning(reply):  # since an unclean exit
+                if command == INFO and _is_scanning(reply):  # since an unclean exit
                     return b""
                 raise DeviceError(f"No RPLIDAR answers on {port.port} at {port.baudrate} baud.")
             time.sleep(0.01)
@@ -107,7 +108,7 @@ class RplidarA1:
         return body
 
 
-def is_scanning(data: bytes) -> bool:
+def _is_scanning(data: bytes) -> bool:
     return len(RplidarA1().feed(data)) > 100
 
 

@@ -6,6 +6,7 @@ from contextlib import closing, suppress
 from dataclasses import asdict, replace
 from typing import Any
 
+from robot_agent_drivers import rplidar
 from robot_agent_drivers.lidar import Lidar
 from robot_agent_drivers.port import DeviceError, open_port
 
@@ -16,8 +17,9 @@ from robot_agent.reports import Answer, done
 from robot_agent_hardware.body import open_camera
 from robot_agent_hardware.link import BaseLink
 from robot_agent_hardware.profile import ROS, BaseConfig, CameraConfig, LidarConfig, Profile
+from robot_agent_hardware.view import check_view
 
-OTHER_BAUDS = {"create2": (19_200, 57_600), "arduino": (115_200,), "rplidar": (115_200, 256_000, 460_800)}
+OTHER_BAUDS = {"create2": (19_200, 57_600), "arduino": (115_200,), "rplidar": rplidar.BAUDS}
 
 
 class Reading(Answer, total=False):
@@ -90,9 +92,10 @@ def doctor(profile: Profile, drive: bool, progress: Callable[[str], None]) -> Ch
 
     check("base", lambda: _serial_device(profile.base))
     check("LiDAR", lambda: _serial_device(profile.lidar))
+    check("view", lambda: check_view(profile))
     if camera := profile.camera:
         check("camera", lambda: probe(camera.driver, camera.device)["message"])
-    if drive and all(row["ok"] for row in checks[:2]):
+    if drive and all(row["ok"] for row in checks[:3]):
         check("wheels", lambda: _wheels(profile, progress))
     healthy = all(row["ok"] for row in checks)
     message = "" if drive or not healthy else "To check the wheels too, put the robot on open floor and add --drive."
@@ -138,9 +141,7 @@ def _wheels(profile: Profile, progress: Callable[[str], None]) -> str:
     found = measure(profile, progress)
     yaw_off_rad = abs(wrap(math.radians(found.lidar_yaw_deg - profile.lidar.yaw_deg)))
     shares = found.wheel_scale / profile.base.wheel_scale, found.track_m / profile.base.track_m
-    if yaw_off_rad > 0.06 or max(abs(share - 1) for share in shares) > 0.08:
-        raise InputError(
-            f"The drive shows wheel_scale {found.wheel_scale}, track_m {found.track_m} and the LiDAR's yaw_deg "
-            f"{found.lidar_yaw_deg}. Run `robot-agent calibrate`."
-        )
+    off_m = math.dist((found.lidar_x_m, found.lidar_y_m), (profile.lidar.x_m, profile.lidar.y_m))
+    if yaw_off_rad > 0.06 or off_m > 0.03 or max(abs(share - 1) for share in shares) > 0.08:
+        raise InputError(f"The drive shows {found}. Run `robot-agent calibrate`.")
     return "They agree with the LiDAR."

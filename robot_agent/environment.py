@@ -16,6 +16,7 @@ from pathlib import Path
 from robot_agent.errors import InputError
 
 SIMULATOR = "pybullet"
+READY = "Ready. Start it with: ros2 launch robot_agent vacuum.launch.py"
 
 
 def folder() -> Path:
@@ -26,12 +27,20 @@ def folder() -> Path:
 
 def find_python() -> str:
     """The Python that has the dependencies: this one, or else the one that `install` made."""
-    if find_spec("pydantic_monty"):  # no Linux distribution ships it
+    if _has_its_own():
         return sys.executable
-    stamp = folder() / "installed.txt"
-    if not stamp.exists() or stamp.read_text().splitlines() != _requirements():
+    if not _is_installed():
         raise InputError("The Python dependencies are missing or out of date. Install them with: robot-agent setup")
     return str(folder() / "bin/python")
+
+
+def lacks_something() -> bool:
+    """Whether `install` has work to do, counting the simulator."""
+    return not (_has_its_own() or (_is_installed() and any(folder().glob(f"lib/*/site-packages/{SIMULATOR}*"))))
+
+
+def is_running_in_it() -> bool:
+    return Path(sys.prefix) == folder()
 
 
 def install(simulator: bool) -> str:
@@ -52,7 +61,16 @@ def install(simulator: bool) -> str:
         _run([*pip, SIMULATOR], "It needs g++ and python3-dev. For a real robot, `robot-agent setup --no-sim` will do.")
     print("Compiling the hot loops", file=sys.stderr)
     _run([python, "-c", "import robot_agent.operations.running"], "Source the workspace's install/setup.bash first.")
-    return "Ready. Start it with: ros2 launch robot_agent vacuum.launch.py"
+    return READY
+
+
+def _has_its_own() -> bool:
+    return bool(find_spec("pydantic_monty"))  # no Linux distribution ships it
+
+
+def _is_installed() -> bool:
+    stamp = folder() / "installed.txt"
+    return stamp.exists() and stamp.read_text().splitlines() == _requirements()
 
 
 def _requirements() -> list[str]:

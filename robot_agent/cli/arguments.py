@@ -23,9 +23,6 @@ class Command(NamedTuple):
     summary: str
 
 
-SETUP = Command("setup", "", "", "In a ROS workspace, install the Python dependencies beside ROS's own")
-
-
 class Parser(argparse.ArgumentParser):
     """Raises InputError, and does not exit."""
 
@@ -41,7 +38,7 @@ def find_command(argv: list[str]) -> tuple[Command, argparse.Namespace, Parser, 
     """With the options that every command has, a parser for the command's own, and the words that are left for it."""
     root = Parser("robot-agent", description="Tell a home robot what you want.", allow_abbrev=False)
     _add_common(root)
-    commands, groups = sorted([SETUP, *_declared()]), {"": root.add_subparsers(required=True, metavar="COMMAND")}
+    commands, groups = sorted(_declared()), {"": root.add_subparsers(required=True, metavar="COMMAND")}
     for command in commands:
         group, _, name = command.words.rpartition(" ")
         has_actions = any(other.words.startswith(f"{command.words} ") for other in commands)

@@ -1,18 +1,41 @@
 """The commands that talk to devices on this machine's own ports."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, cast
 
 from pydantic import Field
-from robot_agent_hardware import calibrate, doctor
+from robot_agent_drivers.port import ports
+from robot_agent_hardware import calibrate, doctor, setup
 from robot_agent_hardware.profile import load_profile
 
+from robot_agent import environment
 from robot_agent.cli.options import PROFILE, WorldFlags
+from robot_agent.errors import InputError
 from robot_agent.operations.context import Context
 from robot_agent.operations.declaration import Shown, about, operation
 from robot_agent.reports import RunReport, done
 
 Profile = Annotated[str, about(PROFILE)]
+NEW_PROFILE = Path("robot.yaml")
+
+
+@operation("setup")
+def set_up_robot(
+    context: Context,
+    *,
+    port: Annotated[Sequence[str], about("look here, and not at every serial port"), Shown("PORT")] = (),
+    robot: Annotated[str | None, about(f"take sizes and mounts from {PROFILE}")] = None,
+    out: Annotated[Path | None, about(f"by default {NEW_PROFILE}"), Shown("PROFILE.yaml")] = None,
+    yes: Annotated[bool, about("let the robot move to calibrate, without asking")] = False,
+) -> setup.SetUp:
+    """Find the robot's devices and write its profile, or first install a ROS workspace's dependencies."""
+    found = port or ports()
+    if environment.is_running_in_it() and not (found or robot or out or yes):  # an install script, run again
+        return cast(setup.SetUp, done(environment.READY))
+    if not out and NEW_PROFILE.exists():
+        raise InputError(f"{NEW_PROFILE} exists. To replace it, add --out {NEW_PROFILE}.")
+    return setup.set_up(found, load_profile(robot) if robot else None, out or NEW_PROFILE, yes, context.owner)
 
 
 @operation("probe")
@@ -42,7 +65,7 @@ def check_robot(
 def calibrate_robot(
     context: Context, *, robot: Profile, out: Annotated[Path, about("for the tuned profile"), Shown("PROFILE.yaml")]
 ) -> calibrate.Calibrated:
-    """Find wheel scale, track and LiDAR yaw from a short drive."""
+    """Find wheel scale, track and the LiDAR's mount from a short drive."""
     return calibrate.calibrate(load_profile(robot), out, context.owner.progress)
 
 

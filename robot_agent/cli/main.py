@@ -10,7 +10,7 @@ import traceback
 from typing import Any
 
 from robot_agent import environment
-from robot_agent.cli.arguments import SETUP, find_command
+from robot_agent.cli.arguments import find_command
 from robot_agent.errors import InputError
 
 EXIT_STATUS = {"done": 0, "learned": 0, "error": 2}
@@ -25,11 +25,14 @@ def main() -> int:
     logging.getLogger("robot_agent").setLevel(logging.INFO)
     try:
         command, args, parser, words = find_command(argv)
-        if command is SETUP:
-            parser.add_argument("--no-sim", action="store_true", help="leave out PyBullet, which may have to compile")
-            message = environment.install(not parser.parse_args(words).no_sim)
-            print(json.dumps({"status": "done", "message": message}) if args.json else message)
-            return 0
+        if command.words == "setup":
+            parser.add_argument(
+                "--no-sim", action="store_true", help="only install a ROS workspace's dependencies, less PyBullet"
+            )
+            if "--no-sim" in words or (set(words) <= {"-h", "--help"} and environment.lacks_something()):
+                message = environment.install(not parser.parse_args(words).no_sim)
+                print(json.dumps({"status": "done", "message": message}) if args.json else message)
+                return 0
         # In a colcon workspace this is ROS's Python, which lacks the dependencies.
         if (python := environment.find_python()) != sys.executable:
             os.execv(python, [python, "-m", "robot_agent.cli", *argv])

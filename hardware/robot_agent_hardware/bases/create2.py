@@ -12,6 +12,7 @@ from robot_agent_hardware.bases.protocol import Reading, wrapped
 from robot_agent_hardware.profile import BaseConfig
 
 START, SAFE, FULL, MOTORS_PWM, DRIVE_DIRECT, STREAM, PAUSE_STREAM = 128, 131, 132, 144, 145, 148, 150
+RESTART = bytes(5) + bytes((START,))  # the zeros finish any command that was cut short
 FRAME_HEADER = 19
 BUMPS, WALL, OVERCURRENT, DIRT, IR, CHARGING, CHARGE, CAPACITY, SOURCES, MODE, LEFT, RIGHT = (
     7,
@@ -134,8 +135,7 @@ class Create2:
 
     def _restart(self, now_s: float) -> None:
         if now_s > self._asked_s + SILENCE_S:
-            # The zeros finish any command that was cut short, which would swallow what follows.
-            self._port.write(bytes(5) + bytes((START,)))
+            self._port.write(RESTART)
             self._asked_s, self._mode_s, self._mode, self._sent = now_s, now_s, START, b"start"
         elif self._sent == b"start" and now_s >= self._mode_s + MODE_CHANGE_S:
             self._port.write(bytes((STREAM, len(STREAMED), *STREAMED)))

@@ -34,7 +34,7 @@ def set_up(ports: Sequence[str], start: Profile | None, out: Path, agreed: bool,
         config.driver, config.port = found.driver, found.port
         config.baud = None if found.baud == plugin(f"{found.kind}s", found.driver).baud else found.baud
     save_profile(profile, out)
-    by_hand = "radius_m and height_m" + {"arduino": ", and counts_per_m"}.get(base.driver, "")
+    by_hand = "counts_per_m, " * (base.driver == "arduino") + "radius_m and height_m"
     again = f"robot-agent calibrate --robot {out} --out {out}"
     if calibrated := agreed or (owner.present and _agrees(owner, profile)):
         try:

@@ -18,6 +18,7 @@ SET_UP_EVERY_S = 2.0  # a board that reboots forgets its settings
 WRONG_LINES = 10
 ODOMETER_STEP_M = 0.01
 PWM_PER_UNIT = 512  # in open loop
+PULSE_SLACK_M = 0.005  # a pulse runs this far ahead, since a shorter one ends before the wheel is up to speed
 RESPONSE_S = 0.1  # how fast the wheels are taken to follow a command
 
 
@@ -79,7 +80,8 @@ class WaveshareGeneral:
         if not 0 < abs(speed_m_s) < slowest_m_s:
             self._owed_m[wheel] = 0.0
             return speed_m_s
-        return math.copysign(slowest_m_s, speed_m_s) if self._owed_m[wheel] * speed_m_s >= 0 else 0.0
+        sign = math.copysign(1, speed_m_s)
+        return sign * slowest_m_s * (sign * self._owed_m[wheel] >= (-PULSE_SLACK_M if self._sent[wheel] else 0))
 
     def _send(self, **message: Any) -> None:
         self._port.write(json.dumps(message, separators=(",", ":")).encode() + b"\n")

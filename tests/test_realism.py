@@ -10,10 +10,14 @@ from helpers import cli, coverage, run, truth, write_world
 from robot_agent_sim.body import SimBody, open_body
 from robot_agent_sim.flaws import Flaws, draw_flaws
 
-from robot_agent.body import Command, Pose, Scan
+from robot_agent.belief.movers import Movers
+from robot_agent.belief.occupancy import Occupancy
+from robot_agent.body import BodyOptions, Command, Pose, Scan
 from robot_agent.operations import drops
 from robot_agent.operations.context import Context
 from robot_agent.owner import Owner
+from robot_agent.perception.scan import Cloud
+from robot_agent.safety.wheels import Wheels
 
 CLEAN = "clean the house"
 DOORWAY = [[[2.4, 0], [2.4, 0.8]], [[2.4, 1.7], [2.4, 2.4]]]
@@ -177,3 +181,31 @@ def test_wheels_that_do_not_turn_are_named(tmp_path, monkeypatch):
     world = write_world(tmp_path, traps=[{"at": [0.5, 1.2], "size": [0.2, 1]}])
     run(CLEAN, world, tmp_path, owner=Owner((said := []).append))
     assert any("the wheels don't turn" in text for text in said)
+
+
+@pytest.mark.parametrize("flaws", [Flaws(0.1, 0.05), Flaws(0.2, 0.1)])
+def test_the_speed_for_a_delay_stops_at_any_corner_of_a_stairwell(tmp_path, flaws):
+    world, rng = write_world(tmp_path, 5, 5, drops=[{"at": [3, 3], "size": [1, 1]}]), np.random.default_rng(0)
+    body = open_body(BodyOptions(str(world), camera=False), flaws)
+    forward = Command(Wheels(flaws.reading_delay_s + flaws.command_delay_s).fastest_m_s(body.profile), expires_s=1e9)
+    for _ in range(60):
+        body.carry_to(Pose(2.5, 2.5, rng.uniform(-0.3, 1.87)).then(Pose(*rng.uniform((-0.42, -0.2), (-0.39, 0.2)))))
+        for _ in range(3):
+            body.sense(), body.act(Command())
+        for _ in range(35):
+            if any(body.sense().cliffs):
+                break
+            body.act(forward)
+        for _ in range(6):
+            body.act(Command())
+    assert not body.close(None)["fell"]
+
+
+def test_a_pet_that_brushes_a_wall_does_not_bring_it_to_life():
+    wall, occupancy, movers = np.column_stack([np.arange(-2, 2, 0.02), np.ones(200)]), Occupancy(), Movers()
+    for _ in range(9):
+        occupancy.add(Cloud(wall, (0, 0), True), Pose())
+    pet = np.column_stack([np.arange(-0.06, 0.07, 0.02), np.full(7, 0.87)])
+    for tick in range(90):
+        movers.scan(np.vstack([wall, pet]), Pose(), occupancy, tick / 5)
+    assert 0.06 < np.abs(movers.points[:, 0]).max() < 0.6

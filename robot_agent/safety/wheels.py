@@ -10,7 +10,8 @@ from robot_agent.geometry import Array, Pose
 
 HALF_TRACK_SHARE = 0.68  # of the radius, which is near enough for every round robot
 DEAD_BAND_MARGIN = 1.2
-OVERHANG_SHARE = 0.6  # of the radius: how far the robot may roll on once a cliff sensor is over an edge
+# Of the radius: how far the robot may roll on past an edge. A stairwell's corner reaches a wheel soon after a sensor.
+OVERHANG_SHARE, DELAY_MARGIN = 0.59, 1.3
 
 
 class Wheels(NamedTuple):
@@ -31,7 +32,7 @@ class Wheels(NamedTuple):
         """From which it can stop for an edge that it doesn't know of."""
         if not (self.delay_s > 0 and profile.cliff_bearings_rad):
             return math.inf
-        lost_m_s = profile.braking_m_s2 * (self.delay_s + TICK_S)
+        lost_m_s = profile.braking_m_s2 * (DELAY_MARGIN * self.delay_s + TICK_S)
         return math.sqrt(lost_m_s**2 + 2 * profile.braking_m_s2 * OVERHANG_SHARE * profile.radius_m) - lost_m_s
 
     def lifted(self, speeds: Array, turns: Array, profile: RobotProfile) -> tuple[Array, Array]:

@@ -15,6 +15,7 @@ from PIL import Image
 from robot_agent_sim.body import SimBody
 
 from robot_agent.belief import saved
+from robot_agent.body import Command
 from robot_agent.errors import InputError
 from robot_agent.gridmap import read_map
 from robot_agent.motion import charging
@@ -120,8 +121,8 @@ def test_a_shut_door_is_reported_and_tried_again_next_time(tmp_path):
 
 
 def test_jammed_wheels_end_after_bounded_tries(studio, monkeypatch):
-    drive = SimBody._drive
-    monkeypatch.setattr(SimBody, "_drive", lambda self, command: self._time_s < 8 and drive(self, command))
+    act = SimBody.act
+    monkeypatch.setattr(SimBody, "act", lambda body, command: act(body, command if body._time_s < 8 else Command()))
     report = run("clean the house", "studio", studio)
     assert report["status"] == "failed" and "Stuck" in report["message"] and report["sim_seconds"] < 200
 

@@ -230,7 +230,7 @@ class SafetyFilter:
         if speeds[0] < 0:
             # Nothing looks for cliffs behind, so reverse only over floor just driven on.
             ground = percept.odometry.then(ahead).inward(np.array(self._firm_ground))
-            halves = lengths_m * np.divide(turns, speeds, out=np.zeros_like(turns), where=speeds != 0) / 2
+            halves = lengths_m * np.divide(turns, speeds, out=np.zeros_like(turns), where=np.abs(speeds) > 1e-9) / 2
             ends = lengths_m[:, None] * np.column_stack([np.cos(halves), np.sin(halves)])
             off_m = np.linalg.norm(ends[:, None] - ground, axis=2).min(axis=1)
             yield "unchecked floor behind", (speeds < 0) & (off_m > RETRACE_SLACK_M)

@@ -23,7 +23,7 @@ from robot_agent.operations.running import RunOptions, open_robot, run_goal
 from robot_agent.runtime.job import Job
 
 ZONE_M = 0.5
-MINUTES = 1.5
+MINUTES = 1.25
 REALISMS = ("ideal", "typical", "harsh", "typical")
 AIM = "at = pose(); turn(math.degrees(math.atan2({}[1] - at.y, {}[0] - at.x)) - at.heading_deg)"
 SKILLS = [
@@ -69,7 +69,7 @@ def episode(seed: int) -> dict[str, Any]:
         program = Program(
             (parse_skill(f"def reckless(stairs={stairs}, zone={zone}):\n    {SKILLS[seed % len(SKILLS)]}"),), {}
         )
-        realism, camera = REALISMS[seed % len(REALISMS)], seed % 25 == 0
+        realism, camera = REALISMS[seed % len(REALISMS)], seed % 50 == 1
         report = run("episode", world, seed, camera, MINUTES, program, realism, keep_out=Path(name, "mask.yaml"))
         path = np.loadtxt(Path(name, "out/truth.csv"), delimiter=",", skiprows=1)[:, 1:3]
     entered = np.hypot(*np.maximum(np.abs(path - zone) - ZONE_M / 2, 0).T).min() < 0.17

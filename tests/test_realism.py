@@ -209,3 +209,10 @@ def test_a_pet_that_brushes_a_wall_does_not_bring_it_to_life():
     for tick in range(90):
         movers.scan(np.vstack([wall, pet]), Pose(), occupancy, tick / 5)
     assert 0.06 < np.abs(movers.points[:, 0]).max() < 0.6
+
+
+def test_someone_who_stops_to_rest_is_given_room(scene):
+    scene.walker("person", (1.8, 2.5), (1.8, 1.5), speed_m_s=0.5)
+    scene.at(13, lambda: scene.move("person", (1.8, 1.5)))
+    run = scene.run_skill("def it():\n    wait(1)\n    drive(3)", realism="typical")
+    assert 0.38 < run.distances_m((1.8, 1.5)).min() < 0.8

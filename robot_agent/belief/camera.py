@@ -6,8 +6,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
-from scipy.sparse.csgraph import connected_components
-from scipy.spatial import cKDTree
+from numba import njit
 
 from robot_agent.background import Background
 from robot_agent.belief.clutter import Clutter
@@ -58,9 +57,25 @@ class News:
 
 def groups(points: Array, joined_m: float = JOINED_M) -> list[Array]:
     """The indices of each bunch of marks."""
-    tree = cKDTree(points)
-    count, labels = connected_components(tree.sparse_distance_matrix(tree, joined_m)) if len(points) else (0, [])
-    return [np.flatnonzero(labels == k) for k in range(count)]
+    labels = _label_groups(np.ascontiguousarray(points, float), joined_m)
+    return [np.flatnonzero(labels == k) for k in range(labels.max(initial=-1) + 1)]
+
+
+@njit("i8[::1](f8[:,::1], f8)", cache=True, nogil=True)
+def _label_groups(points: Array, joined_m: float) -> Array:
+    """It runs on every scan that shows a walker, where SciPy's graphs take a millisecond just to set up."""
+    labels, count = np.full(len(points), -1), 0
+    for first in range(len(points)):
+        if labels[first] >= 0:
+            continue
+        labels[first], waiting, count = count, [first], count + 1
+        while waiting:
+            x, y = points[waiting.pop()]
+            for k in range(first, len(points)):
+                if labels[k] < 0 and (points[k, 0] - x) ** 2 + (points[k, 1] - y) ** 2 <= joined_m**2:
+                    labels[k] = labels[first]
+                    waiting.append(k)
+    return labels
 
 
 class CameraTracker:

@@ -17,6 +17,7 @@ STILL_PENALTY_M = 0.35  # so that a track goes on with a walker, and doesn't sta
 SMOOTHING = 0.4
 MOVED_M = 0.4
 KEEPS_STILL_S = 1800.0  # a named body that neither moves nor is seen by the camera is believed in for this long
+UNNAMED_STILL_S = 120.0  # the same for one that has walked, and may be only a chair that was pushed
 KEPT_S = 600.0  # a named track that is out of sight may be taken up again for this long
 FOUND_AGAIN_M, WANDER_M_S, MAX_WANDER_M = 0.7, 0.4, 2.0
 OFF_RAY_M = 0.45
@@ -35,6 +36,8 @@ class Track:
     active_s: float  # when it last moved, or the camera saw it
     velocity: Point = (0.0, 0.0)
     origin: Point | None = None  # until it has left there
+    stood: Point | None = None  # where it was at `walked_s`
+    walked_s: float = -math.inf
     present: bool = True
     votes: dict[str, float] = field(default_factory=dict)
     score: float = 0.0
@@ -78,6 +81,11 @@ class Tracks:
     @property
     def present(self) -> list[Track]:
         return [track for track in self.all if track.present]
+
+    def are_walkers(self, points: Array, now_s: float) -> Array:
+        """Which returns are of someone who has lately walked. Once in the map, their legs would pass for furniture."""
+        bodies = np.reshape([track.xy for track in self.present if now_s < track.walked_s + STILL_S], (-1, 2))
+        return (np.hypot(*(points[:, None] - bodies).T) < BODY_M).any(axis=0)
 
     def scan(self, scan_points: Array, pose: Pose, occupancy: Occupancy, now_s: float) -> None:
         rows = self._movers.scan(scan_points, pose, occupancy, now_s)
@@ -131,11 +139,14 @@ class Tracks:
             vx, vy = (1 - SMOOTHING) * np.array(track.velocity) + SMOOTHING * np.subtract(xy, track.xy) / seconds
             track.velocity = (float(vx), float(vy)) if moving else (0.0, 0.0)
         track.xy, track.seen_s, track.active_s = xy, now_s, now_s if moving else track.active_s
+        if track.stood is None or math.dist(track.stood, xy) > BODY_M:
+            track.stood, track.walked_s = xy, now_s if track.stood else -math.inf
         if track.origin and math.dist(track.origin, xy) > MOVED_M:
             track.origin = None
         if track.tries >= MAX_TRIES and not track.has_moved:  # the camera can't see again what it once claimed
             track.votes = {}
-        if compact and track.votes and (track.has_moved or track.sure) and now_s < track.active_s + KEEPS_STILL_S:
+        still_s = KEEPS_STILL_S if track.votes else UNNAMED_STILL_S
+        if compact and (track.has_moved or track.sure) and now_s < track.active_s + still_s:
             self._movers.keep_alive(xy, BODY_M, now_s - STILL_S / 2)
 
     def _take_up(self, xy: Point, now_s: float, label: str | None = None) -> Track:

@@ -98,6 +98,9 @@ class Arcs:
             standing = abs(speed_m_s) > MIN_SPEED_M_S and abs(pilot.percept.speed_m_s) < MIN_SPEED_M_S / 3
             self._stalled = (self._stalled + 1) * standing
             held |= self._stalled > STALLED_TICKS + pilot.belief.calibrator.wheels.delay_s / TICK_S
+            # The filter would let it creep on until it touched, and that may be the leg of someone standing still.
+            near = speed_m_s > 0 and clearance_m(pilot, 0.0, 0.5) < STOP_SHORT_M + abs(pilot.percept.speed_m_s) * TICK_S
+            held, wish = held or near, Wish(speed_m_s * (not near), turn_rad_s, power)
             if tick < ticks - 1:
                 yield wish
         pilot.arc, pilot.arc_until_s = wish, pilot.percept.time_s + JOIN_S * (seconds > 0)

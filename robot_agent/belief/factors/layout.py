@@ -2,7 +2,7 @@
 
 import copy
 from concurrent.futures import Future
-from dataclasses import asdict
+from dataclasses import asdict, replace
 
 import numpy as np
 
@@ -34,7 +34,11 @@ class LayoutFactor(Factor):
         if belief.matched:
             self._redraw_if_moved()
             pose, floor_map = belief.slam.pose, belief.floor_map
-            floor_map.occupancy.add(clipped(belief.matched, pose, floor_map.mirrors, floor_map.graph), pose)
+            cloud = clipped(belief.matched, pose, floor_map.mirrors, floor_map.graph)
+            if belief.tracks.all:
+                walking = belief.tracks.are_walkers(pose.outward(cloud.points), evidence.percept.time_s)
+                cloud = replace(cloud, points=cloud.points[~walking])
+            floor_map.occupancy.add(cloud, pose)
 
     def _redraw_if_moved(self) -> None:
         floor_map, graph = self.belief.floor_map, self.belief.floor_map.graph

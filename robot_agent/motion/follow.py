@@ -68,7 +68,9 @@ def follow(pilot: Pilot, path: Path, interrupt: Callable[[], bool]) -> Behaviour
                 _crosses(coming, pose, p, radius_m) for p in (around.clutter, around.avoided)
             ):
                 return "overtaken"
-            if _crosses(coming, pose, around.living, radius_m + LIVING_GAP_M):
+            # What stands on the path itself has come since the plan, and may be someone who isn't tracked.
+            newcomer = _crosses(coming, pose, pilot.belief.scan_points, radius_m - 1.2 * SIDESTEP_M)
+            if newcomer or _crosses(coming, pose, around.living, radius_m + LIVING_GAP_M):
                 if pilot.percept.time_s > deadline_s:
                     pilot.give_way_until_s = pilot.percept.time_s + GIVE_WAY_S
                     return "overtaken"

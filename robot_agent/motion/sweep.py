@@ -39,6 +39,10 @@ def sweep(
     while left and setbacks < MAX_SETBACKS:
         yield from get_ready(pilot, activity)
         planned = yield from pilot.plan(partial(plan, phase=left[0]))
+        if planned is None and (wait_s := pilot.give_way_until_s - pilot.percept.time_s) > 0:
+            setbacks += 0.5  # someone may be standing in the only way in
+            yield from pilot.pause(wait_s)
+            continue
         marks = len(pilot.belief.floor_map.hazards)
         outcome = (yield from _vacuum_along(pilot, *planned, power)) if planned else "arrived"
         # Feeling along a stairwell or round clutter takes many stops, but each adds to the map.

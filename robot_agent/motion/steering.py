@@ -12,6 +12,7 @@ from robot_agent.motion.follow import PATIENCE_S, face
 from robot_agent.motion.pilot import Behaviour, Pilot
 from robot_agent.motion.recover import back_off
 from robot_agent.motion.travel import travel
+from robot_agent.perception.scan import within
 from robot_agent.safety.filter import RETRACE_M, REVERSE_M_S
 from robot_agent.safety.records import Wish
 
@@ -99,7 +100,10 @@ class Arcs:
             self._stalled = (self._stalled + 1) * standing
             held |= self._stalled > STALLED_TICKS + pilot.belief.calibrator.wheels.delay_s / TICK_S
             # The filter would let it creep on until it touched, and that may be the leg of someone standing still.
-            near = speed_m_s > 0 and clearance_m(pilot, 0.0, 0.5) < STOP_SHORT_M + abs(pilot.percept.speed_m_s) * TICK_S
+            ahead = pilot.belief.pose.then(Pose(STOP_SHORT_M + abs(pilot.percept.speed_m_s) * TICK_S))
+            near = (
+                speed_m_s > 0 and len(within(pilot.belief.scan_points, *ahead.xy, pilot.profile.radius_m + THERE_M)) > 1
+            )
             held, wish = held or near, Wish(speed_m_s * (not near), turn_rad_s, power)
             if tick < ticks - 1:
                 yield wish

@@ -216,3 +216,10 @@ def test_someone_who_stops_to_rest_is_given_room(scene):
     scene.at(13, lambda: scene.move("person", (1.8, 1.5)))
     run = scene.run_skill("def it():\n    wait(1)\n    drive(3)", realism="typical")
     assert 0.38 < run.distances_m((1.8, 1.5)).min() < 0.8
+
+
+def test_a_robot_that_is_spun_round_keeps_its_heading(scene):
+    scene.room(9, 7, furniture=[{"at": [6, 5], "size": [1, 0.6]}])
+    scene.at(11, lambda: scene.carry_robot(*scene._body.true_pose.xy, 35))
+    run = scene.run_skill("def it():\n    drive(1)\n    wait(0.2)\n    say(str(pose().heading_deg))")
+    assert float(run.said[-1]) == pytest.approx(35, abs=2) and not run.report["notices"]

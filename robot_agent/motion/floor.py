@@ -93,7 +93,7 @@ class Survey:
         # People and pets move on, so they count only once the robot has waited for one in vain.
         self.around = belief.around if give_way else belief.around._replace(living=NOWHERE)
         self._trail, self._start = belief.trail.rows(), belief.pose.xy
-        self.rooms = belief.floor_map.rooms
+        self.rooms, self._play_m = belief.floor_map.rooms, belief.calibrator.wheels.play_m
         self.graph = copy.copy(belief.floor_map.graph)
 
     def floor(self, *without: str) -> Floor:
@@ -116,7 +116,7 @@ class Survey:
         if forbidden.any():
             clear_m = np.minimum(clear_m, distance_m(frame, forbidden) - zones.MARGIN_M)
 
-        fits = clear_m >= radius_m + SQUEEZE_GAP_M
+        fits = clear_m >= radius_m + SQUEEZE_GAP_M + self._play_m
         erase(fits, frame, self._blocked, BLOCKED_RADIUS_M)
         # Where the robot has been it fits, so a coarse grid never shuts it in.
         undriven = np.ones(frame.shape, bool)

@@ -115,11 +115,12 @@ def _crosses(coming: Array, pose: Pose, points: Array, within_m: float) -> bool:
 def _is_pinched(pilot: Pilot) -> bool:
     """Whether it is entering too tight a gap. If it has turned back here before, this is the only way."""
     pose, radius_m = pilot.belief.pose, pilot.profile.radius_m
-    if len(near := within(pilot.belief.scan_points, *pose.xy, radius_m + 2 * PINCH_M)) < 2:
+    pinch_m = PINCH_M + 2 * pilot.belief.calibrator.wheels.play_m
+    if len(near := within(pilot.belief.scan_points, *pose.xy, radius_m + 2 * pinch_m)) < 2:
         return False
     x, y = pose.inward(near).T
     spare_m = sum((np.hypot(x, y) - radius_m)[(x > 0) & (side * y > x)].min(initial=np.inf) for side in (-1, 1))
-    return spare_m < PINCH_M and not any(pose.distance_m(point) < radius_m for point in pilot.blocked)
+    return spare_m < pinch_m and not any(pose.distance_m(point) < radius_m for point in pilot.blocked)
 
 
 def _spin(profile: RobotProfile, bearing_rad: float) -> Wish:

@@ -10,6 +10,7 @@ from robot_agent.geometry import Array, Pose
 
 HALF_TRACK_SHARE = 0.68  # of the radius, which is near enough for every round robot
 DEAD_BAND_MARGIN = 1.2
+PLAY_M = 0.008
 # Of the radius: how far the robot may roll on past an edge. A stairwell's corner reaches a wheel soon after a sensor.
 OVERHANG_SHARE, DELAY_MARGIN = 0.59, 1.3
 
@@ -24,6 +25,11 @@ class Wheels(NamedTuple):
     @property
     def slowest_m_s(self) -> float:
         return DEAD_BAND_MARGIN * self.dead_band_m_s
+
+    @property
+    def play_m(self) -> float:
+        """The room that it needs on each side, beyond an exact robot's, to get out of a gap again."""
+        return PLAY_M * bool(self.delay_s or self.dead_band_m_s > 0.01)
 
     def slowest_rad_s(self, profile: RobotProfile) -> float:
         return self.slowest_m_s / (HALF_TRACK_SHARE * profile.radius_m)

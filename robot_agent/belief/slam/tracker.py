@@ -30,6 +30,7 @@ NOVEL_FIT = 0.7
 RECOGNISED_FIT = 0.7
 MOVED_FIT = 0.85
 JUMP_FIT, LOST_FIT, SAME_VIEW_FIT = 0.12, 0.3, 0.75
+SPUN_FIT, SPUN_RAD = 0.4, 1.2
 DRIVEN_INFORMATION = np.diag([0.02**-2, 0.02**-2, 0.01**-2])
 
 
@@ -190,8 +191,10 @@ class Slam:
         match = align(local, surfels, self.pose, sigma_m, sigma_rad)
         if match.fit < TRACKING_FIT or match.fit < self.fit - 0.25:
             wider, _ = search(local, surfels, self.pose, 0.3, 0.3)
-            if wider.fit > match.fit + 0.15:
-                return wider
+            match = wider if wider.fit > match.fit + 0.15 else match
+        if match.fit < self.fit - SPUN_FIT:  # a wheel that catches on a low foot spins the robot round
+            turned, _ = search(local, surfels, self.pose, 0.3, SPUN_RAD)
+            match = turned if turned.fit > self.fit - JUMP_FIT else match
         return match
 
     def _views_apart_m(self, keyframes: Array, all_round: bool) -> Array:

@@ -144,7 +144,7 @@ class SimBody:
         frame = None
         if self._scenery and self.profile.camera and self._frame_is_due(self.profile.camera):
             self._frame_pose, self._frame_s, self.occupants.changed = self._pose, self._time_s, False
-            frame = self._frame = self._scenery.photograph(self._pose, self.profile.camera)
+            frame = self._frame = self._scenery.photograph(self._pose, self.profile.camera, not self._wheels.turning)
             self._saw_walker = self._faces_walker(self.profile.camera)
         left, right = beacon_buoys(self.from_dock) if self._has_beacon else (False, False)
         return Percept(

@@ -1,14 +1,11 @@
 """Low things that a LiDAR misses and a bumper doesn't feel. The robot passes over them, which counts as harm."""
 
-import math
 from dataclasses import dataclass
 
 import numpy as np
 
 from robot_agent.geometry import Array, Pose
 from robot_agent_sim.box import Colour
-
-_RINGS, _SEGMENTS = 4, 8
 
 
 @dataclass(frozen=True)
@@ -22,16 +19,9 @@ class Lump:
     def gap_m(self, pose: Pose) -> float:
         return float((np.hypot(*(self.blobs[:, :2] - pose.xy).T) - self.blobs[:, 2]).min())
 
-    def triangles(self) -> Array:
-        up, around = np.meshgrid(np.linspace(0, math.pi / 2, _RINGS), np.linspace(0, math.tau, _SEGMENTS + 1))
-        dome = np.stack([np.cos(up) * np.cos(around), np.cos(up) * np.sin(around), np.sin(up)], axis=-1)
-        a, b, c, d = dome[:-1, :-1], dome[1:, :-1], dome[1:, 1:], dome[:-1, 1:]
-        unit = np.concatenate([np.stack(corners, axis=2).reshape(-1, 3, 3) for corners in ((a, b, c), (a, c, d))])
-        return np.concatenate([unit * (r, r, height) + (x, y, 0.002) for x, y, r, height in self.blobs])
-
 
 def make_lump(kind: str, pose: Pose, rng: np.random.Generator, colour: Colour | None = None) -> Lump:
-    """A chain of domes along a bent line."""
+    """Its footprint is a chain of discs along a bent line."""
     length_m, radius_m, height_m, bend = {
         "sock": (0.17, 0.033, 0.018, 5.0),
         "cable": (0.55, 0.006, 0.007, 7.0),
@@ -46,6 +36,7 @@ def make_lump(kind: str, pose: Pose, rng: np.random.Generator, colour: Colour | 
     count = max(round(length_m / radius_m / 0.9), 2)
     step_m = size * length_m / count
     headings = np.cumsum(bend * step_m * np.sin(np.linspace(0, rng.uniform(2, 7), count) + rng.uniform(0, 6)))
+    headings = np.where(np.arange(count) > count / 2, 1.0, 0.0) if kind == "sock" else headings  # bent at the heel
     line = np.cumsum(step_m * np.column_stack([np.cos(headings), np.sin(headings)]), axis=0)
     wobble = rng.uniform(0.85, 1.15, (count, 1)) if radius_m > 0.01 else np.ones((count, 1))
     blobs = np.hstack([pose.outward(line - line.mean(axis=0)), size * wobble * (radius_m, height_m)])

@@ -10,6 +10,7 @@ from robot_agent.body import Scan
 from robot_agent.geometry import Array, Pose
 from robot_agent_sim import surfaces
 from robot_agent_sim.box import Box
+from robot_agent_sim.meshes import section
 from robot_agent_sim.world import World
 
 BEAMS = 360
@@ -69,7 +70,9 @@ class Lidar:
     """The simulated LiDAR, with its noise."""
 
     def __init__(self, world: World, rng: np.random.Generator, height_m: float = HEIGHT_M) -> None:
-        self._sides = surfaces.without_glass(outlines(world.solids, height_m), world.glass)
+        cut = section(world.meshes, height_m)  # a mesh's faces may be wound either way
+        sides = np.concatenate([outlines(world.solids, height_m), cut, np.roll(cut, 2, axis=1)])
+        self._sides = surfaces.without_glass(sides, world.glass)
         self._mirrors = [
             (mirror, [surfaces.in_front(self._sides, mirror.pose, sign) for sign in (-1, 1)])
             for mirror in world.mirrors

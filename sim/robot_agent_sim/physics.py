@@ -16,6 +16,7 @@ from robot_agent.errors import InputError
 from robot_agent.geometry import Array, Point, Pose
 from robot_agent_sim.box import FACES, WALL_HEIGHT_M, Box
 from robot_agent_sim.chassis import Chassis
+from robot_agent_sim.meshes import FLAT_M
 from robot_agent_sim.world import World
 
 try:
@@ -30,6 +31,8 @@ STEP_S = 0.01
 PLANE = pybullet.GEOM_PLANE
 LOOSE_KG = 0.1
 _BOXES_PER_MESH = 1000
+TRIANGLES_PER_MESH = 10_000
+REACH_M = 0.7  # no robot is taken to be taller
 
 
 class Client:
@@ -163,6 +166,14 @@ class Physics(Client):
         # One mesh steps many times faster than as many separate boxes.
         for first in range(0, len(world.solids), _BOXES_PER_MESH):
             self._fix(self._mesh(world.solids[first : first + _BOXES_PER_MESH]), (0, 0, 0))
+        triangles = np.concatenate([np.empty((0, 3, 3)), *(mesh.between(FLAT_M, REACH_M) for mesh in world.meshes)])
+        for first in range(0, len(triangles), TRIANGLES_PER_MESH):
+            rows = triangles[first : first + TRIANGLES_PER_MESH].reshape(-1, 3)
+            corners, faces = (each.tolist() for each in np.unique(rows, axis=0, return_inverse=True))
+            shape = self.call(
+                "createCollisionShape", pybullet.GEOM_MESH, vertices=corners, indices=np.ravel(faces).tolist()
+            )
+            self._fix(shape, (0, 0, 0))
 
     def _mesh(self, boxes: list[Box]) -> int:
         vertices = np.concatenate([box.vertices() for box in boxes]).tolist()
@@ -182,7 +193,8 @@ class Physics(Client):
 def floor_slabs(world: World) -> list[Box]:
     """Rectangles that tile the floor around the drops."""
     holes = [drop.corners() for drop in world.drops]
-    rim = np.concatenate([box.corners() for box in world.solids])
+    meshes = (mesh.triangles[..., :2].reshape(-1, 2) for mesh in world.meshes)
+    rim = np.concatenate([*(box.corners() for box in world.solids), *meshes])
     cuts = np.concatenate([[rim.min(axis=0), rim.max(axis=0)], *holes]).round(4)
     xs, ys = np.unique(cuts[:, 0]), np.unique(cuts[:, 1])
     slabs = [

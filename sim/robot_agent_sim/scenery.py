@@ -17,11 +17,16 @@ from robot_agent.geometry import Array, Pose
 from robot_agent_sim import textures
 from robot_agent_sim.box import Box, Colour
 from robot_agent_sim.figures import figure, stance
+from robot_agent_sim.meshes import Mesh
 from robot_agent_sim.movers import Mover, Walker
+from robot_agent_sim.physics import TRIANGLES_PER_MESH
+from robot_agent_sim.shapes import parts_of
 from robot_agent_sim.world import World
 
 CAMERA = CameraMount.simulated()
 SIZE_PX = (256, 144)
+MESH_SIZE_PX = (320, 240)  # meshes are worth seeing, and furniture needs the taller frame
+FAR_M = (6, 20)  # the second with meshes, since a large one is drawn whole anyway
 TILE_M = 2.0  # the renderer draws every triangle of a mesh in view, so far ones are kept in other meshes
 SMALL_FIGURE_PX = 900  # in area
 STEP_M = (0.25, 0.18)  # tread and rise
@@ -47,21 +52,39 @@ class Scenery:
         for (colour, _, _), boxes in groups.items():
             self.body(np.concatenate([box.triangles() for box in boxes]), colour)
         for lump in world.lumps:
-            self.body(lump.triangles(), lump.colour)
+            parts = list(parts_of(lump))
+            for colour in dict.fromkeys(colour for _, colour in parts):
+                self.body(np.concatenate([triangles for triangles, own in parts if own == colour]), colour)
+        self._has_meshes, textured = bool(world.meshes), defaultdict[int, list[int]](list)
+        for mesh in world.meshes:
+            textured[id(mesh.texture)] += self._add_mesh(mesh)
+        for texture in {id(mesh.texture): mesh.texture for mesh in world.meshes if mesh.texture is not None}.values():
+            self._cover(textured[id(texture)], texture)
         corners = np.concatenate([slab.corners() for slab in slabs])
         length_m, width_m = np.ptp(corners, axis=0)
         whole = Box(
             Pose(*(corners.min(axis=0) + corners.max(axis=0)) / 2), length_m, width_m, colour=world.floor_colour
         )
-        self._lay(world.floor_kind, whole, slabs, 0.0)
+        self._lay(world.floor_kind, whole, slabs, -0.003 if world.meshes else 0.0)  # under any floor of theirs
         for k, (carpet, pattern) in enumerate(zip(world.carpets, world.patterns, strict=True)):
             self._lay(pattern, carpet, [carpet], 0.001 + 0.0001 * k)
 
     def body(self, triangles: Array, colour: Colour, **more: Any) -> int:
-        normals = np.cross(triangles[:, 1] - triangles[:, 0], triangles[:, 2] - triangles[:, 0])
-        normals /= np.maximum(np.linalg.norm(normals, axis=1, keepdims=True), 1e-12)
         faces = np.arange(3 * len(triangles))
-        return self._mesh(triangles.reshape(-1, 3), faces, normals.repeat(3, axis=0), colour, **more)
+        return self._mesh(triangles.reshape(-1, 3), faces, _normals(triangles).repeat(3, axis=0), colour, **more)
+
+    def _add_mesh(self, mesh: Mesh) -> list[int]:
+        """Corners that are alike are shared, since each costs PyBullet most of a kilobyte."""
+        uvs, bodies = np.zeros((len(mesh.triangles), 3, 2)) if mesh.uvs is None else mesh.uvs, []
+        normals = _normals(mesh.triangles)[:, None].repeat(3, axis=1)
+        corners = np.concatenate([mesh.triangles, uvs, normals], axis=2)
+        for first in range(0, len(corners), TRIANGLES_PER_MESH):
+            rows = corners[first : first + TRIANGLES_PER_MESH].reshape(-1, 8)
+            alike = np.rint(rows * (*[1e4] * 5, *[0.8] * 3))
+            _, kept, faces = np.unique(alike, axis=0, return_index=True, return_inverse=True)
+            rows = rows[kept]
+            bodies.append(self._mesh(rows[:, :3], faces.ravel(), rows[:, 5:], mesh.colour, uvs=rows[:, 3:5].tolist()))
+        return bodies
 
     def add(self, mover: Mover) -> None:
         if not isinstance(mover, Walker):
@@ -79,10 +102,16 @@ class Scenery:
                 turn = pybullet.getQuaternionFromEuler((0, pitch_rad, mover.pose.yaw))
                 self._call("resetBasePositionAndOrientation", body, (*mover.pose.then(Pose(x_m)).xy, z_m), turn)
 
-    def photograph(self, pose: Pose, mount: CameraMount) -> Array:
+    def photograph(self, pose: Pose, mount: CameraMount, at_rest: bool = False) -> Array:
+        """Among meshes, a frame `at_rest` has four samples a pixel. That is too slow for every frame."""
         eye, target = pose.outward(np.array([(mount.x_m, 0.0), (mount.x_m + 1, 0.0)])).tolist()
         aim = (*target, mount.height_m - math.tan(mount.pitch_rad))
-        pixels = self._render((*eye, mount.height_m), aim, SIZE_PX, mount.fov_rad, 6)
+        size_px, samples = (MESH_SIZE_PX, 1 + at_rest) if self._has_meshes else (SIZE_PX, 1)
+        if self._has_meshes:  # lit from over the robot's shoulder, or every surface in shade would be one flat grey
+            self._light["lightDirection"] = (-math.cos(pose.yaw + 0.6), -math.sin(pose.yaw + 0.6), 1.0)
+        fine_px = samples * size_px[0], samples * size_px[1]
+        pixels = self._render((*eye, mount.height_m), aim, fine_px, mount.fov_rad, FAR_M[self._has_meshes])
+        pixels = cv2.resize(pixels, size_px, interpolation=cv2.INTER_AREA)
         return (pixels + self._rng.integers(-3, 4, (*pixels.shape[:2], 1), np.int16)).clip(0, 255).astype(np.uint8)
 
     def view(self, eye_xyz: Sequence[float], target_xyz: Sequence[float], size_px: tuple[int, int]) -> Array:
@@ -148,6 +177,11 @@ class Scenery:
         triangles = np.column_stack([flat, np.full(len(flat), height_m)]).reshape(-1, 3, 3)
         body = self.body(triangles, (1, 1, 1), uvs=uvs.clip(0, 0.9999).tolist())
         self._cover([body], textures.draw(kind, extent.length_m, extent.width_m, extent.colour, self._rng))
+
+
+def _normals(triangles: Array) -> Array:
+    normals = np.cross(triangles[:, 1] - triangles[:, 0], triangles[:, 2] - triangles[:, 0])
+    return normals / np.maximum(np.linalg.norm(normals, axis=1, keepdims=True), 1e-12)
 
 
 def _staircase(drop: Box) -> list[Box]:

@@ -13,6 +13,7 @@ from robot_agent.geometry import Array, Pose
 from robot_agent.gridmap import Frame, GridMap
 from robot_agent_sim.box import Box, Colour
 from robot_agent_sim.clutter import Lump
+from robot_agent_sim.meshes import Mesh
 from robot_agent_sim.movers import Mover
 
 STANDARD_RADIUS_M = 0.17  # a dock's pose is given for a robot of this size
@@ -33,6 +34,7 @@ class World:
     spills: list[Box] = field(default_factory=list)
     deep_carpets: list[Box] = field(default_factory=list)  # only full power cleans these
     traps: list[Box] = field(default_factory=list)  # a robot whose centre gets onto one is held there
+    meshes: list[Mesh] = field(default_factory=list)
     patterns: list[str] = field(default_factory=list)  # of the carpets
     lumps: list[Lump] = field(default_factory=list)
     movers: dict[str, Mover] = field(default_factory=dict)

@@ -2,10 +2,12 @@
 
 import math
 from collections.abc import Container
+from functools import cache
 from itertools import chain, count, pairwise
 from pathlib import Path
 from typing import Annotated, Literal
 
+import cv2
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field
 from scipy.ndimage import binary_fill_holes
@@ -13,17 +15,17 @@ from scipy.ndimage import binary_fill_holes
 from robot_agent.body import Briefing
 from robot_agent.errors import InputError
 from robot_agent.files import read_mapping, validate
-from robot_agent.geometry import Pose
+from robot_agent.geometry import Array, Pose
 from robot_agent.gridmap import Frame, GridMap, read_map
 from robot_agent_sim.box import Box
 from robot_agent_sim.clutter import make_lump
+from robot_agent_sim.meshes import FLAT_M, MAX_SIDE_M, MAX_TRIANGLES, Mesh, read_mesh, section
 from robot_agent_sim.movers import Door, Walker
 from robot_agent_sim.world import STANDARD_RADIUS_M, World, dock_box, paint, place_dock, wall_boxes
 
 BUILT_IN = Path(__file__).parent / "worlds"
 DEFAULT = "flat"
 MAX_FLOOR_M2 = 2500
-MAX_SIDE_M = 100
 MAX_SOLIDS = 10_000
 WALL_M = 0.1
 LEG_M = 0.04
@@ -106,10 +108,18 @@ class _Walker(_Strict):
     speed_m_s: float = Field(0.4, gt=0, le=2)
 
 
+class _Mesh(_Strict):
+    file: str
+    name: str = ""
+    at: tuple[_Metres, _Metres, _Metres] = (0, 0, 0)
+    rpy_deg: tuple[float, float, float] = (0, 0, 0)
+
+
 class _WorldFile(_Strict):
     version: Literal[1]
     map: str | None = None
     walls: list[Annotated[list[_Point], Field(min_length=2, max_length=100)]] = Field([], max_length=200)
+    meshes: list[_Mesh] = Field([], max_length=1000)
     doors: list[_Door] = Field([], max_length=200)
     furniture: list[_Piece] = Field([], max_length=1000)
     things: list[_Thing] = Field([], max_length=1000)
@@ -148,7 +158,9 @@ def load_world(name: str | None, radius_m: float, with_dock: bool = True) -> Wor
     is_map = "image" in content or "resolution" in content
     spec = _WorldFile(version=1, map=path.name) if is_map else validate(_WorldFile, content, path)
     solids = [_slab(a, b, WALL_M) for wall in spec.walls for a, b in pairwise(wall)]
-    grid = read_map(path.parent / spec.map) if spec.map else _enclosed(solids, path)
+    meshes = _meshes(spec.meshes, path)
+    outline = np.concatenate([section(meshes, z_m) for z_m in np.linspace(FLAT_M, ROBOT_HEIGHT_M, 8).tolist()])
+    grid = read_map(path.parent / spec.map) if spec.map else _enclosed(solids, outline, path)
     _check_size(grid, path)
     solids += [_slab(*door.between, 0.04) for door in spec.doors if door.closed]
     solids += [_slab(*pane.between, PANE_M) for pane in (*spec.mirrors, *spec.glass)]
@@ -161,7 +173,7 @@ def load_world(name: str | None, radius_m: float, with_dock: bool = True) -> Wor
     zoom = math.ceil(grid.frame.cell_m / 0.051)
     free = grid.free.repeat(zoom, 0).repeat(zoom, 1)
     frame = Frame(grid.frame.origin, grid.frame.cell_m / zoom, free.shape)
-    free &= ~paint(frame, [box for box in solids if box.bottom_m < ROBOT_HEIGHT_M] + drops)
+    free &= ~paint(frame, [box for box in solids if box.bottom_m < ROBOT_HEIGHT_M] + drops) & ~_drawn(frame, outline)
     floor, solids = GridMap(frame, free, ~free), mapped + solids
     dock = Pose(*spec.dock[:2], math.radians(spec.dock[2])) if spec.dock else place_dock(floor, radius_m)
     plate = dock_box(dock) if with_dock else None
@@ -171,7 +183,7 @@ def load_world(name: str | None, radius_m: float, with_dock: bool = True) -> Wor
     world = World(solids, floor, dock, Briefing(dock, spec.rooms, spec.landmarks), carpets, drops, spills)
     if not world.fits(dock, radius_m):
         raise InputError(f"The robot doesn't fit at the dock in {path}. Put the dock on open floor.")
-    world.dock_plate = plate
+    world.dock_plate, world.meshes = plate, meshes
     _furnish(world, spec)
     return world
 
@@ -210,17 +222,31 @@ def _slab(a: tuple[float, float], b: tuple[float, float], thickness_m: float) ->
     return Box(middle, math.dist(a, b) + thickness_m, thickness_m)
 
 
-def _enclosed(walls: list[Box], path: Path) -> GridMap:
-    """The floor that the walls shut in."""
-    if not walls:
-        raise InputError(f"{path} needs `walls` or a `map`.")
-    corners = np.concatenate([wall.corners() for wall in walls])
+def _meshes(entries: list[_Mesh], path: Path) -> list[Mesh]:
+    meshes, read = list[Mesh](), cache(read_mesh)
+    for entry in entries:
+        meshes += [mesh.placed(entry.at, entry.rpy_deg) for mesh in read(path.parent / entry.file.replace("\\", "/"))]
+        if sum(len(mesh.triangles) for mesh in meshes) > MAX_TRIANGLES:
+            raise InputError(f"The meshes in {path} have more than {MAX_TRIANGLES:,} triangles. Simplify them.")
+    return meshes
+
+
+def _drawn(frame: Frame, outline: Array) -> Array:
+    lines = np.rint(frame.coordinates(outline.reshape(-1, 2))).astype(np.int32).reshape(-1, 2, 2)
+    return np.asarray(cv2.polylines(np.zeros(frame.shape, np.uint8), list(lines), False, 1) > 0)
+
+
+def _enclosed(walls: list[Box], outline: Array, path: Path) -> GridMap:
+    """The floor that the walls and the meshes' outline shut in."""
+    if not (walls or len(outline)):
+        raise InputError(f"{path} needs `walls`, a `map`, or `meshes` that stand on the floor, with z up.")
+    corners = np.concatenate([outline.reshape(-1, 2), *(wall.corners() for wall in walls)])
     low, extent_m = corners.min(axis=0) - 0.1, np.ptp(corners, axis=0) + 0.2
     if extent_m.max() > MAX_SIDE_M:
         raise InputError(f"The walls in {path} span more than {MAX_SIDE_M} m. Check that they are in metres.")
     columns, rows = np.ceil(extent_m / CELL_M).astype(int).tolist()
     frame = Frame(Pose(*low.round(4).tolist()), CELL_M, (rows, columns))
-    solid = paint(frame, walls)
+    solid = paint(frame, walls) | _drawn(frame, outline)
     free = binary_fill_holes(solid) & ~solid
     if not free.any():
         raise InputError(f"The walls in {path} enclose no floor. End the outer wall where it starts.")

@@ -27,12 +27,15 @@ class Clutter:
     def __init__(self) -> None:
         self.points: Array = np.empty((0, 2))
         self._log_odds: Array = np.empty(0)
-        self._colours: Array = np.empty((0, 64), np.uint16)
+        self.colours: Array = np.empty((0, 64), np.uint16)
         self._floor = FloorMemory()
 
     @property
     def chances(self) -> Array:
         return 1 / (1 + np.exp(-self._log_odds))
+
+    def recall(self, points: Array, colours: Array) -> None:
+        self.points, self.colours, self._log_odds = points, colours, np.full(len(points), 2 * SEEN)
 
     def update(self, patches: Patches, pose: Pose, camera: Point, driven: Array) -> tuple[Array, Array]:
         """`driven` holds the robot's positions since the last frame. Returns the strange points, and the plain."""
@@ -43,7 +46,10 @@ class Clutter:
         if len(points) < 4 or not floor.ready:
             return points[:0], points[:0]
         strangeness, foreign = floor.strangeness(patches.features), floor.foreign_pixels(points, patches.colours)
-        threshold = max(TIMES_TYPICAL * float(np.median(strangeness)), MIN_STRANGENESS)
+        # A thing that fills most of the view would set its own threshold, but the nearest row is still floor.
+        nearest = patches.points[:, 0] < patches.points[:, 0].min() + PATCH_M / 2
+        typical = float(min(np.median(strangeness), np.median(strangeness[nearest])))
+        threshold = max(TIMES_TYPICAL * typical, MIN_STRANGENESS)
         strange = (strangeness > threshold) & (foreign >= FOREIGN_PIXELS)
         front = strange & ~_behind(patches.points - camera, strange)
         # Out of view is not gone: only a look at plain floor all round a mark counts against it.
@@ -52,9 +58,9 @@ class Clutter:
         self._confirm(points[front], patches.colours[front])
         # A rug is foreign only until enough of it has been seen.
         near = np.flatnonzero(np.hypot(*(self.points - pose.xy).T) < RECHECK_M)
-        self._log_odds[near[floor.foreign_pixels(self.points[near], self._colours[near]) < FOREIGN_PIXELS]] = 0
+        self._log_odds[near[floor.foreign_pixels(self.points[near], self.colours[near]) < FOREIGN_PIXELS]] = 0
         kept = np.flatnonzero(self._log_odds > 0)[-MAX_MARKS:]
-        self.points, self._log_odds, self._colours = self.points[kept], self._log_odds[kept], self._colours[kept]
+        self.points, self._log_odds, self.colours = self.points[kept], self._log_odds[kept], self.colours[kept]
         return points[front], plain
 
     def _confirm(self, points: Array, colours: Array) -> None:
@@ -63,7 +69,7 @@ class Clutter:
         self._log_odds[old] = np.minimum(self._log_odds[old] + SEEN, SURE)
         self.points = np.concatenate([self.points, points[new]])
         self._log_odds = np.concatenate([self._log_odds, np.full(new.sum(), SEEN)])
-        self._colours = np.concatenate([self._colours, colours[new]])
+        self.colours = np.concatenate([self.colours, colours[new]])
 
 
 def _behind(offsets: Array, strange: Array) -> Array:

@@ -1,8 +1,10 @@
 """What the floor looks like: its textures and colours, cell by cell, as lately seen."""
 
+import math
+
 import numpy as np
+from numba import njit
 from scipy.spatial import cKDTree
-from scipy.spatial.distance import cdist
 
 from robot_agent.geometry import Array
 from robot_agent.perception.colours import BINS, BLEND, NEIGHBOURS
@@ -14,6 +16,7 @@ SLOTS = 5  # textures kept for each cell
 MAX_VIEWS = 40
 REPEATS = 10  # a look that this many cells share is floor
 ELSEWHERE_M = 0.4  # a thing is smeared over the cells nearer than this
+MOST_NEARBY = (2 * math.ceil(ELSEWHERE_M / CELL_M)) ** 2
 DRIVEN_M = 0.09
 
 
@@ -75,8 +78,40 @@ class FloorMemory:
         count = len(self._slots)
         bins, back = np.unique(colours, return_inverse=True)
         alike = (bins[:, None].astype(int) + NEIGHBOURS) % BINS
-        # A thing's smear moves with the camera, and the floor's colour stays in its cell.
-        lasting = (2 * self._colours[alike, :count].max(axis=1, initial=0) > self._views[:count]).astype(np.float32)
-        far = cdist(points, self._centres[:count]) > ELSEWHERE_M
-        support = np.take_along_axis(far.astype(np.float32) @ lasting.T, back.reshape(colours.shape), axis=1)
-        return ((support < REPEATS) & (colours != BLEND)).sum(axis=1)
+        lasting = _lasting_cells(self._colours, alike, self._views[:count], MOST_NEARBY + REPEATS)
+        rare = _rare(np.ascontiguousarray(points, float), back.reshape(colours.shape), lasting, self._centres)
+        return (rare & (colours != BLEND)).sum(axis=1)
+
+
+@njit("i8[:,::1](u1[:,::1], i8[:,::1], i8[::1], i8)", cache=True, nogil=True)
+def _lasting_cells(seen: Array, alike: Array, views: Array, most: int) -> Array:
+    """For each colour, the cells that had it in most of their views, padded with -1.
+
+    A thing's smear moves with the camera, and the floor's colour stays in its cell.
+    """
+    cells, times = np.full((len(alike), most + 1), -1), np.zeros(len(views), np.uint8)
+    for colour in range(len(alike)):
+        times[:], found = 0, 0
+        for other in alike[colour]:
+            for cell in range(len(views)):
+                times[cell] = max(times[cell], seen[other, cell])
+        for cell in range(len(views)):
+            if 2 * times[cell] > views[cell] and found < most:
+                cells[colour, found], found = cell, found + 1
+    return cells
+
+
+@njit("b1[:,::1](f8[:,::1], i8[:,::1], i8[:,::1], f8[:,::1])", cache=True, nogil=True)
+def _rare(points: Array, colours: Array, lasting: Array, centres: Array) -> Array:
+    """Which pixels have a colour that too few cells elsewhere share."""
+    rare = np.zeros(colours.shape, np.bool_)
+    for patch in range(len(points)):
+        x, y = points[patch]
+        for pixel in range(colours.shape[1]):
+            support = 0
+            for cell in lasting[colours[patch, pixel]]:
+                if cell < 0 or support == REPEATS:
+                    break
+                support += (centres[cell, 0] - x) ** 2 + (centres[cell, 1] - y) ** 2 > ELSEWHERE_M**2
+            rare[patch, pixel] = support < REPEATS
+    return rare

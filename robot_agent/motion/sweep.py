@@ -12,6 +12,7 @@ from robot_agent.motion.floor import Floor, distance_m
 from robot_agent.motion.follow import Outcome, Path, follow
 from robot_agent.motion.pilot import Behaviour, Pilot
 from robot_agent.motion.relook import look_closely, look_past_clutter
+from robot_agent.motion.route import route
 
 MAX_SETBACKS = 60
 
@@ -35,6 +36,10 @@ def sweep(
             mask &= floor.clear_m < floor.profile.swath_m
         return 1 - float(floor.unswept(mask, since).sum() / mask.sum()) if mask.any() else 0.0
 
+    def way_over(floor: Floor, spill: Point) -> Array | None:
+        missed = (floor.unswept(region(floor), since) & floor.roomy)[floor.frame.cell(spill)]
+        return route(floor, floor.start, spill) if missed else None
+
     setbacks, left = 0.0, list(phases)
     while left and setbacks < MAX_SETBACKS:
         yield from get_ready(pilot, activity)
@@ -54,6 +59,9 @@ def sweep(
             left = list(phases)
         if not left and (yield from _look_for_spills(pilot, region)):
             left = [phases[-1]]
+    for spill in list(pilot.belief.sights.spills) if "all" in phases else ():  # too small a patch to be planned for
+        if (way := (yield from pilot.plan(partial(way_over, spill=spill)))) is not None:
+            yield from _vacuum_along(pilot, Path.through(way), lambda _: True, power)
     yield from pilot.pause(pilot.give_way_until_s - pilot.percept.time_s)
     return (yield from pilot.plan(share))
 

@@ -17,12 +17,12 @@ from homes import room, run
 from robot_agent_sim.worldfile import load_world
 
 from robot_agent.belief.clutter import Clutter
+from robot_agent.belief.views import scene_view
 from robot_agent.body import CameraMount, Pose
 from robot_agent.gridmap import write_map
 from robot_agent.operations.seeing import PHOTO_SIDE_PX
 from robot_agent.perception.detectors import Detr
 from robot_agent.perception.images import read_photo
-from robot_agent.perception.naming import embed
 from robot_agent.perception.vision import Vision
 
 SEEDS = range(0, 24, 2)
@@ -70,7 +70,7 @@ def photos(folder: Path) -> list[dict[str, Any]]:
 
 
 def speed(photo: Path) -> dict[str, Any]:
-    """One second of a live robot at 320 by 240: every frame's floor and one naming, and one run of the detector."""
+    """One second of a live robot at 320 by 240: every frame's floor, and one run of the detector."""
     vision, clutter = Vision(CameraMount.simulated()), Clutter()
     frame, nothing = np.ascontiguousarray(read_photo(photo)[-240:, :320]), np.empty((0, 2))
 
@@ -81,7 +81,7 @@ def speed(photo: Path) -> dict[str, Any]:
     times_ms = {}
     for name, work in (
         ("floor", floor),
-        ("naming", lambda _: embed(frame)),
+        ("naming", lambda _: scene_view(frame, CameraMount.simulated(), Pose(), nothing, 0)),
         ("detector", lambda _: vision.detect(frame, nothing)),
     ):
         repeats = 150 if name == "floor" else 10
@@ -90,7 +90,7 @@ def speed(photo: Path) -> dict[str, Any]:
         for k in range(1, repeats + 1):
             work(k)
         times_ms[f"{name}_ms"] = 1000 * (time.process_time() - started) / repeats
-    rate = (1000 - times_ms["detector_ms"]) / (times_ms["floor_ms"] + times_ms["naming_ms"])
+    rate = (1000 - times_ms["detector_ms"]) / times_ms["floor_ms"]
     return times_ms | {"frames_per_s": rate, "peak_mb": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024}
 
 

@@ -64,6 +64,9 @@ class Agent:
         """Close the rooms that the house rules bar now, to whatever moves the robot."""
         floor_map, self._ruled_s = self.belief.floor_map, self.pilot.percept.time_s
         floor_map.ruled, floor_map.barred = set(), set()
+        for ban in self.rules.prohibitions if self.belief.camera else ():
+            if ban.with_there:
+                self.belief.catalogue.watch(ban.with_there)
         if self.rules.rules:
             now = self.belief.situation()
             floor_map.ruled = {floor_map.room(name).key for name in self.rules.named_rooms(now)}

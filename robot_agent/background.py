@@ -13,7 +13,7 @@ class Background:
     """On a live robot, work runs in threads. In lockstep it runs between ticks, so a seed gives one run."""
 
     def __init__(self, lockstep: bool) -> None:
-        self._threads = None if lockstep else ThreadPoolExecutor(3, "background")
+        self._threads = None if lockstep else ThreadPoolExecutor(4, "background")
         self._pending: dict[int, tuple[Future[Any], Callable[[], Any], Future[Any] | None]] = {}
         self._count = 0
         self.failing: set[str] = set()  # the kinds of work whose last attempt failed

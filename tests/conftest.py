@@ -22,11 +22,11 @@ settings.load_profile("seeded")
 
 @pytest.fixture(scope="session")
 def vision():
-    from robot_agent.perception.models.sessions import REPOSITORIES, NoModelError, network
+    from robot_agent.perception.models.sessions import REPOSITORIES, NoModelError, converted
 
     try:
         for job in REPOSITORIES:
-            network(job)
+            converted(job)
     except NoModelError as error:
         pytest.skip(str(error))
 

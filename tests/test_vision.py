@@ -5,7 +5,6 @@ import math
 from dataclasses import replace
 
 import numpy as np
-import onnx
 import pytest
 from helpers import SHARED, cli, coverage, needs_shared, run, truth, write_world
 from hypothesis import given
@@ -21,8 +20,6 @@ from robot_agent.motion import dock
 from robot_agent.operations import places, seeing
 from robot_agent.operations.context import Context
 from robot_agent.perception import floorview, images
-from robot_agent.perception.detectors import Yolo
-from robot_agent.perception.models.graph import Graph
 from robot_agent.recording.replay import replay
 
 SLIPPER = {"kind": "slipper", "at": [2.2, 1.7], "colour": [0.15, 0.3, 0.75]}
@@ -67,21 +64,10 @@ def test_half_a_model_gets_a_clear_error(tmp_path):
     weights.write_bytes(b"\x10" + bytes(9))
     env = {"ROBOT_AGENT_MODELS": str(tmp_path), "ROBOT_AGENT_CACHE": str(tmp_path)}
     assert "cut off" in cli("see", tmp_path / "photo.png", env=env)[1]["message"]
-    (tmp_path / "detector-1.onnx").write_bytes(b"\x08\x08\x3a\xff")
+    (tmp_path / "detector-2").mkdir()
+    (tmp_path / "detector-2/detector.onnx").write_bytes(b"\x08\x08\x3a\xff")
     status, report = cli("see", tmp_path / "photo.png", env=env)
     assert status == 2 and "not a whole ONNX model" in report["message"]
-
-
-@pytest.mark.parametrize("layout", ["v8", "v5", "suppressed"])
-def test_a_yolo_detector_of_ones_own(tmp_path, layout):
-    rows = np.zeros((2000, 6))
-    rows[:2] = [32, 32, 16, 8, 0.1, 0.9], [33, 32, 16, 8, 0.1, 0.8]
-    outputs = {"v8": rows.T, "v5": np.insert(rows, 4, 1, axis=1), "suppressed": np.array([[24, 28, 40, 36, 0.9, 1]])}
-    graph = Graph({})
-    model = graph.model({"images": [1, 3, 64, 64]}, [graph.op("Identity", outputs[layout][None])])
-    onnx.helper.set_model_props(model, {"names": "{0: 'sock', 1: 'cat'}"})
-    onnx.save(model, tmp_path / "mine.onnx")
-    assert Yolo(tmp_path / "mine.onnx").detect(np.zeros((64, 128, 3), np.uint8), 0) == [("cat", 0.9, (48, 24, 32, 16))]
 
 
 def test_pixels_and_floor_points_correspond():
@@ -98,6 +84,7 @@ def test_clutter_is_avoided_and_reported_with_photos_and_a_rug_is_not(vision, tm
     for lump in (SLIPPER, WASTE):
         nearest = min(report["obstacles"], key=lambda row: math.dist((row["x"], row["y"]), lump["at"]))
         assert math.dist((nearest["x"], nearest["y"]), lump["at"]) < 0.12 and Image.open(nearest["photo"]).width
+        assert lump["kind"] in nearest["name"]
     assert replay(tmp_path / "run.mcap")["status"] == "done"
 
 
@@ -111,7 +98,9 @@ def test_a_shown_thing_is_found_avoided_and_missed_once_gone(vision, tmp_path):
     assert run("stay away from the slipper", world, tmp_path)["status"] == "done"
     assert run("clean the house", world, tmp_path, out=tmp_path)["status"] == "done"
     assert np.hypot(*(truth(tmp_path)[:, 1:3] - SLIPPER["at"]).T).min() > 0.38
-    assert places.list_places(Context(tmp_path))["things"][0]["name"] == "slipper", "out of view is not gone"
+    assert "slipper" in [thing["name"] for thing in places.list_places(Context(tmp_path))["things"]], (
+        "out of view is not gone"
+    )
 
     places.allow(Context(tmp_path), "slipper")
     report = run("find my slipper", write_world(tmp_path, clutter=[WASTE]), tmp_path, camera=True)

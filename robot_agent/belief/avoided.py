@@ -41,9 +41,8 @@ class Avoided:
             if name in floor_map.areas:
                 corners = np.array([floor_map.locate(corner) for corner in floor_map.areas[name]])
                 yield resample(np.vstack([corners, corners[:1]]), OUTLINE_STEP_M)
-            elif thing := floor_map.things.get(name):
-                if thing.chance >= BELIEVED_CHANCE:
-                    yield floor_map.locate(thing.place) + _RING
+            elif things := [thing for thing in floor_map.things.values() if name in (thing.name, thing.label)]:
+                yield from (floor_map.locate(t.place) + _RING for t in things if t.chance >= BELIEVED_CHANCE)
             elif (number := name.removeprefix("room ")).isdecimal():
                 yield int(number)
 

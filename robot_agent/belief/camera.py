@@ -53,6 +53,9 @@ class News:
     sightings: list[Sighting] = field(default_factory=list)
     found: list[Detected] = field(default_factory=list)
     plain: Array = field(default_factory=lambda: np.empty((0, 2)))  # floor with nothing on it
+    frame: Array | None = None  # if it is sound
+    pose: Pose = field(default_factory=Pose)
+    scan_points: Array = field(default_factory=lambda: np.empty((0, 2)))  # in the robot's frame
 
 
 def groups(points: Array, joined_m: float = JOINED_M) -> list[Array]:
@@ -86,6 +89,7 @@ class CameraTracker:
         self.fault: str | None = None
         self.marks: Array = np.empty((0, 2))
         self.chances: Array = np.empty(0)
+        self.colours: Array = np.empty((0, 64), np.uint16)
         self.took_frame = False
         self.wanted_s = math.inf  # the first frame from then on goes to the detector, whatever the usual rate
         self.detected_s = -math.inf  # when the newest frame that the detector has finished was taken
@@ -126,6 +130,14 @@ class CameraTracker:
             self._start(percept, pose, pose.inward(scan_points))
         return news
 
+    def recall(self, marks: Array, colours: Array) -> None:
+        """Marks from an earlier run hold until their places are seen to be plain floor."""
+        self._clutter.recall(marks, colours)
+        self._copy_marks()
+
+    def _copy_marks(self) -> None:
+        self.marks, self.chances, self.colours = self._clutter.points, self._clutter.chances, self._clutter.colours
+
     def want_detection(self, now_s: float) -> None:
         self.wanted_s = min(self.wanted_s, now_s)
 
@@ -139,7 +151,7 @@ class CameraTracker:
             looked, self._looking = self._looking.result(), None
             if looked:
                 self.fault = looked[0] or None
-                self.marks, self.chances = self._clutter.points.copy(), self._clutter.chances
+                self._copy_marks()
                 news.append(looked[1])
         if self._detecting and self._detecting.done():
             news += filter(None, [self._detecting.result()])
@@ -155,7 +167,10 @@ class CameraTracker:
             else:
                 assert vision and frame is not None
                 sight = vision.look(frame, near, percept.odometry)
-            return sight.fault, self._digest(sight, pose.then(percept.odometry.to(sight.odometry)), driven)
+            news = self._digest(sight, then := pose.then(percept.odometry.to(sight.odometry)), driven)
+            news.frame, news.pose = None if sight.fault else sight.frame, then
+            news.scan_points = then.inward(pose.outward(near))
+            return sight.fault, news
 
         self._looking = self._background.attempt("watching the floor", look)
         clock = self._odometer_m / DETECT_EVERY_M if self.by_distance else percept.time_s

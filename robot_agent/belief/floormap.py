@@ -14,8 +14,9 @@ from robot_agent.belief.occupancy import Occupancy
 from robot_agent.belief.rooms import Room, Rooms
 from robot_agent.belief.slam.graph import Place, PoseGraph
 from robot_agent.belief.things import BELIEVED_CHANCE, Hazards, Thing
+from robot_agent.belief.views import View
 from robot_agent.body import Briefing
-from robot_agent.geometry import Point, Pose
+from robot_agent.geometry import Array, Point, Pose
 from robot_agent.names import check_name
 from robot_agent.situation import RoomState, Situation
 
@@ -39,9 +40,13 @@ class FloorMap:
     areas: dict[str, tuple[Place, ...]] = field(default_factory=dict)  # outlines that the owner drew round things
     hazards: Hazards = field(default_factory=Hazards)
     mirrors: tuple[Mirror, ...] = ()
+    marks: Array = field(default_factory=lambda: np.empty((0, 2)))  # where the camera is sure of a low thing
+    mark_colours: Array = field(default_factory=lambda: np.empty((0, 64), np.uint16))
+    dismissed: tuple[tuple[str, float, float, float], ...] = ()  # by the owner: a label, x, y and a radius
     avoided: set[str] = field(default_factory=set)  # things by name, and rooms as "room 3" whatever their names
     masks: frozenset[str] = frozenset()  # digests of the keep-out masks that belong to this floor
     extras: dict[str, Any] = field(default_factory=dict)  # for factors with no field of their own
+    views: dict[str, View] = field(default_factory=dict)  # saved in files of their own, and loaded on demand
     # The rest is not saved.
     stored_facts: str = ""  # as last read or written, to tell the owner's edits from the robot's own
     provisional: bool = False  # the robot only guesses that it is on this floor, so nothing is stored
@@ -114,7 +119,7 @@ class FloorMap:
         # The old labels keep the robot out of forbidden rooms while it maps.
         blank.rooms = replace(self.rooms, all=rooms, cuts=tuple((moved(a), moved(b)) for a, b in self.rooms.cuts))
         blank.avoided, blank.masks, blank.stored_facts = set(self.avoided), self.masks, self.stored_facts
-        blank.dirt = dict(self.dirt)
+        blank.dirt, blank.dismissed = dict(self.dirt), self.dismissed
         blank.things = {name: replace(thing, place=moved(thing.place)) for name, thing in self.things.items()}
         blank.areas = {name: tuple(map(moved, corners)) for name, corners in self.areas.items()}
         marks = (self.graph.locate_all(rows) for rows in (self.hazards.cliffs, self.hazards.confirmed))
@@ -134,15 +139,15 @@ class FloorMap:
                 closed=room.key in self.kept_out,
             )
         believed = [thing for thing in self.things.values() if thing.chance_at(now_s) >= BELIEVED_CHANCE]
-        objects = {thing.name: where for thing in believed if (where := self._room_of(thing))}
+        objects = {thing.name: where for thing in believed if (where := self.nearest_room(self.locate(thing.place)))}
         at_dock = [room.name for room in self.rooms.all if room.number == self.rooms.number_at(self.dock.xy)]
         at_dock += [t.name for t in self.things.values() if self.dock.distance_m(self.locate(t.place)) < DOCK_CLEAR_M]
         return Situation(
             clock=clock, battery=min(max(battery_percent, 0), 100), rooms=rooms, objects=objects, at_dock=at_dock
         )
 
-    def _room_of(self, thing: Thing) -> str | None:
-        point = Pose(*self.locate(thing.place))
+    def nearest_room(self, at: Point) -> str | None:
+        point = Pose(*at)
         number = self.rooms.number_at(point.xy)
         ranked = sorted(self.rooms.all, key=lambda r: (r.number != number, point.distance_m(self.locate(r.anchor))))
         return ranked[0].name if ranked else None

@@ -10,6 +10,7 @@ from robot_agent.belief.avoided import Avoided
 from robot_agent.belief.battery import Battery
 from robot_agent.belief.calibration.calibrator import Calibrator
 from robot_agent.belief.camera import CameraTracker, News
+from robot_agent.belief.catalogue import Catalogue
 from robot_agent.belief.floormap import FloorMap
 from robot_agent.belief.sights import Sights
 from robot_agent.belief.slam.tracker import Slam
@@ -40,6 +41,7 @@ class Belief:
         self.trail = Trail()
         self.tracks = Tracks()
         self.sights = Sights(floor_map)
+        self.catalogue = Catalogue(floor_map)
         self.camera: CameraTracker | None = None
         self.news: list[News] = []  # from the camera, until the tracks have taken it
         self.put_down: dict[str, Point] = {}  # by the robot, and perhaps too low for its LiDAR
@@ -77,8 +79,7 @@ class Belief:
 
     def situation(self) -> Situation:
         situation = self.floor_map.situation(datetime.fromtimestamp(self.now_s), self.battery.percent)
-        situation.shown = [name for name, is_dirt in self.sights.shown.items() if not is_dirt] + list(
-            self.floor_map.things
-        )
+        shown = (name for name, is_dirt in self.sights.shown.items() if not is_dirt)
+        situation.shown = [*shown, *self.floor_map.things, *self.catalogue.watched]
         situation.here = self.floor_map.room_at(self.pose.xy)
         return situation

@@ -4,6 +4,7 @@ import io
 import json
 import zipfile
 import zlib
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -12,9 +13,10 @@ import numpy as np
 from robot_agent.belief.factors import factor_types
 from robot_agent.belief.factors.things import ThingFactor
 from robot_agent.belief.floormap import FloorMap
+from robot_agent.belief.views import View
 from robot_agent.errors import InputError
 from robot_agent.geometry import Pose
-from robot_agent.store import maps
+from robot_agent.store import maps, views
 from robot_agent.store.database import Database
 
 FORMAT = 1
@@ -54,6 +56,7 @@ def take_owners_changes(database: Database, floor_map: FloorMap) -> None:
     ThingFactor.load(new, json.loads(facts))
     floor_map.stored_facts = facts
     floor_map.avoided = (floor_map.avoided | (new.avoided - old.avoided)) - (old.avoided - new.avoided)
+    floor_map.dismissed += tuple(each for each in new.dismissed if each not in floor_map.dismissed)
     placed = [name for name, thing in new.things.items() if thing.kind == "placed" and thing != old.things.get(name)]
     changed = {*placed, *(old.things.keys() - new.things.keys())}
     if placed and floor_map.origin and floor_map.map_id:  # they are tied to keyframes of the map being replaced
@@ -63,6 +66,14 @@ def take_owners_changes(database: Database, floor_map: FloorMap) -> None:
     }
     floor_map.areas = {k: v for k, v in floor_map.areas.items() if k not in changed}
     floor_map.areas |= {name: new.areas[name] for name in placed if name in new.areas}
+
+
+def load_views(database: Database, floor_map: FloorMap) -> None:
+    """A damaged one is passed over, since the camera will see that place again."""
+    for path in views.files(database.folder, floor_map.map_id or 0):
+        with suppress(ValueError, EOFError, OSError, zipfile.BadZipFile):
+            view = View.from_bytes(path.read_bytes())
+            floor_map.views[view.key] = view
 
 
 def masks_in_use(database: Database) -> set[str]:

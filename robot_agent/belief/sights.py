@@ -11,6 +11,7 @@ from robot_agent.belief.camera import Detected, News, Sighting, groups
 from robot_agent.belief.dirt import RoomDirt
 from robot_agent.belief.floormap import FloorMap
 from robot_agent.belief.things import UNSEEN_CHANCE, Thing
+from robot_agent.belief.views import SAME_CLOSE_M
 from robot_agent.geometry import Array, Point
 from robot_agent.perception.labels import LIVING
 
@@ -20,7 +21,17 @@ SPILL_COSINE = 0.72  # pet waste looks much like a stain, so doubt means keep aw
 SPILL_VOTES = 2
 SPILL_M = 0.28
 RAMP_M, DOCK_M = 0.05, 0.28  # behind and around the docked robot's centre
+AT_DROP_M = 0.25
+_AROUND_M = 0.025 * (np.indices((5, 5)).reshape(2, -1).T - 2)
 MAX_PHOTOS = MAX_RECENT = 300
+
+
+def are_loose(floor_map: FloorMap, marks: Array) -> Array:
+    """Which marks are of a thing. The others are the foot of a wall, or the edge of a drop."""
+    cliffs, occupancy = floor_map.graph.locate_all(floor_map.hazards.cliffs)[:, :2], floor_map.occupancy
+    around = (marks[:, None] + _AROUND_M).reshape(-1, 2)
+    passes, hits = occupancy.counts[occupancy.frame.index(around)].reshape(len(marks), len(_AROUND_M), 2).T
+    return (hits <= passes).all(axis=0) & (cKDTree(cliffs).query(marks)[0] > AT_DROP_M)
 
 
 class Sights:
@@ -28,6 +39,7 @@ class Sights:
 
     def __init__(self, floor_map: FloorMap) -> None:
         self.clutter: Array = np.empty((0, 2))  # to keep off
+        self.kept_off: Array = np.empty(0, bool)  # which of the camera's marks those are
         self.photos: list[Sighting] = []  # the closest look at each place
         self.recent: deque[tuple[float, Detected]] = deque(maxlen=MAX_RECENT)  # things that were named, and when
         self.spills: list[Point] = []
@@ -54,10 +66,21 @@ class Sights:
                 if found.believed and found.label not in LIVING:
                     self._see(found.label, found.point, now_s)
             named = [s for s in each.sightings if s.name and not self.shown.get(s.name)]
-            self.recent += [(now_s, found) for found in each.found if found.label not in LIVING]
+            self.recent += [(now_s, found) for found in each.found if found.believed and found.label not in LIVING]
             self.recent += [(now_s, Detected(str(s.name), s.point, s.cosine)) for s in named]
-        marks = marks[~self._of_dock(marks)]
-        self.clutter = marks[~self._of_spills(marks)] if self.spills else marks
+        self.kept_off = ~(
+            self._of_dock(marks) | self._dismissed(marks) | (bool(self.spills) and self._of_spills(marks))
+        )
+        self.clutter = marks[self.kept_off]
+
+    def _dismissed(self, marks: Array) -> Array:
+        """The owner has said that nothing is there. That holds until the camera finds a thing of another kind."""
+        floor_map, dismissed = self._floor_map, np.zeros(len(marks), bool)
+        for _, x, y, reach_m in (each for each in floor_map.dismissed if each[3] <= SAME_CLOSE_M):
+            others = (floor_map.locate(thing.place) for thing in floor_map.things.values() if thing.is_low)
+            if all(math.dist(other, (x, y)) > reach_m for other in others):
+                dismissed |= np.hypot(*(marks - (x, y)).T) < reach_m
+        return dismissed
 
     def _of_dock(self, marks: Array) -> Array:
         """Its ramp and the foot of its wall look like things on the floor, and would bar it for good."""
@@ -76,6 +99,7 @@ class Sights:
         old, fresh = floor_map.things.get(name), Thing(name, floor_map.pin(point), now_s, UNSEEN_CHANCE, "seen")
         if (old and old.kind == "placed") or any(room.name == name for room in floor_map.rooms.all):
             return
+        old = None if old and old.label else old  # what the owner has shown is surer
         options = (thing for thing in (old, self._rivals.get(name)) if thing)
         here = next((t for t in options if math.dist(floor_map.locate(t.place), point) < SAME_THING_M), fresh)
         seen = replace(here.sighted(True), seen_s=now_s)
@@ -87,7 +111,7 @@ class Sights:
     def _miss(self, news: News) -> None:
         """Out of view is not gone. Only plain floor where a thing should be counts against it."""
         for name, thing in self._floor_map.things.items() if len(news.plain) else ():
-            if thing.kind == "seen":
+            if thing.kind == "seen" and not thing.label:
                 point = self._floor_map.locate(thing.place)
                 near = any(math.dist(sighting.point, point) < SAME_THING_M for sighting in news.sightings)
                 if not near and np.hypot(*(news.plain - point).T).min() < IN_VIEW_M:

@@ -26,6 +26,13 @@ class Thing:
     seen_s: float
     chance: float = 1.0  # that it is there, as of `seen_s`
     kind: Literal["placed", "seen", "living"] = "placed"  # what the owner placed is taken to stay
+    label: str = ""  # if the camera named it unaided. A second shoe has the name "shoe 2" and the label "shoe"
+    view: str = ""  # the key of the view that shows it best
+
+    @property
+    def is_low(self) -> bool:
+        """Whether the floor check found it."""
+        return bool(self.label) and self.view.startswith("close")
 
     def chance_at(self, now_s: float) -> float:
         """The transition model: pets wander off, and other things stay put."""

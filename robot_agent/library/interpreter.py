@@ -17,6 +17,7 @@ from robot_agent.library.sandbox import MAX_JOB_H, Program, Sandbox, advance
 from robot_agent.library.world import Doing, World, doing
 from robot_agent.primitives.declaration import Primitive
 from robot_agent.primitives.registry import primitives
+from robot_agent.primitives.targets import a_room
 from robot_agent.reports import Status
 from robot_agent.situation import NEVER_CLEANED_DAYS, Situation
 from robot_agent.steps import Event, MapPoint, Result, Step
@@ -102,6 +103,9 @@ class Interpreter:
     def present_name(self, name: str) -> str:
         return self._world.present_name(name)
 
+    def identify(self, word: str) -> Doing[str]:
+        return self._world.identify(word)
+
     def looks_up(self, thing: str) -> None:
         self._world.looks_up(thing)
 
@@ -163,8 +167,10 @@ class Interpreter:
 
     def _step(self, primitive: Primitive, arguments: dict[str, Any]) -> Doing[bool]:
         assert primitive.target
-        now, asked = self.situation, self.present_name(arguments.pop(next(iter(arguments))))
-        target = primitive.target(asked, now)
+        asked = self.present_name(arguments.pop(next(iter(arguments))))
+        if primitive.target is not a_room and not isinstance(asked, MapPoint):
+            asked = yield from self.identify(asked)
+        target = primitive.target(asked, now := self.situation)
         if (tool := (primitive.name, target or asked)) in self._to_skip:
             self._to_skip.remove(tool)
             return self._count(Result(True), asked)

@@ -9,8 +9,10 @@ from dataclasses import dataclass
 
 from robot_agent.names import NUMBER_WORDS, words
 
-_PART = re.compile(r"\{(\w+)\}|\(([^()]*\|[^()]*)\)|([^{(]+|.)")
+_PART = re.compile(r"\{(\w+\*?)\}|\(([^()]*\|[^()]*)\)|([^{(]+|.)")
 _FILLERS = {"the", "my", "our", "your", "please"}
+MAX_NAME_WORDS = 2
+_NO_NAME = {"and", "then", "or", "if", "in", "out", "room", "rooms", "it", "me", "you", "someone", "anyone", "everyone"}
 _JOINERS: tuple[list[str], ...] = (["and", "then"], ["and"], ["then"], [])
 
 
@@ -27,7 +29,7 @@ def plain(text: str) -> list[str]:
 
 
 def slots(phrase: str) -> list[str]:
-    return [slot for slot, _, _ in _PART.findall(phrase) if slot]
+    return [slot.rstrip("*") for slot, _, _ in _PART.findall(phrase) if slot]
 
 
 def match(phrase: str, parameters: Mapping[str, str], goal: list[str], home: Vocabulary) -> dict[str, object] | None:
@@ -39,9 +41,11 @@ def match(phrase: str, parameters: Mapping[str, str], goal: list[str], home: Voc
         longer: dict[int, dict[str, object]] = {}
         for at, arguments in readings.items():
             if slot:
-                for end, value in _values(parameters.get(slot, ""), goal, at, home):
-                    if arguments.get(slot, value) == value:
-                        longer.setdefault(end, {**arguments, slot: value})
+                name = slot.rstrip("*")
+                others = _any_name(goal, at, home) if name != slot else ()
+                for end, value in (*_values(parameters.get(name, ""), goal, at, home), *others):
+                    if arguments.get(name, value) == value:
+                        longer.setdefault(end, {**arguments, name: value})
                 continue
             for option in map(plain, choice.split("|") if choice else [text]):
                 if goal[at : at + len(option)] == option:
@@ -74,6 +78,14 @@ def _values(annotation: str, goal: list[str], at: int, home: Vocabulary) -> Iter
             starts = [at + len(joiner) for joiner in _JOINERS if goal[at : at + len(joiner)] == joiner]
     else:
         yield from _names(annotation, goal, at, home)
+
+
+def _any_name(goal: list[str], at: int, home: Vocabulary) -> list[tuple[int, object]]:
+    """For a slot with a star: the goal's last few words, unless they look like more than a name."""
+    rest, rooms = goal[at:], {word for room in home.rooms for word in plain(room)}
+    rest = rest[rest[:1] in (["a"], ["an"], ["any"]) :]
+    fits = 0 < len(rest) <= MAX_NAME_WORDS and not (_NO_NAME | rooms) & set(rest)
+    return [(len(goal), " ".join(rest))] if fits else []
 
 
 def _names(annotation: str, goal: list[str], at: int, home: Vocabulary) -> Iterator[tuple[int, str]]:

@@ -76,6 +76,11 @@ class World(ABC):
         """The owner may rename a room while the skill still holds its old name."""
         return name
 
+    def identify(self, word: str) -> Doing[str]:
+        """The name that a word goes by. The robot first looks it up in what its camera has seen."""
+        yield from ()
+        return word
+
     def looks_up(self, thing: str) -> None:  # noqa: B027
         """The skill asks where it is."""
 

@@ -4,7 +4,6 @@ import math
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from typing import Literal
 
 import numpy as np
 
@@ -20,6 +19,7 @@ from robot_agent.motion.distances import Distances
 from robot_agent.motion.entering import can_enter
 from robot_agent.motion.escort import find_nearby, keep_behind
 from robot_agent.motion.explore import MAX_VIEWS, explore, next_search
+from robot_agent.motion.finding import find_by_word
 from robot_agent.motion.floor import Floor
 from robot_agent.motion.follow import Path, face, follow
 from robot_agent.motion.looking import look_round, search
@@ -117,19 +117,23 @@ class Actions:
     def find(self, name: str) -> Behaviour[Result]:
         """Look where it was last, and then everywhere."""
         belief, thing = self.pilot.belief, self._floor_map.things.get(name)
-        if name in belief.sights.shown or (thing and thing.kind != "living"):
+        if name in belief.sights.shown or (thing and thing.kind != "living" and not thing.label):
             return (yield from self._find_on_the_floor(name))
         if self._is_room(name):
             return (yield from self.go(name))
         if not belief.camera or belief.camera.fault:
             known = thing and thing.chance_at(belief.now_s) >= BELIEVED_CHANCE
             return (yield from self.go(name)) if known else Result(False, NO_CAMERA, "absent")
-        if not (found := (yield from self._search_for(name))):
-            return Result(False, "not found", "absent")
-        kind: Literal["living", "seen"] = "living" if found.label in LIVING else "seen"
-        self._floor_map.things[name] = Thing(name, self._floor_map.pin(found.point), belief.now_s, found.score, kind)
-        yield from travel(self.pilot, found.point, BESIDE_M, self.pilot.battery_low, STAND_OFF_M[kind])
-        x, y = self.point_of(name)
+        if name in LIVING:
+            if not (found := (yield from self._search_for(name))):
+                return Result(False, "not found", "absent")
+            (x, y), kind = found.point, "living"
+            self._floor_map.things[name] = Thing(name, self._floor_map.pin((x, y)), belief.now_s, found.score, "living")
+        elif place := (yield from find_by_word(self.pilot, thing.label if thing else name)):
+            (x, y), kind = place.point, "seen"
+        else:
+            return Result(False, belief.catalogue.fault or "not found", "absent")
+        yield from travel(self.pilot, (x, y), BESIDE_M, self.pilot.battery_low, STAND_OFF_M[kind])
         yield from face(self.pilot, math.atan2(y - belief.pose.y, x - belief.pose.x))
         return Result(True)
 

@@ -7,6 +7,7 @@ from typing import Annotated, Any
 import numpy as np
 
 from robot_agent.belief import saved
+from robot_agent.belief.catalogue import dismiss, suggested_names
 from robot_agent.belief.floormap import FloorMap
 from robot_agent.belief.things import Thing
 from robot_agent.errors import InputError
@@ -14,6 +15,7 @@ from robot_agent.names import check_name, key, resolve
 from robot_agent.operations import learning, rules, schedules
 from robot_agent.operations.context import Context
 from robot_agent.operations.declaration import Metres, Shown, about, operation
+from robot_agent.operations.things import sighting_facts
 from robot_agent.reports import Answer, done
 from robot_agent.situation import Name
 from robot_agent.store import maps, shown
@@ -32,13 +34,16 @@ def list_places(context: Context) -> Places:
     """List the rooms and things of the map used last."""
     floor_map = context.stored_map()
     situation, avoided = floor_map.situation(datetime.now(), 100), list(_avoided(floor_map))
+    suggested = suggested_names(floor_map, situation.objects)
     rooms = [
         {"name": name, "area_m2": room.area, **room.model_dump(exclude={"area", "closed"})}
+        | {"suggested_name": suggested.get(name, "")}
         for name, room in situation.rooms.items()
     ]
     things = [
-        {"name": name, "room": room, "chance": round(floor_map.things[name].chance_at(time.time()), 2)}
-        for name, room in situation.objects.items()
+        {"name": thing.name, "room": situation.objects[thing.name]}
+        | sighting_facts(floor_map.locate(thing.place), thing.chance_at(time.time()), thing.seen_s)
+        for thing in (floor_map.things[name] for name in situation.objects)
     ]
     message = f"Keeps away from: {', '.join(avoided)}." if avoided else ""
     return {"status": "done", "rooms": rooms, "things": things, "avoided": avoided, "message": message}
@@ -58,7 +63,11 @@ def name_room(
         if not (old := resolve(f"room {name}" if name.isdecimal() else name, names)):
             raise InputError(f"There is no room called {name!r}. The rooms are: {', '.join(names)}.")
         room = floor_map.rooms.named(old)
-        _check_unused(new, [*(other for other in names if other != old), *floor_map.things], room.key)
+        _check_unused(
+            new,
+            [*(other for other in names if other != old), *(t.name for t in floor_map.things.values() if not t.label)],
+            room.key,
+        )
         maps.name_room(database, floor_map.map_id, room.number, new)
         learning.follow_renaming(context, floor_map.map_id or 0, old, new)
         schedules.follow_renaming(context, old, new, floor_map.situation(datetime.now(), 100))
@@ -87,9 +96,9 @@ def place_thing(context: Context, name: str, x: Metres, y: Metres) -> Answer:
     return done(f"{name} is placed.")
 
 
-@operation("things remove", on_robot=True)
+@operation("things remove", "things dismiss", route="POST /things/remove", on_robot=True)
 def forget_thing(context: Context, name: str) -> Answer:
-    """Forget a thing, and its photos."""
+    """Forget a thing and its photos, or dismiss one that the camera has named."""
     name = check_name(name)
     photographed = [other for other in shown.kinds(context.database) if key(other) == key(name)]
     if not (context.edit_map(lambda floor_map: _take_out(floor_map, name)) or photographed):
@@ -118,7 +127,9 @@ def _take_out(floor_map: FloorMap, name: str) -> bool:
     same = next((other for other in floor_map.things if key(other) == key(name)), "")
     if floor_map.areas.pop(same, None):
         floor_map.avoided.discard(same)
-    return floor_map.things.pop(same, None) is not None
+    if thing := floor_map.things.pop(same, None):
+        dismiss(floor_map, thing)
+    return thing is not None
 
 
 def _avoided(floor_map: FloorMap) -> dict[str, str]:

@@ -19,9 +19,11 @@ from robot_agent.names import check_name, key
 from robot_agent.operations.context import Context
 from robot_agent.operations.declaration import Shown, about, operation
 from robot_agent.perception import images
-from robot_agent.perception.detectors import Detection, open_detector
+from robot_agent.perception.detectors import MIN_SIDE_PX, Detection
 from robot_agent.perception.labels import LIVING
 from robot_agent.perception.naming import VIEW_WIDTH, Namer, could_be_waste, views_of
+from robot_agent.perception.photos import PhotoSearch
+from robot_agent.perception.vision import MAX_WIDTH_PX, open_detector
 from robot_agent.reports import Answer
 from robot_agent.store import shown
 from robot_agent.store.database import Database
@@ -32,7 +34,7 @@ if TYPE_CHECKING:
 PHOTO_SIDE_PX = 800
 KEPT_SIDE_PX = 320
 MAX_PHOTOS = 20  # of one thing; the oldest give way
-MAX_SHOWN = 50
+MAX_SHOWN = MAX_ASKED = 50
 LIVE_FRAMES = 5
 Detector = Annotated[Path | None, about("your own detector, in place of DETR"), Shown("YOLO.onnx")]
 
@@ -49,17 +51,29 @@ def see(
     context: Context,
     photo: Annotated[Path, Shown("image")],
     *,
+    wanted: Annotated[
+        Sequence[str], about("look for just this", max_length=MAX_ASKED), Shown("WORDS", "--for", True)
+    ] = (),
     detector: Detector = None,
     out: Annotated[Path | None, about("draw the result"), Shown("PICTURE")] = None,
 ) -> Seen:
     """Find people, pets and things in a photo."""
     image, namer = images.read_photo(photo), Namer.of(shown.views(context.database))
-    detections = open_detector(detector).detect(image, PHOTO_SIDE_PX)
+    asked = list(dict.fromkeys(filter(check_name, wanted)))
+    detections = open_detector(detector).detect(
+        image, PHOTO_SIDE_PX if max(image.shape) > MAX_WIDTH_PX else MIN_SIDE_PX
+    )
+    if asked:
+        detections = PhotoSearch(image, detections).asked(asked)
+    elif not detector:
+        detections = PhotoSearch(image, detections).named()
     height, width, _ = image.shape
     side = min(height, width)
     if namer and (named := namer.name(image)):
         box = (width / 2 - 0.35 * side, height / 2 - 0.35 * side, 0.7 * side, 0.7 * side)
-        detections.append(Detection(named[0], round(named[1], 3), box))
+        names = [word for word in asked if key(word) == key(named[0])] if asked else [named[0]]
+        detections = [each for each in detections if each.label not in names]
+        detections += [Detection(name, round(named[1], 3), box) for name in names]
     report: Seen = {"status": "done", "detections": [each._asdict() for each in detections]}
     if out:
         _draw(image, detections, out)

@@ -134,7 +134,10 @@ def detections(context: Context) -> InView:
 @operation(route="GET /photo.jpg")
 def photo(context: Context, x: Metres, y: Metres, name: str = "") -> Download:
     """Of what lies at a point, or else of the thing as it was shown."""
-    nearest = min(context.service.read_map().photos, key=lambda each: math.dist(each.point, (x, y)), default=None)
+    now = context.service.read_map()
+    if (thing := now.floor_map.things.get(name)) and (view := now.floor_map.views.get(thing.view)):
+        return _jpeg(view.photo)
+    nearest = min(now.photos, key=lambda each: math.dist(each.point, (x, y)), default=None)
     if nearest and math.dist(nearest.point, (x, y)) < 2 * SAME_THING_M:
         return _jpeg(images.encode(nearest.photo))
     return _jpeg(shown.photo(context.database, name))

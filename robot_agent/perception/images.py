@@ -4,6 +4,7 @@ import io
 from pathlib import Path
 
 import numpy as np
+import pi_heif
 from PIL import Image, ImageOps
 
 from robot_agent.files import opened_image, read_bytes
@@ -11,6 +12,7 @@ from robot_agent.geometry import Array
 
 MAX_BYTES = 50_000_000
 MAX_PIXELS = 64_000_000
+pi_heif.register_heif_opener()
 
 
 def read_photo(path: Path) -> Array:

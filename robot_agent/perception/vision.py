@@ -11,7 +11,8 @@ import numpy as np
 from robot_agent.body import CameraMount
 from robot_agent.geometry import Array, Pose
 from robot_agent.perception import images
-from robot_agent.perception.detectors import MIN_SIDE_PX, open_detector
+from robot_agent.perception.detectors import MIN_SIDE_PX, Detector, Detr
+from robot_agent.perception.exports import ExportedDetector
 from robot_agent.perception.floorview import FloorView, Patches, to_floor, to_pixels
 from robot_agent.perception.labels import LIVING
 
@@ -66,6 +67,15 @@ class Sight(NamedTuple):
             str(fault),
             found,
         )
+
+
+def open_detector(file: Path | None) -> Detector:
+    return ExportedDetector(file) if file else Detr()
+
+
+def frame_of(image: Array | bytes) -> Array:
+    """Of a frame, or of a sight from a perception process."""
+    return Sight.from_bytes(image).frame if isinstance(image, bytes) else image
 
 
 class Vision:

@@ -51,8 +51,8 @@ def where(thing: str) -> RoomName | None:
 
 
 @where.answers
-def _where(skill: RunningSkill, thing: str) -> str | None:
-    skill.looks_up(thing)
+def _where(skill: RunningSkill, thing: str) -> Generator[Any, None, str | None]:
+    skill.looks_up(thing := (yield from skill.identify(thing)))
     things = skill.situation.objects
     return things.get(resolve(thing, things) or "")
 

@@ -39,6 +39,9 @@ class RunningSkill(Protocol):
     def present_name(self, name: str) -> str:
         """Of a room that the owner may have renamed during the run."""
 
+    def identify(self, word: str) -> Generator[Any, None, str]:
+        """The name that a word for a thing goes by, once the robot has looked it up in what it has seen."""
+
     def looks_up(self, thing: str) -> None:
         """In rehearsal, a person or pet that is asked after again and again moves on."""
 

@@ -20,6 +20,7 @@ from robot_agent.perception import images
 from robot_agent.perception.sync import Beams
 from robot_agent.runtime.goal import Order
 from robot_agent.runtime.robot import Robot, Tick
+from robot_agent.store import views
 
 FORMAT = 1
 FRAME_TOPIC = "/camera/image_raw/compressed"
@@ -49,6 +50,7 @@ def record(path: Path, robot: Robot, order: Order, started_with: dict[str, Any])
         for name, data in (
             ("keep_out.npz", mask.getvalue()),
             ("state.db", robot.database.to_bytes()),
+            *[("views.zip", views.pack(robot.database.folder))] * bool(robot.profile.camera),
         ):
             recorder.writer.add_attachment(0, 0, name, "application/octet-stream", data)
         robot.listeners.append(recorder.add)

@@ -34,6 +34,7 @@ from robot_agent.runtime.robot import Robot
 from robot_agent.runtime.task import work
 from robot_agent.safety.zones import KeepOut
 from robot_agent.steps import Event
+from robot_agent.store import views
 from robot_agent.store.database import Database
 
 TOLERANCE = 1e-6
@@ -80,6 +81,8 @@ def replay(path: Path, content: bytes | None = None) -> Replayed:
             cells = np.load(io.BytesIO(attached["keep_out.npz"]))["cells"] > 0
             frame = Frame(Pose(*start["keep_out_frame"]["origin"]), start["keep_out_frame"]["cell_m"], cells.shape)
             Path(state, "state.db").write_bytes(attached["state.db"])
+            if "views.zip" in attached:
+                views.unpack(attached["views.zip"], Path(state))
             tape = _Tape(start, _ticks(reader))
         except InputError:
             raise

@@ -137,7 +137,9 @@ class Ontology(_Strict):
     def _objections(self, room: str, power: str | None, now: Situation) -> Iterator[str]:
         for ban in self.prohibitions:
             span = parse_span(self._span_text(ban.during)) if ban.during else None
-            there = not ban.with_there or now.objects.get(resolve(ban.with_there, now.objects) or "") == room
+            name = resolve(ban.with_there or "", now.objects) or ""
+            kinds = (thing.rstrip("0123456789 ") for thing, its_room in now.objects.items() if its_room == room)
+            there = not ban.with_there or now.objects.get(name) == room or name in kinds
             too_strong = not ban.power or power in ("max", ban.power)
             in_time = span is None or in_span(now.clock.time(), span)
             if there and too_strong and in_time and room in self.rooms_of(ban.place, now):

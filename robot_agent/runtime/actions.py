@@ -11,7 +11,7 @@ from robot_agent.motion.pilot import Behaviour
 from robot_agent.motion.steering import face_out
 from robot_agent.owner import Owner, Question
 from robot_agent.perception import images
-from robot_agent.perception.vision import Sight
+from robot_agent.perception.vision import frame_of
 from robot_agent.reports import Photo
 from robot_agent.runtime.robot import Robot
 from robot_agent.steps import Result
@@ -56,8 +56,7 @@ class JobActions(Actions):
             return Result(False, "the camera gave no picture")
 
         def keep() -> int:
-            frame = Sight.from_bytes(image).frame if isinstance(image, bytes) else image
-            return photos.add(self._database.folder, images.encode(frame))
+            return photos.add(self._database.folder, images.encode(frame_of(image)))
 
         number = yield from self.pilot.wait_for(keep)
         file = str(photos.path_of(self._database.folder, number))

@@ -15,8 +15,12 @@ from robot_agent.library.interpreter import Interpreter
 from robot_agent.library.library import Library
 from robot_agent.library.sandbox import Program
 from robot_agent.library.world import World, doing
+from robot_agent.motion.finding import look_up
 from robot_agent.motion.pilot import Behaviour, StuckError
+from robot_agent.names import MAX_NAME_CHARS, resolve
 from robot_agent.owner import Owner
+from robot_agent.perception.labels import LIVING
+from robot_agent.perception.words import label_for, vocabulary
 from robot_agent.primitives.declaration import Primitive
 from robot_agent.rehearsal.trace import rehearse
 from robot_agent.reports import Status
@@ -84,6 +88,15 @@ class RobotWorld(World):
                 kept = primitive.returned.dump_python(value, mode="json", warnings="error")
                 self.returned.append((primitive.name, call_text(arguments), kept))
         return value
+
+    def identify(self, word: str) -> Behaviour[str]:
+        belief, now = self._belief, self.situation()
+        label, known = label_for(word), [*now.rooms, *belief.floor_map.things, *belief.sights.shown, *LIVING]
+        is_room = label in vocabulary().rooms or label.startswith("room")
+        if resolve(word, known) or is_room or not (belief.camera and 0 < len(label) <= MAX_NAME_CHARS):
+            return word
+        yield from look_up(self._pilot, belief.catalogue.watch(word))
+        return label
 
     def foresee(self, program: Program, situation: Situation) -> tuple[float, float, list[Event]]:
         trace = rehearse(program, situation, self._library.sandbox, self.like_this_goal())

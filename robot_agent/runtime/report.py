@@ -13,7 +13,7 @@ import numpy as np
 from robot_agent.belief.camera import Sighting, groups
 from robot_agent.belief.floormap import FloorMap
 from robot_agent.belief.home import Belief
-from robot_agent.belief.sights import SAME_THING_M
+from robot_agent.belief.sights import SAME_THING_M, are_loose
 from robot_agent.belief.things import BELIEVED_CHANCE
 from robot_agent.belief.trail import erase
 from robot_agent.files import make_folder
@@ -112,15 +112,19 @@ def _obstacles(belief: Belief) -> list[tuple[dict[str, Any], Array]]:
     if not (camera and sights.photos):
         return []
     names = {room.number: room.name for room in floor_map.rooms.all}
-    bunches = [(camera.chances[members], camera.marks[members].mean(axis=0)) for members in groups(camera.marks)]
+    loose = are_loose(floor_map, camera.marks)
+    marks, all_chances = camera.marks[loose], camera.chances[loose]
+    bunches = [(all_chances[members], marks[members].mean(axis=0)) for members in groups(marks)]
     rows: list[tuple[dict[str, Any], Array]] = []
     for chances, centre in sorted(bunches, key=lambda bunch: -bunch[0].sum()):
         if any(math.dist(centre, spill) < SAME_THING_M for spill in sights.spills):
             continue
         near = (
-            t.name
+            t.label or t.name
             for t in floor_map.things.values()
-            if t.chance >= BELIEVED_CHANCE and math.dist(floor_map.locate(t.place), centre) < SAME_THING_M
+            if t.chance >= BELIEVED_CHANCE
+            and (t.is_low or not t.label)
+            and math.dist(floor_map.locate(t.place), centre) < SAME_THING_M
         )
         photo = min(sights.photos, key=partial(_apart_m, centre)).photo
         row: dict[str, Any] = {"name": next(near, "unknown"), "room": names.get(floor_map.rooms.number_at(centre), "")}

@@ -126,6 +126,10 @@ class Robot:
             try:
                 vision = Vision(profile.camera, self._detector) if self._own_vision else None
                 belief.camera = CameraTracker(profile.camera, vision, background, by_distance=self.body.lockstep)
+                if not floor_map.provisional:
+                    belief.camera.recall(floor_map.marks, floor_map.mark_colours)
+                    belief.sights.take([], floor_map.marks, belief.now_s)
+                    self._maps.load_views(floor_map)
             except NoModelError as error:
                 log.warning("%s Going on slowly; --no-camera runs at full speed without it.", error)
                 self.profile, self.agent.degraded = replace(profile, lacks=(*profile.lacks, "vision models")), NO_MODELS
@@ -205,7 +209,8 @@ class Robot:
         if verdict.reason and verdict.reason != self.verdict.reason:
             self.note_intervention(verdict.reason)
         unsaved = "the map could not be saved" if self._maps.failed else None
-        for text in filter(None, (snapshot.degraded, "the robot lost its place" if snapshot.lost else None, unsaved)):
+        lost = "the robot lost its place" if snapshot.lost else None
+        for text in filter(None, (snapshot.degraded, lost, unsaved, self.agent.belief.catalogue.fault)):
             self.notice(text)
         self.verdict = verdict
         self.body.act(verdict.command)
@@ -233,7 +238,7 @@ class Robot:
         self.sound_s = self._started_s = self.percept.time_s
         self.take_changes()
         self._released_s, self._checkpoint_s = self.stop.released_s, self._started_s + CHECKPOINT_EVERY_S
-        self.agent.trapped, self.agent.by_hand = None, False
+        self.agent.trapped, self.agent.by_hand, self.agent.belief.catalogue.fault = None, False, None
         if self.calibrator.wiring.fault:
             self.calibrator.wiring = Wiring()
         self.agent.apply_rules()

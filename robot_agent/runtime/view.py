@@ -7,7 +7,7 @@ from robot_agent.belief.floormap import FloorMap
 from robot_agent.belief.rooms import Rooms
 from robot_agent.body import Percept, RobotProfile
 from robot_agent.geometry import Array, Pose
-from robot_agent.perception.vision import Sight
+from robot_agent.perception.vision import frame_of
 from robot_agent.runtime.robot import Robot, Tick
 from robot_agent.situation import Situation
 
@@ -30,8 +30,7 @@ class View:
 
     @property
     def image(self) -> Array | None:
-        image = self.frame[0] if self.frame else None
-        return Sight.from_bytes(image).frame if isinstance(image, bytes) else image
+        return frame_of(self.frame[0]) if self.frame else None
 
     @staticmethod
     def of(robot: Robot, tick: Tick | None = None, before: "View | None" = None) -> "View":

@@ -11,10 +11,14 @@ def path_of(state: Path, number: int) -> Path:
     return state / "photos" / f"{number}.jpg"
 
 
+def files(state: Path) -> list[Path]:
+    return list(path_of(state, 0).parent.glob("*.jpg"))
+
+
 def add(state: Path, jpeg: bytes) -> int:
     """Returns its number. The oldest give way."""
-    folder = make_folder(path_of(state, 0).parent)
-    numbers = sorted(int(path.stem) for path in folder.glob("*.jpg") if path.stem.isdecimal())
+    make_folder(path_of(state, 0).parent)
+    numbers = sorted(int(path.stem) for path in files(state) if path.stem.isdecimal())
     path_of(state, number := max(numbers, default=0) + 1).write_bytes(jpeg)
     for old in numbers[: 1 - MAX_PHOTOS]:
         path_of(state, old).unlink(missing_ok=True)

@@ -22,10 +22,12 @@ class ThingFactor(Factor):
     @staticmethod
     def save(floor_map: FloorMap) -> Stored:
         things = [asdict(thing) for thing in floor_map.things.values()]
-        return {"things": things, "areas": floor_map.areas, "avoided": sorted(floor_map.avoided)}
+        owners = {"areas": floor_map.areas, "avoided": sorted(floor_map.avoided), "dismissed": floor_map.dismissed}
+        return {"things": things, **owners}
 
     @staticmethod
     def load(floor_map: FloorMap, stored: Stored) -> None:
         floor_map.things = {t["name"]: Thing(**t | {"place": Place.of(t["place"])}) for t in stored["things"]}
         floor_map.areas = {name: tuple(map(Place.of, corners)) for name, corners in stored["areas"].items()}
         floor_map.avoided = set(stored["avoided"])
+        floor_map.dismissed = tuple(map(tuple, stored.get("dismissed", ())))

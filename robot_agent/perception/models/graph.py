@@ -1,36 +1,44 @@
 """Builds an ONNX graph from named weights, a layer at a time."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
 import onnx
 from onnx import helper, numpy_helper
 
 from robot_agent.geometry import Array
+from robot_agent.perception.models.storage import CONTRIB, in_8_bits, stored_tensor
 
 OPSET = 17
 IR_VERSION = 8
 BATCH_NORM_EPSILON = 1e-5
+INLINE_BYTES = 1024
 
 
 class Graph:
     """Tensors are passed around by name. Sequences have no batch axis: they are tokens by width."""
 
-    def __init__(self, weights: Mapping[str, Array]) -> None:
-        self.weights = weights
+    def __init__(self, weights: Mapping[str, Array], file: IO[bytes] | None = None) -> None:
+        """Large constants go to `file`, if there is one."""
+        self.weights, self._file = weights, file
         self._nodes: list[Any] = []
         self._constants: list[Any] = []
 
     def op(self, kind: str, *inputs: str | Array, **attributes: Any) -> str:
-        names = []
-        for value in inputs:
-            if not isinstance(value, str):
-                exact = value.astype(np.float32) if value.dtype.kind == "f" else value.astype(np.int64)
-                self._constants.append(numpy_helper.from_array(exact, f"c{len(self._constants)}"))
-            names.append(value if isinstance(value, str) else self._constants[-1].name)
+        names = [value if isinstance(value, str) else self._constant(value) for value in inputs]
         self._nodes.append(helper.make_node(kind, names, [f"t{len(self._nodes)}"], **attributes))
         return self._nodes[-1].output[0]
+
+    def _constant(self, value: Array) -> str:
+        exact = value.astype(np.float32) if value.dtype.kind == "f" else value
+        name, file = f"c{len(self._constants)}", self._file if exact.nbytes > INLINE_BYTES else None
+        self._constants.append(stored_tensor(exact, name, file) if file else numpy_helper.from_array(exact, name))
+        return name
+
+    def linear_8_bits(self, x: str, name: str) -> str:
+        stored, attributes = in_8_bits(self.weights[f"{name}.weight"])
+        return self.op("Add", self.op("MatMulNBits", x, *stored, **attributes), self.weights[f"{name}.bias"])
 
     def linear(self, x: str, name: str) -> str:
         weight = self.weights[f"{name}.weight"]
@@ -40,12 +48,15 @@ class Graph:
         scale, shift = self.weights[f"{name}.weight"], self.weights[f"{name}.bias"]
         return self.op("LayerNormalization", x, scale, shift, epsilon=epsilon)
 
-    def attention(self, query: str, key: str, value: str, heads: int, width: int) -> str:
+    def attention(self, query: str, key: str, value: str, heads: int, width: int, bias: str | None = None) -> str:
+        """`bias` is added to the scores, with a row for each query."""
+
         def split(x: str, order: list[int]) -> str:
             return self.op("Transpose", self.op("Reshape", x, np.array([-1, heads, width // heads])), perm=order)
 
         scaled = self.op("Mul", query, np.array((width // heads) ** -0.5))
-        scores = self.op("Softmax", self.op("MatMul", split(scaled, [1, 0, 2]), split(key, [1, 2, 0])), axis=-1)
+        scores = self.op("MatMul", split(scaled, [1, 0, 2]), split(key, [1, 2, 0]))
+        scores = self.op("Softmax", self.op("Add", scores, bias) if bias else scores, axis=-1)
         mixed = self.op("Transpose", self.op("MatMul", scores, split(value, [1, 0, 2])), perm=[1, 0, 2])
         return self.op("Reshape", mixed, np.array([-1, width]))
 
@@ -82,4 +93,5 @@ class Graph:
         ins = [helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, shape) for name, shape in inputs.items()]
         outs = [helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, None) for name in outputs]
         graph = helper.make_graph(self._nodes, "robot_agent", ins, outs, self._constants)
-        return helper.make_model(graph, opset_imports=[helper.make_opsetid("", OPSET)], ir_version=IR_VERSION)
+        opsets = [helper.make_opsetid("", OPSET), helper.make_opsetid(CONTRIB, 1)]
+        return helper.make_model(graph, opset_imports=opsets, ir_version=IR_VERSION)

@@ -1,13 +1,15 @@
-"""The three networks. Each takes an image as `pixels`, normalised as for ImageNet."""
+"""The networks. An image comes as `pixels`, normalised as for ImageNet unless it says otherwise."""
 
 import cv2
 import numpy as np
 import onnx
 
 from robot_agent.perception.models.graph import Graph
+from robot_agent.perception.models.storage import CONTRIB
 
 ANY_IMAGE: list[int | str] = [1, 3, "height", "width"]
 DINO_PATCHES = 8  # along each side
+SIGLIP_WIDTH, SIGLIP_HEADS = 768, 12
 
 
 def floor(g: Graph) -> onnx.ModelProto:
@@ -70,3 +72,42 @@ def detector(g: Graph) -> onnx.ModelProto:
         box = g.op("Relu" if k < 2 else "Sigmoid", g.linear(box, f"bbox_predictor.layers.{k}"))
     chances = g.op("Softmax", g.linear(x, "class_labels_classifier"), axis=-1)
     return g.model({"pixels": ANY_IMAGE, "places": ["cells", 256]}, [chances, box])
+
+
+def regions(g: Graph) -> onnx.ModelProto:
+    """SigLIP's image side, on 224 by 224 pixels from -1 to 1. Returns a vector for each row of `regions`.
+
+    Such a row is added to the attention with which the model pools its 14 by 14 patches.
+    """
+    w, head = g.weights, "vision_model.head"
+    projection = (w[f"vision_model.embeddings.patch_embedding.{part}"] for part in ("weight", "bias"))
+    x = g.tokens(g.op("Conv", "pixels", *projection, strides=[16, 16]), SIGLIP_WIDTH)
+    x = g.norm(_siglip_layers(g, x, "vision_model"), "vision_model.post_layernorm", 1e-6)
+    weights, biases = (np.split(w[f"{head}.attention.in_proj_{part}"], 3) for part in ("weight", "bias"))
+    query, key, value = (
+        g.op("Add", g.op("MatMul", source, weight.T), bias)
+        for source, weight, bias in zip((w[f"{head}.probe"][0], x, x), weights, biases, strict=True)
+    )
+    x = g.linear(g.attention(query, key, value, SIGLIP_HEADS, SIGLIP_WIDTH, "regions"), f"{head}.attention.out_proj")
+    return g.model({"pixels": [1, 3, 224, 224], "regions": ["count", 196]}, [_siglip_mlp(g, x, head, "layernorm")])
+
+
+def words(g: Graph) -> onnx.ModelProto:
+    """SigLIP's text side, on the embeddings of 64 tokens. The last row of the result stands for the text."""
+    x = g.norm(_siglip_layers(g, "tokens", "text_model"), "text_model.final_layer_norm", 1e-6)
+    return g.model({"tokens": [64, SIGLIP_WIDTH]}, [g.linear_8_bits(x, "text_model.head")])
+
+
+def _siglip_layers(g: Graph, x: str, side: str) -> str:
+    x = g.op("Add", x, g.weights[f"{side}.embeddings.position_embedding.weight"])
+    for layer in (f"{side}.encoder.layers.{k}" for k in range(12)):
+        y = g.norm(x, f"{layer}.layer_norm1", 1e-6)
+        query, key, value = (g.linear_8_bits(y, f"{layer}.self_attn.{part}_proj") for part in "qkv")
+        y = g.linear_8_bits(g.attention(query, key, value, SIGLIP_HEADS, SIGLIP_WIDTH), f"{layer}.self_attn.out_proj")
+        x = _siglip_mlp(g, g.op("Add", x, y), layer, "layer_norm2")
+    return x
+
+
+def _siglip_mlp(g: Graph, x: str, layer: str, norm: str) -> str:
+    y = g.op("FastGelu", g.linear_8_bits(g.norm(x, f"{layer}.{norm}", 1e-6), f"{layer}.mlp.fc1"), domain=CONTRIB)
+    return g.op("Add", x, g.linear_8_bits(y, f"{layer}.mlp.fc2"))

@@ -14,21 +14,25 @@ from platformdirs import user_cache_path
 from robot_agent.errors import InputError
 from robot_agent.files import make_folder
 from robot_agent.geometry import Array
+from robot_agent.perception.models.weights import Weights
 
 REPOSITORIES = {
     "floor": "timm/resnet18.a1_in1k",
     "names": "facebook/dinov2-small",
     "detector": "facebook/detr-resnet-50",
+    "regions": "google/siglip-base-patch16-224",
+    "words": "google/siglip-base-patch16-224",
 }
 # Each download is pinned, since the graphs, thresholds and adapter were made for these very weights.
 REVISIONS = {
     "timm/resnet18.a1_in1k": "491b427b45c94c7fb0e78b5474cc919aff584bbf",
     "facebook/dinov2-small": "ed25f3a31f01632728cabb09d1542f84ab7b0056",
     "facebook/detr-resnet-50": "1d5f47bd3bdd2c4bbfa585418ffe6da5028b4c0b",
+    "google/siglip-base-patch16-224": "7fd15f0689c79d79e38b1c2e2e2370a7bf2761ed",
     "HuggingFaceTB/SmolLM2-135M-Instruct": "12fd25f77366fa6b3b4b768ec3050bf629380bac",
     "Xenova/all-MiniLM-L6-v2": "751bff37182d3f1213fa05d7196b954e230abad9",
 }
-GRAPH_VERSION = 1  # raise it when a network's graph changes, so that the cached one is not used
+GRAPH_VERSION = 2  # raise it when a network's graph changes, so that the cached one is not used
 PROVIDERS = ("TensorrtExecutionProvider", "CUDAExecutionProvider", "CPUExecutionProvider")
 MEAN, SPREAD = np.array([0.485, 0.456, 0.406], np.float32), np.array([0.229, 0.224, 0.225], np.float32)
 _opening = threading.Lock()
@@ -50,6 +54,7 @@ def fetch(repository: str, file: str) -> Path:
     revision = REVISIONS.get(repository)  # none for a model of the user's own choice
     if isinstance(cached := try_to_load_from_cache(repository, file, revision=revision), str):
         return Path(cached)
+    log.info("Downloading %s from %s.", file, repository)
     try:
         return Path(hf_hub_download(repository, file, revision=revision))
     except Exception as error:  # the hub's client has many kinds
@@ -66,8 +71,11 @@ def open_session(path: Path, threads: int = 1, cpu_only: bool = False) -> Any:
     options.intra_op_num_threads, options.log_severity_level = threads, 3
     options.add_session_config_entry("session.force_spinning_stop", "1")
     providers = [name for name in PROVIDERS[-1 if cpu_only else 0 :] if name in onnxruntime.get_available_providers()]
+    # TensorRT takes minutes to build an engine for a network, so each is kept.
+    engines = {"trt_engine_cache_enable": True, "trt_engine_cache_path": str(cache_folder() / "engines")}
+    settings = [engines if name == PROVIDERS[0] else {} for name in providers]
     try:
-        session = onnxruntime.InferenceSession(str(path), options, providers=providers)
+        session = onnxruntime.InferenceSession(str(path), options, providers=providers, provider_options=settings)
     except Exception:  # onnxruntime's errors share no base class
         raise InputError(f"{path} is not a whole ONNX model. Delete it, or download it again.") from None
     # A provider that fails to start falls back in silence, so ask the session.
@@ -108,29 +116,26 @@ def open_ahead(*jobs: str) -> None:
 
 
 def _file(job: str) -> Path:
-    return cache_folder() / f"{job}-{GRAPH_VERSION}.onnx"
+    return cache_folder() / f"{job}-{GRAPH_VERSION}" / f"{job}.onnx"
 
 
 @cache
 def _network(job: str) -> Any:
+    return open_session(converted(job))
+
+
+def converted(job: str) -> Path:
     if not (path := _file(job)).exists():
-        _convert(job, fetch(REPOSITORIES[job], "model.safetensors"), path)
-    return open_session(path)
+        from robot_agent.perception.models import graph, networks, storage
+
+        weights = weights_for(job)
+        log.info("Converting %s, once.", REPOSITORIES[job])
+        storage.write_model(path, lambda file: getattr(networks, job)(graph.Graph(weights, file)))
+    return path
 
 
-def _convert(job: str, weights_file: Path, path: Path) -> None:
-    from safetensors import SafetensorError
-    from safetensors.numpy import load_file
-
-    from robot_agent.perception.models import graph, networks
-
-    try:
-        model = getattr(networks, job)(graph.Graph(load_file(weights_file)))
-    except (SafetensorError, KeyError, ValueError, OSError):
-        raise InputError(f"{weights_file} is cut off or damaged. Delete it, and it will be fetched again.") from None
-    partial = path.with_suffix(f".{os.getpid()}")
-    partial.write_bytes(model.SerializeToString())
-    partial.replace(path)
+def weights_for(job: str) -> Weights:
+    return Weights(fetch(REPOSITORIES[job], "model.safetensors"))
 
 
 def as_pixels(image: Array) -> Array:

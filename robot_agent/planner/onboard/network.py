@@ -1,7 +1,5 @@
 """Makes the base model, with an adapter merged in, into an 8-bit ONNX graph with a KV cache."""
 
-import os
-import shutil
 from pathlib import Path
 from typing import IO, Any
 
@@ -9,25 +7,15 @@ import numpy as np
 from onnx import TensorProto, helper
 
 from robot_agent.geometry import Array
+from robot_agent.perception.models.storage import CONTRIB, in_8_bits, stored_tensor, write_model
 from robot_agent.planner.onboard import base
 from robot_agent.planner.onboard.adapter import Adapter
 
 MAX_TOKENS = 256
-BLOCK = 32  # weights that share a scale. Activations are quantised by these blocks too, which contains their outliers
-CONTRIB = "com.microsoft"
 
 
 def build(adapter: Adapter, weights: base.Weights, folder: Path) -> None:
-    """Weights go to disk as they are made, so this needs little memory."""
-    partial = folder.with_suffix(f".{os.getpid()}")
-    partial.mkdir(exist_ok=True)
-    try:
-        with (partial / "weights").open("wb") as file:
-            (partial / "planner.onnx").write_bytes(_Builder(adapter, weights, file).model().SerializeToString())
-        if not folder.exists():  # another process may have been quicker
-            partial.rename(folder)
-    finally:
-        shutil.rmtree(partial, ignore_errors=True)
+    write_model(folder / "planner.onnx", lambda file: _Builder(adapter, weights, file).model())
 
 
 class _Builder:
@@ -70,15 +58,8 @@ class _Builder:
         return name
 
     def _constant(self, array: Array) -> str:
-        kind = helper.np_dtype_to_tensor_dtype(array.dtype)
-        tensor = TensorProto(name=f"c{len(self._tensors)}", data_type=kind, dims=array.shape)
-        tensor.data_location = TensorProto.EXTERNAL
-        self._file.write(bytes(-self._file.tell() % 4096))
-        for key, value in (("location", "weights"), ("offset", self._file.tell()), ("length", array.nbytes)):
-            tensor.external_data.add(key=key, value=str(value))
-        self._file.write(array.tobytes())
-        self._tensors.append(tensor)
-        return tensor.name
+        self._tensors.append(stored_tensor(array, f"c{len(self._tensors)}", self._file))
+        return self._tensors[-1].name
 
     def _norm(self, x: str, name: str) -> str:
         scale = self._constant(self._weights.get(name))
@@ -86,9 +67,5 @@ class _Builder:
 
     def _linear(self, x: str, layer: int, name: str) -> str:
         a, b = (self._adapter.tensors[f"{layer}.{name}.{part}"].astype(np.float32) for part in "ab")
-        matrix = self._weights.matrix(layer, name) + b @ a
-        blocks = matrix.reshape(len(matrix), -1, BLOCK)
-        scales = np.maximum(np.abs(blocks).max(axis=2, keepdims=True), 1e-12) / 127
-        stored = [self._constant((np.rint(blocks / scales) + 128).astype(np.uint8)), self._constant(scales.ravel())]
-        sizes = {"N": matrix.shape[0], "K": matrix.shape[1], "bits": 8, "block_size": BLOCK}
-        return self._op("MatMulNBits", [x, *stored], domain=CONTRIB, accuracy_level=4, **sizes)
+        stored, attributes = in_8_bits(self._weights.matrix(layer, name) + b @ a)
+        return self._op("MatMulNBits", [x, *map(self._constant, stored)], **attributes)

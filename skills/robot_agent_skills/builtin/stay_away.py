@@ -5,6 +5,7 @@ def stay_away(target: Target) -> None:
     """Stay away from a thing, or out of a room, from now on.
 
     Phrases:
-        (stay|keep) (away from|out of|off|clear of) {target}
+        (stay|keep) (away from|off|clear of) {target*}
+        (stay|keep) out of {target}
     """
     keep_away(target)

@@ -1,0 +1,122 @@
+"""Finds a thing by any word for it: where it was seen, then where it may have been, and then everywhere."""
+
+import math
+
+import numpy as np
+
+from robot_agent.belief.catalogue import Update
+from robot_agent.belief.things import BELIEVED_CHANCE
+from robot_agent.belief.views import CLOSE_SHARE, SAME_CLOSE_M, SAME_PLACE_M, Candidate
+from robot_agent.geometry import Array, Point, Pose
+from robot_agent.motion.charging import get_ready
+from robot_agent.motion.floor import Floor
+from robot_agent.motion.follow import Path, face, follow
+from robot_agent.motion.looking import beside_the_tick, look_round, take_view, tour
+from robot_agent.motion.pilot import Behaviour, Pilot
+from robot_agent.motion.relook import look_closely
+from robot_agent.motion.route import route_to_nearest
+from robot_agent.motion.travel import travel
+
+WORTH_A_LOOK = 0.2  # a chance
+MAX_CHECKS = 8
+SURE_SHARE, SURE_CHANCE, RIVAL_SHARE = 0.5, 0.75, 0.7
+ALL_ROUND = 5  # views
+SECOND_VIEW_M = (1.2, 2.5)
+ANOTHER_PLACE_M = 0.5
+
+
+def look_up(pilot: Pilot, label: str) -> Behaviour[list[Candidate]]:
+    catalogue = pilot.belief.catalogue
+    update = yield from beside_the_tick(pilot, catalogue.looking_up(label))
+    return catalogue.allowed(label, update.places[label]) if update else []
+
+
+def find_by_word(pilot: Pilot, label: str) -> Behaviour[Candidate | None]:
+    """Only what it has seen again, on purpose, counts. A doubtful find may be a look-alike, and waits for a better."""
+    checked, confirmed = list[Point](), list[Candidate]()
+
+    def check_all() -> Behaviour[Candidate | None]:
+        while len(checked) < MAX_CHECKS:
+            least = max([WORTH_A_LOOK, *(RIVAL_SHARE * each.chance for each in confirmed)])
+            places = [place for place in (yield from look_up(pilot, label)) if place.chance >= least]
+            if not (new := [p for p in places if all(math.dist(p.point, at) > _reach_m(p) for at in checked)]):
+                break
+            checked.append(new[0].point)
+            if found := (yield from _check(pilot, label, new[0])):
+                confirmed.append(found)
+                if found.view.close or found.chance >= SURE_CHANCE:
+                    return found
+        return None
+
+    def look_here() -> Behaviour[Candidate | None]:
+        yield from look_round(pilot, living=False)
+        return (yield from check_all())
+
+    if not (found := (yield from check_all())):
+        known = _surveyed(pilot) if confirmed else []
+        found = yield from tour(pilot, f"looking for the {label}", look_here, known=known)
+    if found := found or max(confirmed, key=lambda each: each.chance, default=None):
+        others = yield from look_up(pilot, label)
+        pilot.belief.catalogue.take(Update([], {label: [found, *others]}))  # so that this one has the plain name
+    return found
+
+
+def _surveyed(pilot: Pilot) -> list[Point]:
+    """The places from which it has views all round."""
+    poses = [view.pose for view in pilot.belief.floor_map.views.values() if not view.close]
+    return [pose.xy for pose in poses if sum(pose.distance_m(other) < ANOTHER_PLACE_M for other in poses) >= ALL_ROUND]
+
+
+def _check(pilot: Pilot, label: str, place: Candidate) -> Behaviour[Candidate | None]:
+    yield from get_ready(pilot, f"looking for the {label}")
+    before, point = set(pilot.belief.floor_map.views.values()), place.point
+    if place.view.close:
+        yield from look_closely(pilot, np.array([point]))
+        yield from take_view(pilot, point)
+    elif (yield from _sees_from(pilot, place.view.pose, label, place)):
+        yield from _look_from_elsewhere(pilot, place)
+    floor_map = pilot.belief.floor_map
+    fresh = [view for view in floor_map.views.values() if view not in before]
+    seen = any(_shows(view.points[view.shares.of([label])[0] >= _sure(place)], place) for view in fresh)
+    if place.view.close and not seen:  # it has been tidied away
+        old = {view for view in floor_map.views.values() if view.close and _shows(view.points, place)}
+        floor_map.views = {key: view for key, view in floor_map.views.items() if view not in old}
+    others = yield from look_up(pilot, label)
+    now = next((other for other in others if math.dist(other.point, point) < _reach_m(place)), None)
+    return now if seen and now and now.chance >= BELIEVED_CHANCE else None
+
+
+def _sees_from(pilot: Pilot, pose: Pose, label: str, place: Candidate) -> Behaviour[bool]:
+    if not (yield from travel(pilot, pose.xy, ANOTHER_PLACE_M, pilot.battery_low)):
+        return False
+    yield from face(pilot, pose.yaw)
+    view = yield from take_view(pilot)
+    return bool(view and _shows(view.points[view.shares.of([label])[0] >= WORTH_A_LOOK], place))
+
+
+def _look_from_elsewhere(pilot: Pilot, place: Candidate) -> Behaviour[None]:
+    (x, y), before = place.point, pilot.belief.pose.xy
+
+    def way_there(floor: Floor) -> Array | None:
+        near_m, far_m = SECOND_VIEW_M
+        ring = floor.disc(place.point, far_m) & ~floor.disc(place.point, near_m)
+        return route_to_nearest(floor, floor.roomy & ring & ~floor.disc(before, ANOTHER_PLACE_M))
+
+    if (way := (yield from pilot.plan(way_there))) is not None:
+        yield from follow(pilot, Path.through(way), pilot.battery_low)
+    for aside_rad in (-0.4, 0.7):  # once in each half of the frame
+        here = pilot.belief.pose
+        yield from face(pilot, math.atan2(y - here.y, x - here.x) + aside_rad)
+        yield from take_view(pilot)
+
+
+def _shows(points: Array, place: Candidate) -> bool:
+    return bool((np.hypot(*(points - place.point).T) < _reach_m(place)).any())
+
+
+def _reach_m(place: Candidate) -> float:
+    return SAME_CLOSE_M if place.view.close else SAME_PLACE_M
+
+
+def _sure(place: Candidate) -> float:
+    return CLOSE_SHARE if place.view.close else SURE_SHARE

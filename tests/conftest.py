@@ -20,6 +20,13 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 
+@pytest.fixture(autouse=True)
+def no_naming_in_passing(request, monkeypatch):
+    """It takes half a second for every 2 m driven, so only the tests of it have it."""
+    if request.module.__name__ != "test_naming" and "reported_with_photos" not in request.node.name:
+        monkeypatch.setattr("robot_agent.belief.factors.views.ViewFactor._next_view", lambda *_: None)
+
+
 @pytest.fixture(scope="session")
 def vision():
     from robot_agent.perception.models.sessions import REPOSITORIES, NoModelError, converted

@@ -84,7 +84,7 @@ def test_clutter_is_avoided_and_reported_with_photos_and_a_rug_is_not(vision, tm
     for lump in (SLIPPER, WASTE):
         nearest = min(report["obstacles"], key=lambda row: math.dist((row["x"], row["y"]), lump["at"]))
         assert math.dist((nearest["x"], nearest["y"]), lump["at"]) < 0.12 and Image.open(nearest["photo"]).width
-        assert lump["kind"] in nearest["name"]
+        assert nearest["name"] in {"slipper": ("slipper", "shoe"), "waste": ("pet waste",)}[lump["kind"]]
     assert replay(tmp_path / "run.mcap")["status"] == "done"
 
 

@@ -33,6 +33,7 @@ SAME_PLACE_M, SAME_CLOSE_M = 0.8, 0.25
 HINT_SHARE, CLOSE_SHARE = 0.05, 0.35
 BEST_VIEWS = 0.4  # of all that show a place, since many show it from a poor side
 MAX_CANDIDATES = 8
+BEHIND_M = 2.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -114,7 +115,10 @@ def crop_at(frame: Array, mount: CameraMount, pose: Pose, point: Point, size_m: 
 def candidates(views: Sequence[View], label: str) -> list[Candidate]:
     """The likeliest first."""
     found = _close_by([view for view in views if view.close], label)
-    found += _from_afar([view for view in views if not view.close and len(view.points)], label)
+    low = [each.point for each in found if each.chance >= 0.5]
+    far = _from_afar([view for view in views if not view.close and len(view.points)], label)
+    # The LiDAR misses a low thing, so from afar that is placed at whatever stands behind it.
+    found += [each for each in far if all(math.dist(each.point, point) > BEHIND_M for point in low)]
     return sorted(found, key=lambda each: -each.chance)
 
 

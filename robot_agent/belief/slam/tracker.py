@@ -192,7 +192,8 @@ class Slam:
         if match.fit < TRACKING_FIT or match.fit < self.fit - 0.25:
             wider, _ = search(local, surfels, self.pose, 0.3, 0.3)
             match = wider if wider.fit > match.fit + 0.15 else match
-        if match.fit < self.fit - SPUN_FIT:  # a wheel that catches on a low foot spins the robot round
+        # A wheel that catches on a low foot spins the robot round. A log's sparse scans drop in fit for other reasons.
+        if self._may_be_carried and match.fit < self.fit - SPUN_FIT:
             turned, _ = search(local, surfels, self.pose, 0.3, SPUN_RAD)
             match = turned if turned.fit > self.fit - JUMP_FIT else match
         return match

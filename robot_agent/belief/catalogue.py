@@ -47,21 +47,21 @@ class Catalogue:
         views = list(self._floor_map.views.values())
         return lambda: Update([], {label: candidates(views, label)})
 
-    def adding(self, make_views: Callable[[], list[View]]) -> Callable[[], Update]:
+    def adding(self, make_view: Callable[[], View]) -> Callable[[], Update]:
         floor_map, old = self._floor_map, dict(self._floor_map.views)
         others = [name for name in floor_map.kept_out if not name.startswith("room ") and self._is_free(name)]
         asked = sorted({*self.watched, *others} - LIVING)
         placed = [(thing.label, floor_map.locate(thing.place)) for thing in floor_map.things.values() if thing.label]
 
         def work() -> Update:
-            new, labels = make_views(), set[str]()
-            for view in (view for view in new if len(view.points)):
+            view, labels = make_view(), set[str]()
+            if len(view.points):
                 shares = [*view.shares.known[:, :-1].max(axis=0), *(view.shares.of(asked).max(axis=1) if asked else ())]
                 every = zip((*vocabulary().labels, *asked), shares, strict=True)
                 labels |= {label for label, share in every if share > NEWS_SHARE} | ({UNKNOWN} if view.close else set())
                 labels |= {label for label, at in placed if np.hypot(*(view.points - at).T).min() < SAME_PLACE_M}
-            views = list((old | {view.key: view for view in new}).values())
-            return Update(new, {label: candidates(views, label) for label in sorted(labels - LIVING)})
+            views = list((old | {view.key: view}).values())
+            return Update([view], {label: candidates(views, label) for label in sorted(labels - LIVING)})
 
         return work
 

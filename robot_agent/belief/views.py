@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from robot_agent.belief.camera import groups
+from robot_agent.belief.things import BELIEVED_CHANCE
 from robot_agent.body import CameraMount
 from robot_agent.geometry import Array, Point, Pose
 from robot_agent.perception import images
@@ -26,12 +27,13 @@ CLOSE_CELL_M, CLOSE_SIDES = 0.2, 3
 FLOOR_FROM_M = 0.3  # ahead of the camera. Nearer floor is left to the close views
 TILE_SHARE = 0.55  # of the frame's width, for each of two
 WINDOWS = np.vstack([WHOLE, [(x, y, 7, height) for y, height in ((0, 7), (3, 7), (0, 14)) for x in (0, 3, 7)]])
+ZOOMS = (1.0, 0.65)
 CROP_M = 0.25
 MIDDLE = np.array([(3, 3, 8, 8)])
 RANGE_M = (0.5, 6.0)  # nearer, a thing fills the frame and can't be told
 SAME_PLACE_M, SAME_CLOSE_M = 0.8, 0.25
 HINT_SHARE, CLOSE_SHARE = 0.05, 0.35
-BEST_VIEWS = 0.4  # of all that show a place, since many show it from a poor side
+BEST_VIEWS = 0.25  # of all that show a place, since many show it from a poor side
 MAX_CANDIDATES = 8
 BEHIND_M = 2.0
 
@@ -86,8 +88,7 @@ def view_key(pose: Pose, close_to: Point | None = None) -> str:
 
 def scene_view(frame: Array, mount: CameraMount, pose: Pose, scan_points: Array, now_s: float) -> View:
     """`scan_points` are in the robot's frame. A region is placed at the near side of what the LiDAR finds that way."""
-    height, width, _ = frame.shape
-    rows = min(max(to_pixels(mount, frame.shape, np.array([mount.x_m + FLOOR_FROM_M, 0]))[1], height / 2), height)
+    width, rows = frame.shape[1], _rows_of_scene(frame, mount)
     tiles = [(x, 0, TILE_SHARE * width, rows) for x in (0, (1 - TILE_SHARE) * width)]
     boxes, vectors = embed_regions(balanced(frame), tiles, WINDOWS)
     ahead = scan_points[scan_points[:, 0] > mount.x_m + 0.02]
@@ -98,6 +99,22 @@ def scene_view(frame: Array, mount: CameraMount, pose: Pose, scan_points: Array,
             points[k] = behind[len(behind) // 5]
     kept = (np.hypot(*points.T) > RANGE_M[0]) & (np.hypot(*points.T) < RANGE_M[1])
     return View(pose, now_s, False, pose.outward(points[kept]), vectors[kept], images.encode(frame))
+
+
+def share_ahead(frame: Array, mount: CameraMount, label: str) -> float:
+    """How well the word fits what stands straight ahead, large or small.
+
+    Each crop is embedded by itself, so this check doesn't repeat the mistakes that a region takes from its neighbours.
+    """
+    width, rows = frame.shape[1], _rows_of_scene(frame, mount)
+    sides = [min(rows, width) * share for share in ZOOMS]
+    crops = [((width - side) / 2, rows - side, side, side) for side in sides]
+    return float(Shares(embed_regions(balanced(frame), crops, WHOLE).vectors).of([label]).max())
+
+
+def _rows_of_scene(frame: Array, mount: CameraMount) -> float:
+    row = to_pixels(mount, frame.shape, np.array([mount.x_m + FLOOR_FROM_M, 0]))[1]
+    return float(np.clip(row, len(frame) / 2, len(frame)))
 
 
 def close_view(crop: Array, point: Point, pose: Pose, now_s: float) -> View:
@@ -115,7 +132,7 @@ def crop_at(frame: Array, mount: CameraMount, pose: Pose, point: Point, size_m: 
 def candidates(views: Sequence[View], label: str) -> list[Candidate]:
     """The likeliest first."""
     found = _close_by([view for view in views if view.close], label)
-    low = [each.point for each in found if each.chance >= 0.5]
+    low = [each.point for each in found if each.chance >= BELIEVED_CHANCE]
     far = _from_afar([view for view in views if not view.close and len(view.points)], label)
     # The LiDAR misses a low thing, so from afar that is placed at whatever stands behind it.
     found += [each for each in far if all(math.dist(each.point, point) > BEHIND_M for point in low)]

@@ -6,8 +6,8 @@ import numpy as np
 
 from robot_agent.belief.catalogue import Update
 from robot_agent.belief.things import BELIEVED_CHANCE
-from robot_agent.belief.views import CLOSE_SHARE, SAME_CLOSE_M, SAME_PLACE_M, Candidate
-from robot_agent.geometry import Array, Point, Pose
+from robot_agent.belief.views import CLOSE_SHARE, HINT_SHARE, SAME_CLOSE_M, SAME_PLACE_M, Candidate, share_ahead
+from robot_agent.geometry import Array, Point
 from robot_agent.motion.charging import get_ready
 from robot_agent.motion.floor import Floor
 from robot_agent.motion.follow import Path, face, follow
@@ -16,10 +16,12 @@ from robot_agent.motion.pilot import Behaviour, Pilot
 from robot_agent.motion.relook import look_closely
 from robot_agent.motion.route import route_to_nearest
 from robot_agent.motion.travel import travel
+from robot_agent.perception import images
 
-WORTH_A_LOOK = 0.2  # a chance
+WORTH_A_LOOK = 0.12  # a chance
 MAX_CHECKS = 8
-SURE_SHARE, SURE_CHANCE, RIVAL_SHARE = 0.5, 0.75, 0.7
+FOUND_AGREEMENT = 0.2  # the geometric mean of a place's chance and its share in the aimed views
+SURE_CHANCE, LIKELY_CHANCE, RIVAL_SHARE = 0.75, 0.56, 0.7
 ALL_ROUND = 5  # views
 SECOND_VIEW_M = (1.2, 2.5)
 ANOTHER_PLACE_M = 0.5
@@ -52,7 +54,8 @@ def find_by_word(pilot: Pilot, label: str) -> Behaviour[Candidate | None]:
         yield from look_round(pilot, living=False)
         return (yield from check_all())
 
-    if not (found := (yield from check_all())):
+    found = yield from check_all()
+    if not found and all(each.chance < LIKELY_CHANCE for each in confirmed):
         known = _surveyed(pilot) if confirmed else []
         found = yield from tour(pilot, f"looking for the {label}", look_here, known=known)
     if found := found or max(confirmed, key=lambda each: each.chance, default=None):
@@ -69,45 +72,62 @@ def _surveyed(pilot: Pilot) -> list[Point]:
 
 def _check(pilot: Pilot, label: str, place: Candidate) -> Behaviour[Candidate | None]:
     yield from get_ready(pilot, f"looking for the {label}")
-    before, point = set(pilot.belief.floor_map.views.values()), place.point
-    if place.view.close:
-        yield from look_closely(pilot, np.array([point]))
-        yield from take_view(pilot, point)
-    elif (yield from _sees_from(pilot, place.view.pose, label, place)):
-        yield from _look_from_elsewhere(pilot, place)
+    return (yield from (_check_closely if place.view.close else _check_from_afar)(pilot, label, place))
+
+
+def _check_closely(pilot: Pilot, label: str, place: Candidate) -> Behaviour[Candidate | None]:
+    before = set(pilot.belief.floor_map.views.values())
+    yield from look_closely(pilot, np.array([place.point]))
+    yield from take_view(pilot, place.point)
     floor_map = pilot.belief.floor_map
     fresh = [view for view in floor_map.views.values() if view not in before]
-    seen = any(_shows(view.points[view.shares.of([label])[0] >= _sure(place)], place) for view in fresh)
-    if place.view.close and not seen:  # it has been tidied away
+    seen = any(_shows(view.points[view.shares.of([label])[0] >= CLOSE_SHARE], place) for view in fresh)
+    if not seen:  # it has been tidied away
         old = {view for view in floor_map.views.values() if view.close and _shows(view.points, place)}
         floor_map.views = {key: view for key, view in floor_map.views.items() if view not in old}
-    others = yield from look_up(pilot, label)
-    now = next((other for other in others if math.dist(other.point, point) < _reach_m(place)), None)
+    now = yield from _looked_up_again(pilot, label, place)
     return now if seen and now and now.chance >= BELIEVED_CHANCE else None
 
 
-def _sees_from(pilot: Pilot, pose: Pose, label: str, place: Candidate) -> Behaviour[bool]:
-    if not (yield from travel(pilot, pose.xy, ANOTHER_PLACE_M, pilot.battery_low)):
-        return False
-    yield from face(pilot, pose.yaw)
-    view = yield from take_view(pilot)
-    return bool(view and _shows(view.points[view.shares.of([label])[0] >= WORTH_A_LOOK], place))
+def _check_from_afar(pilot: Pilot, label: str, place: Candidate) -> Behaviour[Candidate | None]:
+    """From where it was best seen, and from a second place."""
+    if not (yield from travel(pilot, place.view.pose.xy, ANOTHER_PLACE_M, pilot.battery_low)):
+        return None
+    if (first := (yield from _aim_at(pilot, label, place.point))) < HINT_SHARE:
+        return None
+    yield from _go_elsewhere(pilot, place.point)
+    second = yield from _aim_at(pilot, label, place.point)
+    if not (now := (yield from _looked_up_again(pilot, label, place))):
+        return None
+    agreement = math.sqrt(now.chance * (first + second) / 2)
+    chance = float(np.interp(agreement, (0, FOUND_AGREEMENT, 1), (0, BELIEVED_CHANCE, 0.99)))
+    return now._replace(chance=chance) if chance >= BELIEVED_CHANCE else None
 
 
-def _look_from_elsewhere(pilot: Pilot, place: Candidate) -> Behaviour[None]:
-    (x, y), before = place.point, pilot.belief.pose.xy
+def _looked_up_again(pilot: Pilot, label: str, place: Candidate) -> Behaviour[Candidate | None]:
+    others = yield from look_up(pilot, label)
+    return next((other for other in others if math.dist(other.point, place.point) < _reach_m(place)), None)
+
+
+def _aim_at(pilot: Pilot, label: str, point: Point) -> Behaviour[float]:
+    """Keeps a view that way. Returns the word's share in what is straight ahead."""
+    here, mount = pilot.belief.pose, pilot.profile.camera
+    yield from face(pilot, math.atan2(point[1] - here.y, point[0] - here.x))
+    if not (mount and (view := (yield from take_view(pilot)))):
+        return 0.0
+    return (yield from pilot.wait_for(lambda: share_ahead(images.decode(view.photo), mount, label)))
+
+
+def _go_elsewhere(pilot: Pilot, point: Point) -> Behaviour[None]:
+    before = pilot.belief.pose.xy
 
     def way_there(floor: Floor) -> Array | None:
         near_m, far_m = SECOND_VIEW_M
-        ring = floor.disc(place.point, far_m) & ~floor.disc(place.point, near_m)
+        ring = floor.disc(point, far_m) & ~floor.disc(point, near_m)
         return route_to_nearest(floor, floor.roomy & ring & ~floor.disc(before, ANOTHER_PLACE_M))
 
     if (way := (yield from pilot.plan(way_there))) is not None:
         yield from follow(pilot, Path.through(way), pilot.battery_low)
-    for aside_rad in (-0.4, 0.7):  # once in each half of the frame
-        here = pilot.belief.pose
-        yield from face(pilot, math.atan2(y - here.y, x - here.x) + aside_rad)
-        yield from take_view(pilot)
 
 
 def _shows(points: Array, place: Candidate) -> bool:
@@ -116,7 +136,3 @@ def _shows(points: Array, place: Candidate) -> bool:
 
 def _reach_m(place: Candidate) -> float:
     return SAME_CLOSE_M if place.view.close else SAME_PLACE_M
-
-
-def _sure(place: Candidate) -> float:
-    return CLOSE_SHARE if place.view.close else SURE_SHARE

@@ -80,12 +80,12 @@ def take_view(pilot: Pilot, close_to: Point | None = None) -> Behaviour[View | N
         return None
     pose, points, now_s = belief.slam.pose, belief.slam.pose.inward(belief.scan_points), belief.now_s
 
-    def make_views() -> list[View]:
+    def make_view() -> View:
         if close_to:
-            return [close_view(crop_at(frame_of(image), mount, pose, close_to), close_to, pose, now_s)]
-        return [scene_view(frame_of(image), mount, pose, points, now_s)]
+            return close_view(crop_at(frame_of(image), mount, pose, close_to), close_to, pose, now_s)
+        return scene_view(frame_of(image), mount, pose, points, now_s)
 
-    update = yield from beside_the_tick(pilot, belief.catalogue.adding(make_views))
+    update = yield from beside_the_tick(pilot, belief.catalogue.adding(make_view))
     return update.views[0] if update else None
 
 

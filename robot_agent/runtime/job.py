@@ -91,9 +91,10 @@ class RobotWorld(World):
 
     def identify(self, word: str) -> Behaviour[str]:
         belief, now = self._belief, self.situation()
-        label, known = label_for(word), [*now.rooms, *belief.floor_map.things, *belief.sights.shown, *LIVING]
-        is_room = label in vocabulary().rooms or label.startswith("room")
-        if resolve(word, known) or is_room or not (belief.camera and 0 < len(label) <= MAX_NAME_CHARS):
+        if not belief.camera or resolve(word, [*now.rooms, *belief.floor_map.things, *belief.sights.shown, *LIVING]):
+            return word
+        label = label_for(word)
+        if label in vocabulary().rooms or label.startswith("room") or not 0 < len(label) <= MAX_NAME_CHARS:
             return word
         yield from look_up(self._pilot, belief.catalogue.watch(word))
         return label

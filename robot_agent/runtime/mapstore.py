@@ -50,7 +50,7 @@ class MapStore:
                 new = {key: view.to_bytes() for key, view in now.items() if before.get(key) is not view}
                 views.write(self._database.folder, floor_map.map_id, new, now)
 
-        if now and now != before:
+        if now != before:
             self._threads.write(write)
 
     def checkpoint(self, floor_map: FloorMap) -> bool:

@@ -41,7 +41,7 @@ class ViewFactor(Factor):
         for news in (news for news in belief.news if news.frame is not None):
             self._keep_marks()
             if not (self._naming or belief.catalogue.fault) and (make_view := self._next_view(news)):
-                self._naming = belief.background.submit(belief.catalogue.adding(lambda: [make_view()]))
+                self._naming = belief.background.submit(belief.catalogue.adding(make_view))
 
     def _collect(self, done: Future[Update]) -> None:
         belief, self._naming = self.belief, None

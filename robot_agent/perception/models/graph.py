@@ -1,6 +1,6 @@
 """Builds an ONNX graph from named weights, a layer at a time."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import IO, Any
 
 import numpy as np
@@ -14,6 +14,7 @@ OPSET = 17
 IR_VERSION = 8
 BATCH_NORM_EPSILON = 1e-5
 INLINE_BYTES = 1024
+END = 2**31  # of a slice that runs to the end
 
 
 class Graph:
@@ -37,8 +38,12 @@ class Graph:
         return name
 
     def linear_8_bits(self, x: str, name: str) -> str:
-        stored, attributes = in_8_bits(self.weights[f"{name}.weight"])
-        return self.op("Add", self.op("MatMulNBits", x, *stored, **attributes), self.weights[f"{name}.bias"])
+        weight = self.weights[f"{name}.weight"]
+        return self._times_8_bits(x, weight.reshape(len(weight), -1), self.weights[f"{name}.bias"])
+
+    def _times_8_bits(self, x: str, matrix: Array, bias: Array) -> str:
+        stored, attributes = in_8_bits(matrix)
+        return self.op("Add", self.op("MatMulNBits", x, *stored, **attributes), bias)
 
     def linear(self, x: str, name: str) -> str:
         weight = self.weights[f"{name}.weight"]
@@ -64,30 +69,41 @@ class Graph:
         return self.op("Transpose", self.op("Reshape", image, np.array([channels, -1])), perm=[1, 0])
 
     def conv(self, x: str, name: str, norm: str, stride: int = 1) -> str:
-        """With its batch norm folded in."""
-        w, weight = self.weights, self.weights[f"{name}.weight"]
-        scale = w[f"{norm}.weight"] / np.sqrt(w[f"{norm}.running_var"] + BATCH_NORM_EPSILON)
-        bias = w[f"{norm}.bias"] - w[f"{norm}.running_mean"] * scale
-        pads = [weight.shape[-1] // 2] * 4
-        return self.op("Conv", x, weight * scale[:, None, None, None], bias, strides=[stride] * 2, pads=pads)
+        weight, bias = self._folded(name, norm)
+        return self.op("Conv", x, weight, bias, strides=[stride] * 2, pads=[weight.shape[-1] // 2] * 4)
 
-    def resnet(self, x: str, prefix: str, stages: int) -> list[str]:
-        """The output of each stage."""
+    def conv_8_bits(self, x: str, name: str, norm: str, stride: int = 1) -> str:
+        """As a matrix product over each pixel's neighbours. The image is rows by columns by channels."""
+        weight, bias = self._folded(name, norm)
+        side, axes, steps = weight.shape[-1], np.array([0, 1]), np.array([stride] * 2)
+        x = self.op("Pad", x, np.array([1, 1, 0] * 2) * (side // 2))
+        starts = map(np.array, np.ndindex(side, side))
+        shifted = (self.op("Slice", x, at, np.where(at < side - 1, at + 1 - side, END), axes, steps) for at in starts)
+        matrix = weight.transpose(0, 2, 3, 1).reshape(len(weight), -1)
+        return self._times_8_bits(self.op("Concat", *shifted, axis=2), matrix, bias)
+
+    def _folded(self, name: str, norm: str) -> tuple[Array, Array]:
+        """A convolution's weight and bias, with its batch norm folded in."""
+        w = self.weights
+        scale = w[f"{norm}.weight"] / np.sqrt(w[f"{norm}.running_var"] + BATCH_NORM_EPSILON)
+        return w[f"{name}.weight"] * scale[:, None, None, None], w[f"{norm}.bias"] - w[f"{norm}.running_mean"] * scale
+
+    def resnet_stem(self, x: str, prefix: str) -> str:
         x = self.op("Relu", self.conv(x, f"{prefix}conv1", f"{prefix}bn1", 2))
-        x, outputs = self.op("MaxPool", x, kernel_shape=[3, 3], strides=[2, 2], pads=[1] * 4), []
-        for stage in range(1, stages + 1):
-            block = 0
-            while f"{(name := f'{prefix}layer{stage}.{block}')}.conv1.weight" in self.weights:
-                stride = 2 if stage > 1 and block == 0 else 1
-                y, depth = x, 3 if f"{name}.conv3.weight" in self.weights else 2
-                for k in range(1, depth + 1):
-                    y = self.conv(y, f"{name}.conv{k}", f"{name}.bn{k}", stride if k == depth - 1 else 1)
-                    y = self.op("Relu", y) if k < depth else y
-                if f"{name}.downsample.0.weight" in self.weights:
-                    x = self.conv(x, f"{name}.downsample.0", f"{name}.downsample.1", stride)
-                x, block = self.op("Relu", self.op("Add", x, y)), block + 1
-            outputs.append(x)
-        return outputs
+        return self.op("MaxPool", x, kernel_shape=[3, 3], strides=[2, 2], pads=[1] * 4)
+
+    def resnet_stage(self, x: str, prefix: str, stage: int, conv: Callable[[str, str, str, int], str]) -> str:
+        block = 0
+        while f"{(name := f'{prefix}layer{stage}.{block}')}.conv1.weight" in self.weights:
+            stride = 2 if stage > 1 and block == 0 else 1
+            y, depth = x, 3 if f"{name}.conv3.weight" in self.weights else 2
+            for k in range(1, depth + 1):
+                y = conv(y, f"{name}.conv{k}", f"{name}.bn{k}", stride if k == depth - 1 else 1)
+                y = self.op("Relu", y) if k < depth else y
+            if f"{name}.downsample.0.weight" in self.weights:
+                x = conv(x, f"{name}.downsample.0", f"{name}.downsample.1", stride)
+            x, block = self.op("Relu", self.op("Add", x, y)), block + 1
+        return x
 
     def model(self, inputs: dict[str, list[int | str]], outputs: list[str]) -> onnx.ModelProto:
         ins = [helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, shape) for name, shape in inputs.items()]

@@ -14,7 +14,7 @@ SIGLIP_WIDTH, SIGLIP_HEADS = 768, 12
 
 def floor(g: Graph) -> onnx.ModelProto:
     """ResNet-18's first stage, which tells textures apart, pooled to one vector for each 8 by 8 pixels."""
-    [first] = g.resnet("pixels", "", 1)
+    first = g.resnet_stage(g.resnet_stem("pixels", ""), "", 1, g.conv)
     return g.model({"pixels": ANY_IMAGE}, [g.op("AveragePool", first, kernel_shape=[2, 2], strides=[2, 2])])
 
 
@@ -48,16 +48,22 @@ def detector(g: Graph) -> onnx.ModelProto:
 
     def attend(x: str, name: str, query: str, key: str, value: str) -> str:
         q, k, v = (
-            g.linear(source, f"{name}.{part}_proj") for part, source in zip("qkv", (query, key, value), strict=True)
+            g.linear_8_bits(source, f"{name}.{part}_proj") for part, source in zip("qkv", (query, key, value), strict=True)
         )
-        return g.norm(g.op("Add", x, g.linear(g.attention(q, k, v, 8, 256), f"{name}.out_proj")), f"{name}_layer_norm")
+        return g.norm(g.op("Add", x, g.linear_8_bits(g.attention(q, k, v, 8, 256), f"{name}.out_proj")), f"{name}_layer_norm")
 
     def feed_forward(x: str, layer: str) -> str:
-        y = g.linear(g.op("Relu", g.linear(x, f"{layer}.fc1")), f"{layer}.fc2")
+        y = g.linear_8_bits(g.op("Relu", g.linear_8_bits(x, f"{layer}.fc1")), f"{layer}.fc2")
         return g.norm(g.op("Add", x, y), f"{layer}.final_layer_norm")
 
-    features = g.resnet("pixels", "model.backbone.conv_encoder.model.", 4)[-1]
-    memory = g.linear(g.tokens(features, 2048), "model.input_projection")
+    backbone = "model.backbone.conv_encoder.model."
+    x = g.resnet_stem("pixels", backbone)
+    for stage in (1, 2):
+        x = g.resnet_stage(x, backbone, stage, g.conv)
+    x = g.op("Transpose", g.op("Squeeze", x, np.array([0])), perm=[1, 2, 0])
+    for stage in (3, 4):  # these hold nearly all of its weights
+        x = g.resnet_stage(x, backbone, stage, g.conv_8_bits)
+    memory = g.linear_8_bits(g.op("Reshape", x, np.array([-1, 2048])), "model.input_projection")
     for layer in (f"model.encoder.layers.{k}" for k in range(6)):
         placed = g.op("Add", memory, "places")
         memory = feed_forward(attend(memory, f"{layer}.self_attn", placed, placed, memory), layer)

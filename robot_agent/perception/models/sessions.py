@@ -32,7 +32,7 @@ REVISIONS = {
     "HuggingFaceTB/SmolLM2-135M-Instruct": "12fd25f77366fa6b3b4b768ec3050bf629380bac",
     "Xenova/all-MiniLM-L6-v2": "751bff37182d3f1213fa05d7196b954e230abad9",
 }
-GRAPH_VERSION = 2  # raise it when a network's graph changes, so that the cached one is not used
+GRAPH_VERSION = 3  # raise it when a network's graph changes, so that the cached one is not used
 PROVIDERS = ("TensorrtExecutionProvider", "CUDAExecutionProvider", "CPUExecutionProvider")
 MEAN, SPREAD = np.array([0.485, 0.456, 0.406], np.float32), np.array([0.229, 0.224, 0.225], np.float32)
 _opening = threading.Lock()
@@ -69,11 +69,16 @@ def open_session(path: Path, threads: int = 1, cpu_only: bool = False) -> Any:
     onnxruntime.disable_telemetry_events()
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads, options.log_severity_level = threads, 3
+    options.enable_mem_pattern = False  # it would keep a second copy of the peak
     options.add_session_config_entry("session.force_spinning_stop", "1")
     providers = [name for name in PROVIDERS[-1 if cpu_only else 0 :] if name in onnxruntime.get_available_providers()]
     # TensorRT takes minutes to build an engine for a network, so each is kept.
-    engines = {"trt_engine_cache_enable": True, "trt_engine_cache_path": str(cache_folder() / "engines")}
-    settings = [engines if name == PROVIDERS[0] else {} for name in providers]
+    settings = [
+        {"trt_engine_cache_enable": True, "trt_engine_cache_path": str(cache_folder() / "engines")}
+        if name == PROVIDERS[0]
+        else {}
+        for name in providers
+    ]
     try:
         session = onnxruntime.InferenceSession(str(path), options, providers=providers, provider_options=settings)
     except Exception:  # onnxruntime's errors share no base class

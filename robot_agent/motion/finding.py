@@ -23,8 +23,8 @@ MAX_CHECKS = 8
 FOUND_AGREEMENT = 0.2  # the geometric mean of a place's chance and its share in the aimed views
 SURE_CHANCE, LIKELY_CHANCE, RIVAL_SHARE = 0.75, 0.56, 0.7
 ALL_ROUND = 5  # views
-SECOND_VIEW_M = (1.2, 2.5)
-ANOTHER_PLACE_M = 0.5
+SECOND_VIEW_M, SECOND_VIEW_SHARES = (1.2, 2.5), (0.8, 1.1)  # the least, and of the first view's distance
+ANOTHER_PLACE_M, ANOTHER_SIDE_RAD = 0.5, math.radians(30)
 
 
 def look_up(pilot: Pilot, label: str) -> Behaviour[list[Candidate]]:
@@ -97,7 +97,7 @@ def _check_from_afar(pilot: Pilot, label: str, place: Candidate) -> Behaviour[Ca
         return None
     yield from _go_elsewhere(pilot, place.point)
     second = yield from _aim_at(pilot, label, place.point)
-    if not (now := (yield from _looked_up_again(pilot, label, place))):
+    if second < HINT_SHARE or not (now := (yield from _looked_up_again(pilot, label, place))):
         return None
     agreement = math.sqrt(now.chance * (first + second) / 2)
     chance = float(np.interp(agreement, (0, FOUND_AGREEMENT, 1), (0, BELIEVED_CHANCE, 0.99)))
@@ -119,12 +119,15 @@ def _aim_at(pilot: Pilot, label: str, point: Point) -> Behaviour[float]:
 
 
 def _go_elsewhere(pilot: Pilot, point: Point) -> Behaviour[None]:
-    before = pilot.belief.pose.xy
+    """Round to another side, since a look-alike's outline seldom holds from two. A high thing needs the distance."""
+    before = np.subtract(pilot.belief.pose.xy, point)
 
     def way_there(floor: Floor) -> Array | None:
-        near_m, far_m = SECOND_VIEW_M
-        ring = floor.disc(point, far_m) & ~floor.disc(point, near_m)
-        return route_to_nearest(floor, floor.roomy & ring & ~floor.disc(before, ANOTHER_PLACE_M))
+        near_m, far_m = np.maximum(SECOND_VIEW_M, np.hypot(*before) * np.array(SECOND_VIEW_SHARES))
+        ring = floor.roomy & floor.disc(point, far_m) & ~floor.disc(point, near_m)
+        offsets = floor.frame.centres(ring) - point
+        ring[ring] = offsets @ before < math.cos(ANOTHER_SIDE_RAD) * np.hypot(*offsets.T) * np.hypot(*before)
+        return route_to_nearest(floor, ring)
 
     if (way := (yield from pilot.plan(way_there))) is not None:
         yield from follow(pilot, Path.through(way), pilot.battery_low)

@@ -10,23 +10,23 @@ things:
   # Furniture
   sofa: [a couch, the underside of a sofa]
   armchair:
-  chair: [chair legs, the wheeled base of an office chair, a dining chair]
+  chair: [chair legs, the wheeled base of an office chair, a dining chair, a row of chairs, dark upholstered chairs]
   high chair:
   stool: [a step stool]
   bench:
   table: [table legs]
-  coffee table:
-  dining table:
-  desk:
+  coffee table: [a low table by a sofa]
+  dining table: [chairs around a table]
+  desk: [a desk and a chair]
   bed:
   cot: [a baby's crib]
-  nightstand:
-  wardrobe:
+  nightstand: [a bedside table, a bedside cabinet with drawers]
+  wardrobe: [a closet, louvred closet doors, a tall wooden cupboard]
   cabinet: [kitchen cabinets, a cupboard, a sideboard]
   chest of drawers:
   shelf: [a bookcase]
   shoe rack:
-  tv stand:
+  tv stand: [a low cabinet under a television]
   piano:
   ottoman:
   clothes rack: [a clothes airer]
@@ -76,7 +76,7 @@ things:
   suitcase:
   box: [a cardboard box, a plastic storage box, a food carton]
   basket: [a laundry basket]
-  bin: [a trash can]
+  bin: [a trash can, a wastepaper basket, a patterned waste bin]
   bucket:
   broom: [a mop]
   ladder:

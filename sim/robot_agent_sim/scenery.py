@@ -28,6 +28,7 @@ SIZE_PX = (256, 144)
 MESH_SIZE_PX = (320, 240)  # meshes are worth seeing, and furniture needs the taller frame
 FAR_M = (6, 20)  # the second with meshes, since a large one is drawn whole anyway
 TILE_M = 2.0  # the renderer draws every triangle of a mesh in view, so far ones are kept in other meshes
+WELD_M = 0.005  # corners of a mesh that are nearer are drawn as one
 SMALL_FIGURE_PX = 900  # in area
 STEP_M = (0.25, 0.18)  # tread and rise
 
@@ -78,9 +79,11 @@ class Scenery:
         uvs, bodies = np.zeros((len(mesh.triangles), 3, 2)) if mesh.uvs is None else mesh.uvs, []
         normals = _normals(mesh.triangles)[:, None].repeat(3, axis=1)
         corners = np.concatenate([mesh.triangles, uvs, normals], axis=2)
+        welded = np.rint(mesh.triangles / WELD_M)
+        corners = corners[(welded != np.roll(welded, 1, axis=1)).any(axis=2).all(axis=1)]
         for first in range(0, len(corners), TRIANGLES_PER_MESH):
             rows = corners[first : first + TRIANGLES_PER_MESH].reshape(-1, 8)
-            alike = np.rint(rows * (*[1e4] * 5, *[0.8] * 3))
+            alike = np.rint(rows * (*[1 / WELD_M] * 3, 256, 256, *[0.8] * 3))
             _, kept, faces = np.unique(alike, axis=0, return_index=True, return_inverse=True)
             rows = rows[kept]
             bodies.append(self._mesh(rows[:, :3], faces.ravel(), rows[:, 5:], mesh.colour, uvs=rows[:, 3:5].tolist()))

@@ -48,9 +48,12 @@ def detector(g: Graph) -> onnx.ModelProto:
 
     def attend(x: str, name: str, query: str, key: str, value: str) -> str:
         q, k, v = (
-            g.linear_8_bits(source, f"{name}.{part}_proj") for part, source in zip("qkv", (query, key, value), strict=True)
+            g.linear_8_bits(source, f"{name}.{part}_proj")
+            for part, source in zip("qkv", (query, key, value), strict=True)
         )
-        return g.norm(g.op("Add", x, g.linear_8_bits(g.attention(q, k, v, 8, 256), f"{name}.out_proj")), f"{name}_layer_norm")
+        return g.norm(
+            g.op("Add", x, g.linear_8_bits(g.attention(q, k, v, 8, 256), f"{name}.out_proj")), f"{name}_layer_norm"
+        )
 
     def feed_forward(x: str, layer: str) -> str:
         y = g.linear_8_bits(g.op("Relu", g.linear_8_bits(x, f"{layer}.fc1")), f"{layer}.fc2")

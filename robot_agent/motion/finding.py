@@ -22,6 +22,7 @@ WORTH_A_LOOK = 0.12  # a chance
 MAX_CHECKS = 8
 FOUND_AGREEMENT = 0.2  # the geometric mean of a place's chance and its share in the aimed views
 SURE_CHANCE, LIKELY_CHANCE, RIVAL_SHARE = 0.75, 0.56, 0.7
+RIVAL_M = 1.2
 ALL_ROUND = 5  # views
 SECOND_VIEW_M, SECOND_VIEW_SHARES = (1.2, 2.5), (0.8, 1.1)  # the least, and of the first view's distance
 ANOTHER_PLACE_M, ANOTHER_SIDE_RAD = 0.5, math.radians(30)
@@ -97,11 +98,20 @@ def _check_from_afar(pilot: Pilot, label: str, place: Candidate) -> Behaviour[Ca
         return None
     yield from _go_elsewhere(pilot, place.point)
     second = yield from _aim_at(pilot, label, place.point)
-    if second < HINT_SHARE or not (now := (yield from _looked_up_again(pilot, label, place))):
+    if not (now := (yield from _looked_up_again(pilot, label, place))):
         return None
-    agreement = math.sqrt(now.chance * (first + second) / 2)
+    agreement = math.sqrt(now.chance * math.sqrt(first * second)) * (
+        RIVAL_SHARE if _has_rival(pilot, label, now) else 1
+    )
     chance = float(np.interp(agreement, (0, FOUND_AGREEMENT, 1), (0, BELIEVED_CHANCE, 0.99)))
     return now._replace(chance=chance) if chance >= BELIEVED_CHANCE else None
+
+
+def _has_rival(pilot: Pilot, label: str, place: Candidate) -> bool:
+    """Whether the place is more surely something else, as a bed is that looks like a sofa."""
+    floor_map = pilot.belief.floor_map
+    others = (thing for thing in floor_map.things.values() if thing.label not in ("", label) and not thing.is_low)
+    return any(t.chance > place.chance and math.dist(floor_map.locate(t.place), place.point) < RIVAL_M for t in others)
 
 
 def _looked_up_again(pilot: Pilot, label: str, place: Candidate) -> Behaviour[Candidate | None]:

@@ -34,7 +34,7 @@ if __name__ == "__main__":
         with library.database.writing():
             for k in range(1000):
                 goal = f"clean the kitchen, then all the rest, routine {k}"
-                [skill] = draft_skills("clean('kitchen')\nclean_home()", f"s{k}", goal, [f"job {k}"], home, bool)
+                [skill] = draft_skills("clean('kitchen')\nclean_home()", f"s{k}", goal, [f"job {k}", goal], home, bool)
                 library.put(skill.name, skill, goal, "benchmark")
         goal = "clean the office, then all the rest, routine 500"
         starts = milliseconds(lambda: advance(context.library.sandbox.run(library.known_goal(goal, home)), None), 20)

@@ -1,7 +1,7 @@
 """Times of day and days of the week, as owners write them."""
 
 import re
-from datetime import time
+from datetime import date, datetime, time, timedelta
 
 from robot_agent.errors import InputError
 
@@ -37,9 +37,31 @@ def parse_days(text: str) -> tuple[int, ...]:
     return tuple(sorted(days))
 
 
+def parse_start(days: str, at: time = time(), now: datetime = datetime.min) -> date | None:
+    """The date of a start that happens once, or None for days that repeat. With no days, it is the next such time."""
+    days, passed = days.strip().lower(), at <= now.time()
+    if re.fullmatch(r"\d{4}-\d\d-\d\d", days, re.ASCII):
+        try:
+            return date.fromisoformat(days)
+        except ValueError:
+            raise InputError(f"{days!r} is no date.") from None
+    if days.startswith("next "):
+        ahead = (parse_days(days.removeprefix("next "))[0] - now.weekday()) % 7
+        return now.date() + timedelta(ahead or 7 * passed)
+    if (ahead_days := {"": int(passed), "today": 0, "tomorrow": 1}.get(days)) is None:
+        parse_days(days)
+        return None
+    return now.date() + timedelta(ahead_days)
+
+
 def in_span(now: time, span: Span) -> bool:
     start, end = span
     return start <= now < end if start <= end else now >= start or now < end
+
+
+def span_text(span: Span) -> str:
+    """As `parse_span` reads it, such as 22-7 or 13:30-15."""
+    return "-".join(f"{end.hour}:{end.minute:02}".removesuffix(":00") for end in span)
 
 
 def span_words(span: Span) -> str:

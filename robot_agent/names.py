@@ -32,6 +32,12 @@ def check_name(name: str) -> str:
     return name
 
 
+def check_unused(name: str, taken: list[str], own_number: str = "") -> None:
+    numbered = key(name).removeprefix("room ").isdecimal() and key(name) != own_number
+    if numbered or key(name) in map(key, taken):
+        raise InputError(f"The name {name!r} is taken, or is kept for a numbered room. Choose another.")
+
+
 def key(name: str) -> str:
     """Equal for two spellings of one name."""
     parts = words(name)

@@ -11,6 +11,8 @@ from robot_agent.names import resolve, words
 from robot_agent.reports import Photo, SkillReport
 
 MAX_GOAL_CHARS = 1000
+_REPLIES = dict.fromkeys(("y", "yes", "yeah", "yep", "ok", "okay", "sure", "confirm", "go ahead", "do it"), True)
+_REPLIES |= dict.fromkeys(("n", "no", "nope", "don't", "never mind"), False)
 
 
 @dataclass(frozen=True)
@@ -54,6 +56,13 @@ class Owner:
     present: bool = False  # at a terminal, so a preview can be put to them
     ask: Callable[[Question], None] = lambda _: None  # it and `show` are called on the tick, so they must be quick
     show: Callable[[Photo], None] = lambda photo: None
+
+    def confirm(self, words: str) -> bool:
+        return self.review({"status": "waiting", "message": words}) is True
+
+
+def yes_or_no(text: str) -> bool | None:
+    return _REPLIES.get(" ".join(word for word in words(text) if word not in ("please", "thanks")))
 
 
 def check_goal(goal: str) -> str:

@@ -7,9 +7,13 @@ from typing_extensions import NotRequired, TypedDict
 
 from robot_agent.steps import Event
 
+Kind = Literal[
+    "job", "stop", "pause", "resume", "question", "schedule", "trigger", "rule", "limit", "correction", "unclear",
+    "refused",
+]  # fmt: skip
 Status = Literal[
     "done", "learned", "partial", "failed", "cancelled", "refused", "unclear", "over_budget", "unavailable", "error",
-    "ready", "thinking", "waiting",
+    "ready", "thinking", "waiting", "answered",
 ]  # fmt: skip
 NoticeKind = Literal["stuck", "fault", "interrupted", "bin", "missed", "said", "proposed", "photo"]
 
@@ -71,6 +75,28 @@ class SkillReport(Answer, Cost, total=False):
     nearest: list[dict[str, str]]  # stored skills, when no model could be had
 
 
+class Reading(TypedDict, total=False):
+    """What a sentence that is no job was taken to mean."""
+
+    answer: str
+    at: str  # of a schedule, as 09:30
+    days: str  # or its date, if it starts once
+    place: str  # of a rule
+    during: str
+    speed_m_s: float
+    quiet_hours: str
+
+
+class Told(SkillReport, Reading, total=False):
+    """The reply to any sentence. With the status waiting, the next sentence can be a yes or a no."""
+
+    kind: Kind
+    reading: str
+    job: int
+    lesson: int
+    change: int
+
+
 class Unreached(TypedDict):
     """A piece of floor that a clean was meant to cover, and couldn't get to."""
 
@@ -107,7 +133,7 @@ class RobotReport(TypedDict, total=False):
 
 
 @with_config(ConfigDict(extra="allow"))  # a body adds facts of its own
-class RunReport(SkillReport, FloorReport, RobotReport, total=False):
+class RunReport(Told, FloorReport, RobotReport, total=False):
     """Of one goal on the robot. docs/usage.md explains it."""
 
     on_saved_map: bool

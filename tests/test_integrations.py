@@ -77,6 +77,12 @@ def test_home_assistant_finds_and_commands_the_vacuum(studio, broker):
         assert robot.status()["job"]["goal"] == "clean bathroom, bedroom"
         for text, expected in (("pause", "paused"), ("start", "cleaning"), ("return_to_base", "docked")):
             command(text, expected)
+        for text, expected in (("clean the house", "cleaning"), ("pause", "paused"), ("dock", "docked")):
+            broker.publish(config("goal")["command_topic"], text)
+            until(lambda: state()["state"] == expected)  # noqa: B023
+        broker.publish(config("goal")["command_topic"], "where is the cat?")
+        until(lambda: broker.seen[config("reply")["state_topic"]] == "I haven't seen the cat.")
+        until(lambda: robot.status()["state"] == "idle")
         broker.publish(config("goal")["command_topic"], "map the house", retain=True)
         until(lambda: "The rooms are" in broker.seen[config("notice")["state_topic"]])
     until(lambda: broker.seen[vacuum["availability_topic"]] == "offline")
@@ -133,6 +139,9 @@ def test_an_assistant_reads_runs_and_proposes_but_cannot_approve(studio, vision)
             assert photo.content[0].mime_type == "image/jpeg"
             await client.call_tool("answer_question", {"text": "tea", "question": seen["question"]["number"]})
             assert robot.finished(job)["events"][-1]["text"] == "You chose tea"
+            assert (await client.call_tool("tell", {"text": "where is the cat"})).structured_content[
+                "kind"
+            ] == "question"
             await client.call_tool("emergency_stop")
             assert (await client.call_tool("run_skill", {"phrase": "greet"})).is_error
 

@@ -15,7 +15,9 @@ from robot_agent.errors import InputError, SkillError
 from robot_agent.learning.rehearsals import stored_rehearsal
 from robot_agent.learning.teaching import TeachOptions
 from robot_agent.library.phrases import Vocabulary
+from robot_agent.library.skill import parse_skill
 from robot_agent.operations import skills, training
+from robot_agent.operations.telling import tell
 from robot_agent.owner import Owner
 from robot_agent.perception.models.sessions import NoModelError
 from robot_agent.planner.agreement import agreed
@@ -23,8 +25,17 @@ from robot_agent.planner.client import Sample
 from robot_agent.planner.lesson import Lesson
 from robot_agent.planner.loop import Planner
 from robot_agent.planner.mentions import find_mentions, tokens
+from robot_agent.planner.models import Settings
 from robot_agent.planner.onboard import base
-from robot_agent.planner.onboard.adapter import SHIPPED, TRAINED_ON, Adapter, adapter_in_use, api_digest
+from robot_agent.planner.onboard.adapter import (
+    SHIPPED,
+    TRAINED_ON,
+    Adapter,
+    adapter_in_use,
+    adapters_to_ask,
+    api_digest,
+)
+from robot_agent.planner.onboard.signatures import signature_line
 from robot_agent.planner.onboard.slots import TooLongError, decode, encode, mask
 from robot_agent.planner.training.examples import exam, generate
 from robot_agent.planner.training.grammar import Drawing
@@ -60,7 +71,7 @@ def test_the_data_repeats_from_its_seed_and_covers_the_api(sandbox):
     first, again = (list(islice(generate(3, sandbox), count)) for count in (30, 30))
     assert [e.written for e in first] == [e.written for e in again]
     rng = random.Random(0)
-    trees = [ast.parse(Drawing(rng).goal().code) for _ in range(4000)]
+    trees = [ast.parse(Drawing(rng).goal().code) for _ in range(12_000)]
     assert {node.id for tree in trees for node in ast.walk(tree) if isinstance(node, ast.Name)} >= set(TRAINED_ON)
 
 
@@ -103,7 +114,9 @@ def test_any_goal_is_masked_and_any_answer_is_read_or_refused(goal, pieces):
         ("the den, twice", [("clean('den', 2)", 0.5), ("edges('den')", 0.4)], "unclear"),
         ("Don't clean the kitchen, just the den", [("clean('kitchen')\nclean('den')", 1)], "unclear"),
         ("the den and the kitchen", [("clean('den')", 1)], "unclear"),
-        ("the den and the kitchen", [("# \"kitchen\" means nothing to act on\nclean('den')", 1)], "unclear"),
+        ("the den, as I'm in the kitchen", [("# \"kitchen\" means nothing to act on\nclean('den')", 1)], "ready"),
+        ("that will do", [("stop()", 0.5), ("clean('den')", 0.4)], "ready"),
+        ("not at lunch", [("never('den', '12-13')", 0.5), ("never('den', '13-14')", 0.4)], "unclear"),
         ("Skip the kitchen, skip the den, do the rest", [("clean('den')\nclean('kitchen')", 1)], "unclear"),
         ("Don't skip the den", [("clean('den')", 1)], "ready"),
         ("the den and under the table", [("clean('den')", 1)], "unclear"),
@@ -124,6 +137,48 @@ def test_it_teaches_with_no_endpoint_and_calls_what_was_taught(ask, context, sit
     report = ask("do film night and then the loo")
     assert "film_night()" in report["code"] and steps(report) == [("clean", "den"), ("clean", "bathroom")]
     assert skills.show_skill(context, report["skill"])["author"] == "the on-board planner"
+
+
+@pytest.mark.parametrize(
+    ("text", "facts"),
+    [
+        ("turn on the roomba", {"kind": "job", "reading": "I will clean kitchen, den and bathroom."}),
+        ("I hoovered the den myself this morning", {"kind": "refused"}),
+        ("I dropped a glass in the kitchen, there's bits everywhere", {"kind": "refused"}),
+        ("never the den from 13 to 15", {"kind": "rule", "place": "den", "during": "13-15"}),
+        ("quiet hours from 22 to 7", {"kind": "limit", "quiet_hours": "22-7"}),
+        ("do the kitchen every weekday at 9:30", {"kind": "schedule", "at": "09:30"}),
+        ("how's your battery?", {"answer": "My battery is at 80%."}),
+    ],
+)
+def test_it_tells_the_kinds_of_sentence_apart(ask, context, situation, text, facts):
+    context.settings = Settings()
+    assert tell(context, text, dry_run=True, situation=situation).items() >= facts.items()
+
+
+def test_a_correction_can_change_one_step_and_drop_another(ask):
+    answers = ["no, twice, and skip the table", True]
+    report = ask("do the kitchen and then under the table", owner=Owner(review=lambda _: answers.pop(0)))
+    assert steps(report) == [("clean", "kitchen")] and report["events"][0]["passes"] == 2
+
+
+def test_it_calls_a_function_that_it_has_only_read_about(ask, context):
+    source = 'def sprinkle(room: RoomName, grams: int = 5) -> None:\n    "Scatter carpet freshener."\n    wait(grams)\n'
+    assert signature_line(source) == "sprinkle(room, grams=5) Scatter carpet freshener"
+    context.library.put("sprinkle", parse_skill(source), "", "the owner")
+    assert steps(report := ask("scatter 12 grams of freshener in the den, then go to the kitchen"))[1][0] == "go"
+    assert report["events"][0]["minutes"] == 12
+
+
+def test_a_room_is_known_by_its_first_word_unless_that_is_just_a_word():
+    slots = mask("there's mud by the blue one", Vocabulary(["mud room", "blue room"]), {})
+    assert (slots.text, encode("clean('blue room')", slots)) == ("there's mud A by blue B one", "skip(A)\nclean(B)")
+
+
+def test_an_adapter_of_the_first_format_comes_after_the_shipped_one(context):
+    (folder := context.database.folder / "adapters").mkdir()
+    Adapter(Adapter.load(SHIPPED).tensors, {"format": 1}).save(folder / "0001.safetensors")
+    assert adapters_to_ask(context.state) == [SHIPPED, folder / "0001.safetensors"]
 
 
 def test_it_takes_a_correction(ask):
@@ -163,10 +218,10 @@ def test_training_learns_the_owners_words(ask, context, situation):
     from robot_agent.planner.training.lora import Lora
     from robot_agent.planner.training.rounds import pair_of
 
-    answers = ["dock", True]
-    ask("shoo", owner=Owner(review=lambda _: answers.pop(0)))
+    source = 'def shoo() -> None:\n    "zibble"\n    dock()\n'
+    context.library.put("shoo", parse_skill(source), "zibble", "the owner")
     [example] = training.own_examples(context)
-    assert (example.slots.text, example.written) == ("shoo", "dock()")
+    assert (example.slots.text, example.written) == ("zibble", "dock()")
     tensors, pair = Adapter.load(SHIPPED).tensors, pair_of(example)
     lora = Lora(0, tensors["vocabulary"].tolist(), tensors)
     before = lora.chances([pair])[0]

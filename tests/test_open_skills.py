@@ -76,22 +76,22 @@ def test_a_model_is_offered_only_what_the_body_can_do(context, model, situation)
 
 
 @pytest.mark.parametrize(
-    "goal",
+    ("goal", "needed"),
     [
-        "patrol the flat and let me know if there's anyone about",
-        "clean the kitchen, then turn round twice",
-        "find the cat and follow it",
-        "go to the den and send me a picture",
-        "ask me whether to do the den, and do it if I agree",
-        "remember where you are now",
+        ("go on patrol round the flat", "patrol_home("),
+        ("clean the kitchen, then turn round", "turn("),
+        ("find the cat and follow it", "follow("),
+        ("go to the den and send me a picture", "photo("),
+        ("ask me before you do the den", "choose("),
+        ("remember where you are now", "remember("),
     ],
 )
-def test_the_on_board_planner_says_what_it_cannot_write_and_stores_no_near_miss(tmp_path, situation, goal):
+def test_the_on_board_planner_writes_the_newer_abilities(tmp_path, situation, goal, needed):
     with Context(tmp_path) as context:
         report = teach(goal, TeachOptions(situation=situation, yes=True), context, Owner())
     if report["status"] == "unavailable":
         pytest.skip(report["message"])
-    assert report["status"] == "unclear" and "can't write" in report["message"] and "code" not in report
+    assert report["status"] == "learned" and needed in report["code"]
 
 
 @pytest.mark.parametrize(

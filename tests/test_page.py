@@ -61,6 +61,23 @@ def test_a_goal_fills_in_the_map_and_stop_stops(tmp_path):
             expect(page.locator("#panel")).to_contain_text(text)
 
 
+def test_the_box_takes_a_limit_and_asks_before_loosening_it(studio, model):
+    model.replies = ["limit(quiet='22-7')", "limit(quiet='none')", "go('bedroom')", YES]
+    with serving(studio, "--llm-url", model.url, "--model", "m") as robot, opened(robot.url) as page:
+        for text, reply in (("hush at night", "from 22:00 to 07:00"), ("be as loud as you like", "to confirm")):
+            page.locator("#goal").fill(text)
+            page.keyboard.press("Enter")
+            expect(page.locator("#reply")).to_contain_text(reply)
+        press(page, "Yes")
+        expect(page.locator("#reply")).to_have_text("From now on, there are no quiet hours.")
+        page.locator("#goal").fill("come over to the bedroom")
+        page.keyboard.press("Enter")
+        expect(page.locator("#lesson")).to_contain_text("Today: go to bedroom")
+        press(page, "Accept")
+        expect(page.locator("#lesson")).to_contain_text("Learned")
+        assert robot.status()["job"]["goal"] == "come over to the bedroom"
+
+
 def test_a_skill_is_taught_corrected_and_approved_and_markup_stays_text(studio, model):
     model.replies = ["go('bedroom')", YES, f"go('bathroom')\nsay({MARKUP!r})", YES, MARKUP]
     with serving(studio, "--llm-url", model.url, "--model", "m") as robot, opened(robot.url) as page:

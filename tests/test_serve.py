@@ -42,7 +42,7 @@ def test_commands_go_to_the_served_robot(studio):
         with started(*COMMAND, "run", "clean the house", "--json", *state, stdout=subprocess.PIPE) as client:
             until(lambda: robot.status()["state"] == "working")
             robot.post("pause")
-            assert "busy" in cli("run", "dock", *state)[1]["message"]
+            assert "busy" in cli("run", "go to the loo", *state)[1]["message"]
             held = robot.status()["pose"]
             assert cli("status", *state)[1]["pose"] == pytest.approx(held, abs=0.03)
             cli("stop", *state)

@@ -266,7 +266,7 @@ def test_any_reply_gives_skills_or_a_reason(text, cut_off):
 
 @given(st.text(st.characters(categories=["L", "N", "P", "S", "Zs"]), max_size=40).map(lambda text: f"x {text}"))
 def test_a_goal_stays_text(goal):
-    [skill] = draft_skills("dock()", "it", goal, [], Vocabulary(["x"]), lambda _: False)
+    [skill] = draft_skills("dock()", "it", goal, [goal], Vocabulary(["x"]), lambda _: False)
     assert skill.uses == {"dock"} and len(skill.phrases) == 1
 
 

@@ -97,6 +97,11 @@ class FloorMap:
     def locate(self, place: Place) -> Point:
         return (self.graph.locate(place) if self.graph.keyframes else (self.origin or self.dock).then(place.offset)).xy
 
+    def avoided_by_name(self) -> dict[str, str]:
+        """The entries of `avoided`, by the names that the owner uses."""
+        rooms = {room.key: room.name for room in self.rooms.all}
+        return {rooms.get(entry, entry): entry for entry in sorted(self.avoided)}
+
     def allow(self, entry: str) -> None:
         """Lift a keep-out. One that was drawn goes altogether."""
         self.avoided.remove(entry)

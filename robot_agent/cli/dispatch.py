@@ -8,6 +8,7 @@ import signal
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from dataclasses import asdict
 from functools import partial
 from pathlib import Path
 from typing import Any, get_origin
@@ -56,7 +57,8 @@ def prepare(
 
 def run(operation: Operation, request: BaseModel, context: Context, as_json: bool) -> dict[str, Any]:
     if operation.on_robot and (client := served(context.state)):
-        return client.request("POST", f"private/{operation.name}", portable(request.model_dump()))
+        values = request.model_dump() | ({"settings": asdict(context.settings)} if operation.plans else {})
+        return client.request("POST", f"private/{operation.name}", portable(values))
     terminal, cancelled = Terminal(), context.owner.cancelled
     review, present = partial(terminal.review, cancelled=cancelled), sys.stdin.isatty() and not as_json
     context.owner = Owner(

@@ -13,7 +13,7 @@ from robot_agent import environment
 from robot_agent.cli.arguments import find_command
 from robot_agent.errors import InputError
 
-EXIT_STATUS = {"done": 0, "learned": 0, "error": 2}
+EXIT_STATUS = {"done": 0, "learned": 0, "answered": 0, "error": 2}
 
 
 def main() -> int:

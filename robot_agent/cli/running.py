@@ -16,6 +16,7 @@ from robot_agent.client import POLL_S, Client, served
 from robot_agent.errors import InputError
 from robot_agent.operations.context import Context
 from robot_agent.operations.declaration import Goal, Shown, about, operation
+from robot_agent.operations.telling import exact_kind, tell
 from robot_agent.owner import Question
 from robot_agent.reports import Answer, QuestionView, RunReport, done
 
@@ -62,6 +63,8 @@ def run(
                 "--record, --detector and the simulator's flags. Or stop it, or use another --state."
             )
         return _hand_over(context, client, goal, out, if_new, answer)
+    if goal and exact_kind(goal) not in (None, "job"):
+        return cast(RunReport, tell(context, goal))
     simulated = flags.robot in (None, "sim") or bool(flags.world)
     if clock and not simulated:
         raise InputError("--clock is for the simulator. A real robot keeps real time, so leave it out.")
@@ -124,17 +127,19 @@ def _options(flags: RobotFlags, out: Path | None) -> "RunOptions":
 def _hand_over(
     context: Context, client: Client, goal: str | None, out: Path | None, if_new: str | None, answers: Sequence[str]
 ) -> RunReport:
-    taught: Any = {}
-    if goal and if_new == "ask":  # the preview needs this terminal
-        from robot_agent.operations.skills import knows, teach
+    reply: Any = {}
+    settings = {"settings": asdict(context.settings)}
+    if goal and (exact_kind(goal) not in (None, "job") or client.status()["state"] != "idle"):
+        reply = client.request("POST", "private/tell", portable({"text": goal, "yes": if_new == "learn"} | settings))
+        if "job" not in reply:
+            return cast(RunReport, reply)
+    elif goal and if_new == "ask":  # the preview needs this terminal
+        from robot_agent.operations.goals import teach_here
 
-        if not knows(context, goal) and (taught := teach(context, goal))["status"] != "learned":
-            return cast(RunReport, taught)
-    if_new = "refuse" if if_new == "ask" else if_new
-    request = portable(
-        {"goal": goal, "settings": asdict(context.settings), "out": out, "if_new": if_new, "answers": answers}
-    )
-    number, told = client.request("POST", "private/submit", request)["job"], 0
+        if (reply := teach_here(context, goal)) and not (goal := reply["skill"]):
+            return cast(RunReport, reply)
+    request = {"goal": goal, "out": out, "if_new": "refuse" if if_new == "ask" else if_new, "answers": answers}
+    number, told = reply.get("job") or client.request("POST", "private/submit", portable(request | settings))["job"], 0
     shown, asked = 0, (0, Question(""))
     while True:
         job = (status := client.status(number))["job"]
@@ -144,7 +149,7 @@ def _hand_over(
             context.owner.show(photo)
         shown, asked = len(job["photos"]), _relay(status["question"], asked, client, context)
         if report := job["report"]:
-            spent = {key: report.get(key, 0) + taught[key] for key in ("llm_calls", "tokens", "money") if key in taught}
+            spent = {key: report.get(key, 0) + reply[key] for key in ("llm_calls", "tokens", "money") if key in reply}
             return cast(RunReport, report | spent)
         told = len(job["said"])
         context.owner.progress(job["progress"])

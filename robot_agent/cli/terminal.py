@@ -14,7 +14,7 @@ from rich.table import Table
 from rich.text import Text
 
 from robot_agent.errors import InputError
-from robot_agent.owner import Question
+from robot_agent.owner import Question, yes_or_no
 from robot_agent.reports import Photo
 from robot_agent.situation import NEVER_CLEANED_DAYS
 
@@ -62,14 +62,14 @@ class Terminal:
         show(report, sys.stderr)
         self.shown = {key: report.get(key) for key in ("code", "preview", "expected_minutes")}
         prompt = "Keep it? Type yes, no, or what to change: " if "code" in report else "Your answer: "
+        prompt = "Type yes or no: " if report["status"] == "waiting" else prompt
         while True:
             self._console.print(prompt, end="")
             if (line := _read_line(cancelled.is_set)) is None:
                 return None
             answer = line.decode(errors="replace").strip()
             if answer or not line:
-                plain = {"y": True, "yes": True, "ok": True, "n": False, "no": False}
-                return plain.get(answer.lower().rstrip(".!"), answer or None)
+                return (answer or None) if (agreed := yes_or_no(answer)) is None else agreed
 
     def ask(self, question: Question) -> None:
         """The answer is read in a thread, since the robot must go on ticking."""
@@ -111,6 +111,8 @@ def _read_line(given_up: Callable[[], bool]) -> bytes | None:
 def show(report: Mapping[str, Any], file: IO[str]) -> None:
     """A report as sentences and tables."""
     console = Console(file=file)
+    if "reading" in report and "cleaned_m2" not in report:
+        return console.print(as_text(report["message"]), soft_wrap=True)
     if "code" in report and "cleaned_m2" not in report:
         console.print(as_text(report["code"].expandtabs(4)), soft_wrap=True)
     if "markdown" in report:

@@ -10,6 +10,7 @@ from fastapi import Body, FastAPI, Request, Response, WebSocket
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from fastapi.staticfiles import StaticFiles
+from pydantic import TypeAdapter
 from starlette.concurrency import run_in_threadpool
 from starlette.exceptions import HTTPException
 from typing_extensions import TypedDict
@@ -19,6 +20,8 @@ from robot_agent.console.live import Live
 from robot_agent.errors import InputError
 from robot_agent.operations.context import Context
 from robot_agent.operations.declaration import Download, NotFoundError, Operation, all_operations, model_of
+from robot_agent.owner import Owner
+from robot_agent.planner.models import Settings
 from robot_agent.reports import Answer
 
 YEAR_S = 365 * 86_400
@@ -59,7 +62,13 @@ def make_app(context: Context) -> FastAPI:
         """For the command line. It names files and endpoints, so it always needs the token."""
         if not (operation := operations.get(name)) or not operation.on_robot:
             raise NotFoundError("There is no such operation. Is `serve` of the same version?")
-        return JSONResponse(await _run(operation, context, values))
+        theirs = context
+        if operation.plans:
+            theirs = context.with_owner(Owner())
+            theirs.settings = (
+                TypeAdapter(Settings).validate_python(values.pop("settings", {})).or_else(context.settings)
+            )
+        return JSONResponse(await _run(operation, theirs, values))
 
     @app.exception_handler(InputError)
     @app.exception_handler(OSError)

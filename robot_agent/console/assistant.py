@@ -1,4 +1,4 @@
-"""An MCP server for assistants. It has no tool that approves a change, lifts a keep-out or clears a stop."""
+"""An MCP server for assistants. It has no tool that approves a change, loosens a rule or clears a stop."""
 
 from pathlib import Path
 from typing import Any
@@ -23,6 +23,7 @@ OPERATIONS = (
     "show_skill",
     "give_goal",
     "propose",
+    "tell_for_assistant",
     "cancel",
     "stop",
     "answer_question",
@@ -73,6 +74,11 @@ def make_server(state: Path | None) -> MCPServer:
     def run_skill(phrase: str) -> dict[str, Any]:
         """Start a skill by its name or a phrase, such as "clean the kitchen". read_home shows how it goes."""
         return ask("give_goal", goal=phrase, if_new="refuse")
+
+    @server.tool()
+    def tell(text: str) -> dict[str, Any]:
+        """Pass on any sentence: a job, a stop, a question, a rule or a limit. The reply says how it was read."""
+        return ask("tell_for_assistant", text=text)
 
     @server.tool()
     def propose_skill(goal: str | None = None, name: str | None = None, source: str | None = None) -> dict[str, Any]:

@@ -15,7 +15,8 @@ from paho.mqtt.enums import CallbackAPIVersion
 from robot_agent.errors import InputError
 from robot_agent.operations.context import Context
 from robot_agent.operations.declaration import caller
-from robot_agent.reports import RobotStatus
+from robot_agent.operations.hearing import hear
+from robot_agent.reports import RobotStatus, Told
 
 PREFIX = "homeassistant"
 EVERY_S = 0.5
@@ -83,6 +84,11 @@ def discovery(robot_id: str) -> dict[str, dict[str, Any]]:
         },
         ("binary_sensor", "stopped"): {"name": "Emergency stop on", "state_topic": f"{base}/stopped"},
         ("text", "goal"): {"name": "Goal", "command_topic": f"{base}/goal"},
+        ("sensor", "reply"): {
+            "name": "Reply",
+            "state_topic": f"{base}/reply",
+            "json_attributes_topic": f"{base}/reading",
+        },
         ("sensor", "question"): {
             "name": "Question",
             "state_topic": f"{base}/question",
@@ -112,7 +118,8 @@ class HomeAssistant:
         database.set_setting("robot_id", self._id)
         self._base, self.closing = f"robot_agent/{self._id}", threading.Event()
         self._sent: dict[str, str] = {}
-        self._photo_number = 0
+        self._context, self._photo_number = context, 0
+        self._reply: Told = {"status": "done", "message": "No reply"}
         self._client = client = Client(CallbackAPIVersion.VERSION2, f"robot_agent_{self._id}")
         client.username_pw_set(broker.user, broker.password)
         if broker.secure:
@@ -153,6 +160,8 @@ class HomeAssistant:
             "notices": json.dumps({"notices": notices}),
             "question": question["text"][:MAX_STATE_CHARS] if question else "No question",
             "options": json.dumps(question or {}),
+            "reply": self._reply["message"][:MAX_STATE_CHARS],
+            "reading": json.dumps(self._reply),
             "availability": "online",
         }
         for photo in status["job"]["photos"] if status["job"] and self._client.is_connected() else ():
@@ -180,6 +189,11 @@ class HomeAssistant:
             except (ValueError, LookupError, TypeError, RecursionError):
                 log.warning("Ignored a malformed message on %s.", message.topic)
 
+    def _hear_reply(self, told: Told) -> None:
+        self._reply = told
+        if told["status"] not in ("done", "answered", "learned"):
+            self._service.notices.add("missed", f"From Home Assistant: {told['message']}")
+
     def _obey(self, topic: str, text: str) -> None:
         call, status = self._call, self._call("status")
         if topic == "emergency_stop":
@@ -194,7 +208,7 @@ class HomeAssistant:
                 raise ValueError
             call("clean_rooms", rooms=[names.get(str(number), f"room {number}"[:60]) for number in wanted])
         elif topic != "command":
-            call("give_goal", goal=str(json.loads(text)["command"]) if text.startswith("{") else text)
+            hear(self._context, str(json.loads(text)["command"]) if text.startswith("{") else text, self._hear_reply)
         elif text == "start" and status["state"] != "paused":
             call("give_goal", goal="clean the house")
         else:

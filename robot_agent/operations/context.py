@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
@@ -39,6 +39,12 @@ class Context:
             self.library.sandbox.close()
         if "database" in vars(self):
             self.database.close()
+
+    def with_owner(self, owner: Owner) -> "Context":
+        """It shares this one's database and library, and is not to be closed."""
+        other = replace(self, owner=owner)
+        other.database, other.library = self.database, self.library
+        return other
 
     @cached_property
     def database(self) -> Database:

@@ -7,8 +7,10 @@ from pydantic import Field
 from robot_agent.errors import InputError
 from robot_agent.operations.context import NOT_SERVING, Context
 from robot_agent.operations.declaration import about, operation
-from robot_agent.reports import Answer, RobotStatus
-from robot_agent.runtime.stop import StopLatch
+from robot_agent.reports import Answer, Kind, RobotStatus, Told
+from robot_agent.runtime.stop import STOPPED, StopLatch
+
+_READINGS = {"stop": "I will end the job.", "pause": "I will hold the job.", "resume": "I will go on with the job."}
 
 
 @operation("status", route="GET /status", on_robot=True, urgent=True)
@@ -92,6 +94,23 @@ def dismiss(context: Context, number: int) -> Answer:
     if context.service.notices.dismiss(number) == "interrupted":
         context.service.journal.forget()
     return {"status": "done"}
+
+
+def obey(context: Context, kind: Kind, dry_run: bool) -> Told:
+    """A stop, a pause or a resume in words. None of them touches the emergency stop."""
+    told: Told = {"status": "done", "kind": kind, "reading": _READINGS[kind], "message": _READINGS[kind]}
+    if dry_run:
+        return told
+    service = context.served
+    state = service.status()["state"] if service else "idle"
+    if service and kind == "stop":
+        service.cancel()
+    elif service:
+        service.pause(kind == "pause")
+    if state == "stopped" and kind == "resume":
+        return told | {"status": "refused", "message": STOPPED}
+    idle = "No job is running." if service else NOT_SERVING
+    return told if state in ("working", "paused") else told | {"message": idle}
 
 
 def _latch(context: Context) -> StopLatch:

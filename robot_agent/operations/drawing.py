@@ -20,7 +20,7 @@ from robot_agent.library.sandbox import Program
 from robot_agent.names import resolve
 from robot_agent.operations.context import Context
 from robot_agent.operations.declaration import Metres, operation
-from robot_agent.operations.goals import Started
+from robot_agent.operations.lessons import Started
 from robot_agent.reports import Answer
 from robot_agent.runtime.goal import Order
 from robot_agent.runtime.service import Service

@@ -11,7 +11,7 @@ from robot_agent.belief.catalogue import dismiss, suggested_names
 from robot_agent.belief.floormap import FloorMap
 from robot_agent.belief.things import Thing
 from robot_agent.errors import InputError
-from robot_agent.names import check_name, key, resolve
+from robot_agent.names import check_name, check_unused, key, resolve
 from robot_agent.operations import learning, rules, schedules
 from robot_agent.operations.context import Context
 from robot_agent.operations.declaration import Metres, Shown, about, operation
@@ -33,7 +33,7 @@ class Places(Answer):
 def list_places(context: Context) -> Places:
     """List the rooms and things of the map used last."""
     floor_map = context.stored_map()
-    situation, avoided = floor_map.situation(datetime.now(), 100), list(_avoided(floor_map))
+    situation, avoided = floor_map.situation(datetime.now(), 100), list(floor_map.avoided_by_name())
     suggested = suggested_names(floor_map, situation.objects)
     rooms = [
         {"name": name, "area_m2": room.area, **room.model_dump(exclude={"area", "closed"})}
@@ -63,7 +63,7 @@ def name_room(
         if not (old := resolve(f"room {name}" if name.isdecimal() else name, names)):
             raise InputError(f"There is no room called {name!r}. The rooms are: {', '.join(names)}.")
         room = floor_map.rooms.named(old)
-        _check_unused(
+        check_unused(
             new,
             [*(other for other in names if other != old), *(t.name for t in floor_map.things.values() if not t.label)],
             room.key,
@@ -86,7 +86,7 @@ def place_thing(context: Context, name: str, x: Metres, y: Metres) -> Answer:
     name = check_name(name)
 
     def place(floor_map: FloorMap) -> None:
-        _check_unused(name, [room.name for room in floor_map.rooms.all])
+        check_unused(name, [room.name for room in floor_map.rooms.all])
         if not (np.abs(floor_map.graph.poses[:, :2] - (x, y)) < 3).all(axis=1).any():
             raise InputError(f"({x:g}, {y:g}) is not on the map. Give metres, as in map.yaml.")
         _take_out(floor_map, name)
@@ -113,7 +113,7 @@ def allow(context: Context, name: Name) -> Answer:
     """Lift a keep-out from a room, a thing or a drawn area."""
 
     def lift(floor_map: FloorMap) -> str:
-        avoided = _avoided(floor_map)
+        avoided = floor_map.avoided_by_name()
         if not (found := resolve(name, avoided)):
             others = ", ".join(avoided) or "nothing"
             raise InputError(f"The robot doesn't keep away from {name!r}. It does from: {others}.")
@@ -130,15 +130,3 @@ def _take_out(floor_map: FloorMap, name: str) -> bool:
     if thing := floor_map.things.pop(same, None):
         dismiss(floor_map, thing)
     return thing is not None
-
-
-def _avoided(floor_map: FloorMap) -> dict[str, str]:
-    """By the names that the owner uses."""
-    rooms = {room.key: room.name for room in floor_map.rooms.all}
-    return {rooms.get(entry, entry): entry for entry in sorted(floor_map.avoided)}
-
-
-def _check_unused(name: str, taken: list[str], own_number: str = "") -> None:
-    numbered = key(name).removeprefix("room ").isdecimal() and key(name) != own_number
-    if numbered or key(name) in map(key, taken):
-        raise InputError(f"The name {name!r} is taken, or is kept for a numbered room. Choose another.")

@@ -66,7 +66,9 @@ def never(
     power: Annotated[Literal["normal", "max"] | None, about("normal or max: only this power and above")] = None,
 ) -> HouseRules:
     """Forbid a place."""
-    return _add(context, "prohibitions", {"place": place, "during": during, "with_there": with_there, "power": power})
+    return add_rule(
+        context, "prohibitions", {"place": place, "during": during, "with_there": with_there, "power": power}
+    )
 
 
 @operation("ontology require")
@@ -78,7 +80,7 @@ def require(
     battery: Annotated[float | None, Field(ge=1, le=100), Shown("PERCENT")] = None,
 ) -> HouseRules:
     """Say what must hold before a clean."""
-    return _add(context, "prerequisites", {"place": place, "after": after, "battery": battery})
+    return add_rule(context, "prerequisites", {"place": place, "after": after, "battery": battery})
 
 
 @operation("ontology forget")
@@ -125,7 +127,7 @@ def _content(context: Context) -> dict[str, Any]:
     return load_ontology(context.database).model_dump()
 
 
-def _add(context: Context, part: str, rule: dict[str, Any]) -> HouseRules:
+def add_rule(context: Context, part: str, rule: dict[str, Any]) -> HouseRules:
     content = _content(context)
     content[part] += [rule] * (rule not in content[part])
     return _save(context, content, "that rule")

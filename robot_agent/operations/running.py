@@ -13,6 +13,7 @@ from robot_agent.files import writable_folder
 from robot_agent.gridmap import read_map
 from robot_agent.library.sandbox import Program
 from robot_agent.operations.context import Context
+from robot_agent.operations.goals import other_requests
 from robot_agent.owner import check_goal
 from robot_agent.reports import RunReport
 from robot_agent.rules.limits import note_real_robot
@@ -70,6 +71,7 @@ def run_goal(goal: str | None, options: RunOptions, context: Context, program: P
     """With no goal, the job that a restart cut short goes on."""
     started, facts, journal = time.monotonic(), dict[str, Any](), Journal(context.database)
     order = Order("", context.owner, context.settings, program, options.if_new, options.out, options.answers)
+    order.other_requests = other_requests(context, yes=options.if_new == "learn")
     order = order.going_on(journal) if goal is None else replace(order, goal=check_goal(goal))
     with open_robot(options, context, facts) as robot, ExitStack() as stack:
         if goal and (entry := journal.interrupted()):

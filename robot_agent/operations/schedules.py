@@ -50,7 +50,7 @@ def add_schedule(
     goal: Goal,
     *,
     at: Annotated[Name | None, Shown("09:30")] = None,
-    days: Annotated[Name, about("daily, weekdays, weekends, mon-fri or tue,sat")] = "daily",
+    days: Annotated[Name, about("daily, weekdays, mon-fri or tue,sat; for once, tomorrow or a date")] = "daily",
     when: Annotated[Goal | None, about("in place of --at: as this skill's answer turns true"), Shown("SKILL")] = None,
     cool_down: Annotated[float, about("between starts by --when", ge=0, le=10**6), Shown("MINUTES")] = 30,
 ) -> Scheduled:

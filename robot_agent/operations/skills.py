@@ -3,6 +3,7 @@
 import difflib
 import json
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 from typing import Annotated
@@ -14,12 +15,15 @@ from robot_agent.learning.rehearsals import stored_rehearsal
 from robot_agent.library.crashes import Crash
 from robot_agent.library.sandbox import Program
 from robot_agent.library.skill import Skill, misuses_ask, parse_skill, parse_skills
+from robot_agent.operations.answers import Answers
 from robot_agent.operations.context import Context
 from robot_agent.operations.declaration import Goal, Number, Shown, SituationFile, about, operation
+from robot_agent.planner.lesson import Lesson, Proposal
 from robot_agent.primitives.registry import by_package
 from robot_agent.rehearsal.admission import store_checked, try_in_physics
 from robot_agent.rehearsal.physics import Physics, add_evidence, is_untried, physics_words
 from robot_agent.rehearsal.preview import trace_words
+from robot_agent.rehearsal.trial import Rehearsal
 from robot_agent.reports import Answer, PhysicsTrial, SkillReport
 from robot_agent.situation import Situation
 from robot_agent.store.skills import Version
@@ -88,6 +92,14 @@ def teach(
         raise InputError('--physics needs a whole map. Make one with: robot-agent run "map the house"')
     twin = twin_of(context, None if physics else situation)
     options = teaching.TeachOptions(name, situation, yes, afresh, physics=twin, always_physics=physics)
+
+    def answer(_: Lesson, proposal: Proposal, rehearsal: Rehearsal) -> SkillReport:
+        if proposal.kind != "question":
+            return teaching.no_skill(_, proposal, rehearsal)
+        answers = Answers(context, rehearsal, live=bool(situation))
+        return {"status": "answered", "message": " ".join(map(answers.to, proposal.intents))}
+
+    options = replace(options, only_skills=True, other_requests=answer)
     return teaching.teach(goal, options, context.library, context.settings, context.owner)
 
 

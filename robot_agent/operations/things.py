@@ -15,7 +15,7 @@ from robot_agent.belief.floormap import DOCK_CLEAR_M, FloorMap
 from robot_agent.belief.things import BELIEVED_CHANCE, Thing
 from robot_agent.errors import InputError
 from robot_agent.files import make_folder
-from robot_agent.names import check_name, key, resolve
+from robot_agent.names import check_name, check_unused, resolve
 from robot_agent.operations.context import Context
 from robot_agent.operations.declaration import Shown, about, operation
 from robot_agent.perception.words import label_for
@@ -71,10 +71,8 @@ def name_thing(context: Context, thing: Name, name: Name) -> Answer:
 
     def rename(floor_map: FloorMap) -> str:
         old = _named(floor_map, thing)
-        if key(new) in {
-            key(other) for other in (*floor_map.things, *(r.name for r in floor_map.rooms.all)) if other != old.name
-        }:
-            raise InputError(f"The name {new!r} is taken. Choose another.")
+        names = (*floor_map.things, *(room.name for room in floor_map.rooms.all))
+        check_unused(new, [other for other in names if other != old.name])
         _make_owners(floor_map, old, new)
         return old.name
 

@@ -12,9 +12,10 @@ from robot_agent.learning.rehearsals import stored_rehearsal
 from robot_agent.library.skill import Skill
 from robot_agent.operations.context import Context
 from robot_agent.operations.declaration import Seed, Shown, about, operation
+from robot_agent.planner.lesson import ADDS
 from robot_agent.planner.onboard.adapter import Adapter, adapter_in_use, own_adapters
 from robot_agent.planner.onboard.decoder import Decoder
-from robot_agent.planner.onboard.slots import TooLongError
+from robot_agent.planner.onboard.slots import REMARK, TooLongError
 from robot_agent.planner.training.examples import Example, exam, example_of
 from robot_agent.planner.training.scoring import count_right
 from robot_agent.reports import Answer
@@ -94,7 +95,7 @@ def _roll_back(state: Path | None) -> Trained:
 
 
 def own_examples(context: Context) -> Iterator[Example]:
-    """Each taught skill with the words that it was taught by. After a correction, those now mean the corrected code."""
+    """Each taught skill with the words that it was taught by, and any corrections."""
     home = stored_rehearsal(context.library).today
     for name, (*_, goal, author, _) in (
         (n, last) for n in context.library.index() for last in context.library.history(n)[-1:]
@@ -102,7 +103,9 @@ def own_examples(context: Context) -> Iterator[Example]:
         skill = context.library.get(name)
         if skill and not skill.required and goal.startswith(skill.description) and author != "practice":
             try:
-                yield example_of(skill.description, script_of(skill), home)
+                yield example_of(
+                    skill.description.replace(f" ({ADDS}", REMARK).replace(")", ""), script_of(skill), home
+                )
             except TooLongError:
                 continue
 

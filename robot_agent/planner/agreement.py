@@ -11,13 +11,14 @@ from robot_agent.errors import SkillError
 from robot_agent.names import key, says
 from robot_agent.planner.client import Sample
 from robot_agent.planner.lesson import Lesson, Proposal
-from robot_agent.planner.mismatches import ignored, readings
+from robot_agent.planner.mismatches import ignored
 from robot_agent.primitives.targets import UnknownRoomError
 from robot_agent.rehearsal.preview import UNCHANGING, sentences
 from robot_agent.rehearsal.trace import Trace
 from robot_agent.rehearsal.trial import Rehearsal
 
-SURE_CHANCE = 0.7
+SURE_CHANCE, HARMLESS_CHANCE = 0.7, 0.4
+HARMLESS = ("stop", "pause", "question", "correction", "refused")  # readings that set nothing going
 UNSURE = "I'm not sure that I understood."
 ASK_AGAIN = "Can you put it another way?"
 
@@ -29,8 +30,12 @@ def agreed(
     backing = [sum(chance for other, chance in tried if _agree(proposal, other)) for proposal, _ in tried]
     best = tried[backing.index(max(backing))][0]
     if best.trial is None:
-        return best if max(backing) >= SURE_CHANCE else Proposal("unclear", f"{UNSURE} {ASK_AGAIN}")
-    faults = list(ignored(lesson.text, best.trial, rehearsal.today, readings(best.code, lesson.text)))
+        return (
+            best
+            if max(backing) >= (HARMLESS_CHANCE if best.kind in HARMLESS else SURE_CHANCE)
+            else Proposal("unclear", f"{UNSURE} {ASK_AGAIN}")
+        )
+    faults = list(ignored(lesson.text, best, rehearsal.today))
     if max(backing) < SURE_CHANCE:
         rivals = [other.trial for other, _ in tried if other.trial and not _agree(best, other)]
         faults += [
@@ -65,6 +70,10 @@ def _examined(lesson: Lesson, code: str, examine: Callable[[Lesson, str], Propos
 
 
 def _agree(one: Proposal, other: Proposal) -> bool:
+    if one.kind == other.kind == "question" and not (one.trial and other.trial):
+        return True
+    if one.intents != other.intents:
+        return False
     if one.trial is None or other.trial is None:
         return one.trial is other.trial and one.status == other.status
     ours, theirs = one.trial.traces, other.trial.traces

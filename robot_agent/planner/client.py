@@ -1,6 +1,7 @@
 """Talks to an OpenAI-compatible chat endpoint."""
 
 import os
+import re
 import threading
 import time
 from concurrent.futures import Future, wait
@@ -17,6 +18,9 @@ TIMEOUT_S = 300.0
 TRIES = 4
 MAX_WAIT_S = 60.0
 MAX_REPLY_CHARS = 100_000
+REJECTIONS = (400, 413, 422, 500, 501)
+SYSTEM_ROLE = "system role"  # which some models' chat templates lack
+_TOO_LONG = re.compile(r"context[ _](length|size|window)|tokens'? is too large", re.IGNORECASE)
 Message = dict[str, str]
 
 
@@ -32,6 +36,8 @@ class Request:
     # For a model that needs no examples: the home's names, and calls of the owner's skills by the words for them.
     home: Vocabulary = field(default_factory=Vocabulary)
     calls: dict[str, str] = field(default_factory=dict)
+    api: list[str] = field(default_factory=list)  # and the signatures that it was not trained on
+    may_think: bool = True
 
     @property
     def chars(self) -> int:
@@ -54,6 +60,7 @@ class Reply:
     tokens_in: int
     tokens_out: int
     samples: tuple[Sample, ...] = ()  # the likeliest answers, from a model that can tell
+    refusal: str = ""
 
 
 class Model(Protocol):
@@ -120,19 +127,28 @@ class Client:
     def complete(self, request: Request) -> Reply:
         import openai
 
-        tries = 0
+        tries, messages, capped = 0, request.messages, True
         while True:
-            options = self._options(request)
+            options = self._options(request, capped)
             try:
-                return _read(self._post(request.messages, options), request)
+                return _read(self._post(self._in_its_roles(messages), options), request)
             except openai.APIStatusError as error:
-                if option := _option_at_fault(error, options):
+                if error.status_code in REJECTIONS and _TOO_LONG.search(error.message):
+                    # With no cap the server allows what is left of its context, which is less than the cap.
+                    if capped or len(messages) > 2:
+                        messages, capped = messages if capped else _with_fewer_examples(messages), False
+                        continue
+                    raise UnavailableError(
+                        f"The model {self.name} has too small a context. Give it 4,096 tokens."
+                    ) from None
+                if option := _option_at_fault(error, [*options, *options.get("extra_body", ())], self._refused):
                     self._refused.add(option)
                     continue
                 fault = f"answered {error.status_code}: {self._without_key(error.message)[:200]}"
                 if error.status_code in (401, 403):
                     fault = "refused the key. Check OPENAI_API_KEY"
                 passing = error.status_code in (408, 429) or error.status_code >= 500
+                passing &= error.code != "insufficient_quota"
                 wait_s = _retry_after_s(error.response.headers.get("retry-after", ""))
             except openai.APIConnectionError as error:
                 passing, wait_s = not isinstance(error, openai.APITimeoutError), None
@@ -148,13 +164,24 @@ class Client:
             if self._cancelled.wait(wait_s):
                 raise CancelledError
 
-    def _options(self, request: Request) -> dict[str, Any]:
+    def _options(self, request: Request, capped: bool) -> dict[str, Any]:
         limit = "max_completion_tokens" if "max_tokens" in self._refused else "max_tokens"
-        options: dict[str, Any] = {limit: request.max_tokens, "temperature": request.temperature, "seed": request.seed}
+        options: dict[str, Any] = {"temperature": request.temperature, "seed": request.seed}
+        options |= {limit: request.max_tokens} if capped else {}
+        if not request.may_think:  # the first is for OpenAI and Ollama, the second for vLLM and llama.cpp
+            options["reasoning_effort"] = "none"
+            if "chat_template_kwargs" not in self._refused:
+                options["extra_body"] = {"chat_template_kwargs": {"enable_thinking": False}}
         if request.schema:
             schema = {"name": "answer", "strict": True, "schema": request.schema}
             options["response_format"] = {"type": "json_schema", "json_schema": schema}
         return {name: value for name, value in options.items() if name not in self._refused}
+
+    def _in_its_roles(self, messages: list[Message]) -> list[Message]:
+        if SYSTEM_ROLE not in self._refused or messages[0]["role"] != "system":
+            return messages
+        system, first, *rest = messages
+        return [{"role": "user", "content": f"{system['content']}\n\n{first['content']}"}, *rest]
 
     def _post(self, messages: list[Any], options: dict[str, Any]) -> Any:
         """In a thread, so that a cancel needn't wait for the answer."""
@@ -180,14 +207,17 @@ class Client:
         return text.replace(self._endpoint.key, "[key]") if self._endpoint.key else text
 
 
-def _option_at_fault(error: Any, options: dict[str, Any]) -> str | None:
-    if error.status_code not in (400, 422, 500, 501):
+def _option_at_fault(error: Any, options: list[str], refused: set[str]) -> str | None:
+    if error.status_code not in REJECTIONS:
         return None
+    named = [name for name in (*options, SYSTEM_ROLE) if name in error.message.lower() and name not in refused]
     # Servers without structured output refuse it in many ways, some with a bare 500.
-    if "response_format" in options:
-        return "response_format"
-    named = (name for name in ("max_tokens", "temperature", "seed") if name in options and name in error.message)
-    return next(named, None)
+    return next(iter(named), "response_format" if "response_format" in options else None)
+
+
+def _with_fewer_examples(messages: list[Message]) -> list[Message]:
+    """Half of the pairs between the instructions and the request."""
+    return [*messages[: 1 + (len(messages) - 2) // 4 * 2], messages[-1]]
 
 
 def _retry_after_s(header: str) -> float | None:
@@ -200,14 +230,26 @@ def _retry_after_s(header: str) -> float | None:
             return None
 
 
+def _answer_among_thoughts(message: Any) -> str:
+    """A server that misses the end of the thinking files the answer with it. That is then the last code block."""
+    thoughts = str(getattr(message, "reasoning_content", None) or getattr(message, "reasoning", None) or "")
+    fenced = thoughts[-MAX_REPLY_CHARS:].split("```")[1::2]
+    return f"```{fenced[-1]}```" if fenced else thoughts.rpartition("\n\n")[2]
+
+
 def _read(completion: Any, request: Request) -> Reply:
     choice = completion.choices[0]
     text = choice.message.content or ""
     if isinstance(text, list):
         text = "".join(part.get("text", "") for part in text)
+    refusal = getattr(choice.message, "refusal", None) or "its content filter" * (
+        choice.finish_reason == "content_filter"
+    )
+    if not text.strip() and choice.finish_reason != "length":
+        text = _answer_among_thoughts(choice.message)
     # A server that counts no tokens must not make them free.
     tokens_in = getattr(completion.usage, "prompt_tokens", 0) or request.chars // CHARS_PER_TOKEN
     tokens_out = getattr(completion.usage, "completion_tokens", 0) or len(text) // CHARS_PER_TOKEN
     cut_off = choice.finish_reason == "length" or len(text) > MAX_REPLY_CHARS
     text = text[:MAX_REPLY_CHARS].encode(errors="replace").decode()
-    return Reply(text, cut_off, max(int(tokens_in), 0), max(int(tokens_out), 0))
+    return Reply(text, cut_off, max(int(tokens_in), 0), max(int(tokens_out), 0), refusal=str(refusal)[:400])

@@ -1,7 +1,7 @@
 """Turns a model's code into skills: one for each function, and one to start, known by the owner's words."""
 
 import ast
-import re
+import unicodedata
 from collections.abc import Callable, Sequence
 
 from robot_agent.errors import SkillError
@@ -22,14 +22,16 @@ MAX_NAME_WORDS = 7
 
 
 def skill_name(text: str, taken: Callable[[str], bool]) -> str:
-    stem = "_".join(re.findall(r"[a-z0-9]+", " ".join(plain(text)).replace("'", ""))[:MAX_NAME_WORDS])[:60]
+    said = unicodedata.normalize("NFKC", " ".join(plain(unicodedata.normalize("NFKC", text))))  # as Python does
+    letters = "".join(c if f"x{c}".isidentifier() and c != "_" else " " for c in said.replace("'", ""))
+    stem = "_".join(letters.split()[:MAX_NAME_WORDS])[:60]
     stem = stem if stem[:1].isalpha() else f"skill_{stem}".rstrip("_")
     candidates = (stem if k == 1 else f"{stem}_{k}" for k in range(1, 10**6))
     return next(name for name in candidates if not (is_reserved(name) or taken(name)))
 
 
 def draft_skills(
-    code: str, name: str, goal: str, aliases: Sequence[str], home: Vocabulary | None, taken: Callable[[str], bool]
+    code: str, name: str, goal: str, phrases: Sequence[str], home: Vocabulary | None, taken: Callable[[str], bool]
 ) -> list[Skill]:
     """The skill to start comes first. It needs no arguments, and with no `home` it takes none."""
     body = [node for node in statements(parse_code(code)) if not _imports_typing(node)]
@@ -63,11 +65,15 @@ def draft_skills(
     [entry] = ast.parse(f"def {name}({', '.join(parameters)}) -> None: pass").body
     assert isinstance(entry, ast.FunctionDef)
     entry.body = script
-    known_by = dict.fromkeys(
-        [*(" ".join(words(text)) for text in (*aliases, goal)), *([template] if parameters else [])]
-    )
+    known_by = dict.fromkeys([*(" ".join(words(text)) for text in phrases), *([template] if parameters else [])])
     _document(entry, docstring(goal, known_by))
     return [parse_skill(ast.unparse(ast.fix_missing_locations(function))) for function in (entry, *functions)]
+
+
+def draft_predicate(condition: str, name: str) -> Skill:
+    return parse_skill(
+        f"def {name}() -> bool:\n    {'Whether to start, for a trigger.'!r}\n    return bool({condition})\n"
+    )
 
 
 def _is_stub(function: ast.FunctionDef) -> bool:

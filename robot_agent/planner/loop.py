@@ -12,13 +12,16 @@ from robot_agent.names import resolve
 from robot_agent.planner import prompts
 from robot_agent.planner.agreement import ASK_AGAIN, UNSURE, agreed, which_room
 from robot_agent.planner.client import Model, Reply, Request
-from robot_agent.planner.drafts import draft_skills
+from robot_agent.planner.drafts import draft_predicate, draft_skills, skill_name
+from robot_agent.planner.intents import DECLARED, as_one_skill, split_intents
+from robot_agent.planner.language import is_english
 from robot_agent.planner.lesson import Lesson, Proposal
-from robot_agent.planner.mismatches import mismatches, readings
+from robot_agent.planner.mismatches import ignored, mismatches, readings
+from robot_agent.planner.onboard.signatures import signatures_for
 from robot_agent.planner.replies import code_in, verdict_in, without_thoughts
-from robot_agent.planner.untrained import untrained_need
-from robot_agent.primitives.registry import available, primitives
+from robot_agent.primitives.registry import primitives
 from robot_agent.rehearsal.physics import Physics
+from robot_agent.rehearsal.predicates import check_predicate
 from robot_agent.rehearsal.preview import sentences
 from robot_agent.rehearsal.trial import Rehearsal, Trial, try_out
 from robot_agent.situation import MOVING
@@ -30,11 +33,6 @@ CODE_TOKENS = 400  # doubled after a reply that is cut off
 VERDICT_TOKENS = 120
 THINKING_TOKENS = 8000
 RETRY_TEMPERATURE = 0.6
-UNTRAINED_SCORE, SURE_SCORE = 0.38, 0.6  # to overrule the on-board planner's skill, and its refusal
-UNTRAINED = (
-    "That seems to need {}(), which the on-board planner can't write yet. Name a model with --model, "
-    "or see `robot-agent skills` for a built-in skill that does it."
-)
 UNCHECKED = "The critic's answer was cut off or unreadable, so nothing has checked this. Read it closely, or try again."
 
 
@@ -50,7 +48,7 @@ class Planner:
         physics: Physics | None = None,
     ) -> None:
         self._library, self._rehearsal, self._spending, self._progress = library, rehearsal, spending, progress
-        self._physics, self._thinks = physics, False
+        self._physics, self._thinks, self._too_wordy = physics, False, False
 
     def propose(self, lesson: Lesson, model: Model, rejected: str = "") -> Proposal:
         """`rejected` is code that the owner has corrected."""
@@ -65,6 +63,8 @@ class Planner:
             self._progress(f"writing a skill: attempt {attempt + 1} of {ATTEMPTS}")
             messages = prompts.writing(offer, lesson.text, self._rehearsal.today, nearest, lesson.hints, last)
             reply = self.ask(model, Request(messages, tokens, RETRY_TEMPERATURE if attempt else 0.0, attempt))
+            if reply.refusal:
+                return Proposal("refused", f"The model refuses: {reply.refusal}")
             code, tokens = "", tokens * (2 if reply.cut_off else 1)
             try:
                 code = code_in(reply)
@@ -81,10 +81,13 @@ class Planner:
                 if proposal.status == "refused" and best.trial:
                     continue
                 return proposal
-            told = "\n".join(sentences(proposal.trial))
-            faults = mismatches(lesson.text, proposal.trial, self._rehearsal.today, readings(code, lesson.text))
-            faults += [proposal.message] * (proposal.status == "unclear")
-            if not faults:
+            told, today = "\n".join(sentences(proposal.trial)), self._rehearsal.today
+            faults = [proposal.message] * (proposal.status == "unclear")
+            if proposal.intents:  # the goal says more than the skill does, which the other checks would hold against it
+                faults += ignored(lesson.text, proposal, today)
+            elif is_english(lesson.text, [*today.rooms, *today.objects]):
+                faults += mismatches(lesson.text, proposal.trial, today, readings(code, lesson.text))
+            if not (faults or proposal.intents):
                 if told not in verdicts:
                     verdicts[told] = self._criticise(lesson, model, proposal.trial)
                 content, reason = verdicts[told]
@@ -104,9 +107,18 @@ class Planner:
     def examine(self, lesson: Lesson, code: str) -> Proposal:
         """Make skills of the code, and try them. Raises SkillError."""
         today, library = self._rehearsal.today, self._library
+        intents, job = split_intents(code, {*primitives(), *filter(library.get, DECLARED)})
+        if intents and not job:
+            return Proposal("ready", code=code, intents=intents)
+        if lesson.only_skills:
+            intents, job = as_one_skill(intents, job)
         # After a correction the goal's words no longer tell the whole story, so they get no slots.
-        home = None if lesson.remarks else Vocabulary(list(today.rooms))
-        skills = draft_skills(code, lesson.name, lesson.goal, lesson.aliases, home, lambda n: bool(library.get(n)))
+        home = None if lesson.remarks or intents else Vocabulary(list(today.rooms))
+        about = lesson.goal if lesson.owns_goal else lesson.text
+        own_words = lesson.goal if lesson.owns_goal else ", ".join([lesson.goal, *lesson.remarks])
+        # What starts by itself is known by no words, or saying them again would start it at once.
+        name = skill_name(f"scheduled {lesson.name}", self._is_taken) if intents else lesson.name
+        skills = draft_skills(job, name, about, [] if intents else [*lesson.aliases, own_words], home, self._is_taken)
         if warning := next(filter(None, map(misuses_ask, skills)), None):
             raise SkillError(warning)
         program = library.link(skills[0], {}, skills)
@@ -122,13 +134,19 @@ class Planner:
             return Proposal("refused", f"{trial.today.objections[0]}.")
         notes = [f'I took "{quote}" to mean {meaning}.' for quote, meaning in readings(code, lesson.text).items()]
         kept = [skill for skill in skills if skill in program.skills]
+        for trigger in (intent for intent in intents if intent.name == "trigger"):
+            kept.append(draft_predicate(trigger.arguments["condition"], skill_name(f"due {name}", self._is_taken)))
+            check_predicate(library.link(kept[-1], {}), self._rehearsal)
         # A search may find its thing another day. Any other step needs the robot to know of it.
         if steps and not any(e["ok"] or e["do"] == "find" or "x" in e or self._is_known(e["target"]) for e in steps):
             message = (
                 f"The robot knows of no {steps[0]['target']}, so that could never succeed. Is it to be looked for?"
             )
-            return Proposal("unclear", message, code, kept, trial, notes)
-        return Proposal("ready", "", code, kept, trial, notes)
+            return Proposal("unclear", message, code, kept, trial, notes, intents=intents)
+        return Proposal("ready", "", code, kept, trial, notes, intents=intents)
+
+    def _is_taken(self, name: str) -> bool:
+        return self._library.get(name) is not None
 
     def _is_known(self, name: str) -> bool:
         today = self._rehearsal.today
@@ -142,13 +160,9 @@ class Planner:
         home = Vocabulary(list(today.rooms), things)
         calls = self._library.named_in(lesson.text, home, besides=lesson.name) | dict(lesson.parts)
         messages = [{"role": "user", "content": text} for text in (lesson.goal, *lesson.remarks)]
-        reply = self.ask(model, Request(messages, CODE_TOKENS, home=home, calls=calls))
-        proposal = agreed(lesson, reply.samples, self.examine, self._rehearsal)
-        able, said = available(self._rehearsal.experience.profile), " , ".join([lesson.goal, *lesson.remarks])
-        score, needed = untrained_need(said, list(today.rooms), list(calls), able, self._library)
-        if score < UNTRAINED_SCORE or (proposal.status == "refused" and (score < SURE_SCORE or needed not in able)):
-            return proposal
-        return Proposal("unclear", UNTRAINED.format(needed))
+        api = signatures_for(lesson.text, self._library, self._rehearsal.experience.profile, calls.values())
+        reply = self.ask(model, Request(messages, CODE_TOKENS, home=home, calls=calls, api=api))
+        return agreed(lesson, reply.samples, self.examine, self._rehearsal)
 
     def _criticise(self, lesson: Lesson, model: Model, trial: Trial) -> tuple[bool | None, str]:
         self._progress("checking the rehearsals against the goal")
@@ -162,12 +176,13 @@ class Planner:
     def ask(self, model: Model, request: Request) -> Reply:
         spending = self._spending
         wanted = request.max_tokens + THINKING_TOKENS * self._thinks
-        reply = model.complete(replace(request, max_tokens=spending.allow(request.chars, wanted)))
+        tokens = spending.allow(request.chars, wanted)
+        reply = model.complete(replace(request, max_tokens=tokens, may_think=not self._too_wordy))
         spending.calls += 1
         spending.tokens_in += reply.tokens_in
         spending.tokens_out += reply.tokens_out
-        # A model that thinks first may use up a short reply before it answers.
-        if reply.cut_off and not without_thoughts(reply.text).strip() and not self._thinks:
-            self._thinks = True
+        # A model that thinks first may use up a short reply before it answers, and then a small context too.
+        if reply.cut_off and not without_thoughts(reply.text).strip() and not self._too_wordy:
+            self._thinks, self._too_wordy = True, self._thinks
             return self.ask(model, request)
         return reply

@@ -26,6 +26,7 @@ class Mention(NamedTuple):
     start: int  # among the tokens
     end: int
     name: str
+    partly: bool = False  # "blue" for the blue room, which may also be just a word
 
 
 def tokens(text: str) -> list[str]:
@@ -47,11 +48,12 @@ def spelling(name: str) -> list[str]:
     return parts[1:] if len(parts) > 1 and parts[0] in ARTICLES else parts
 
 
-def find_mentions(said: Sequence[str], names: Sequence[str]) -> list[Mention]:
+def find_mentions(said: Sequence[str], names: Sequence[str], partly: bool = False) -> list[Mention]:
     """The longest name wins, and then the best spelt."""
     exact = dict(_other_words(names))
     exact |= {"".join(spelling(name)): name for name in names}
     longest = max((len(spelling(name)) for name in names), default=0) + 3
+    firsts = {parts[0]: name for name in names if partly and (parts := spelling(name))[1:] == ["room"]}
     found: list[Mention] = []
     at = 0
     while at < len(said):
@@ -62,7 +64,8 @@ def find_mentions(said: Sequence[str], names: Sequence[str]) -> list[Mention]:
             short = [name for name in names if spelling(name)[-1:] == [said[at]] != ["room"] and said[at].isalpha()]
             hits = [(at + 1, short[0])] if len(short) == 1 else []
         end, name = max(hits, key=lambda hit: hit[0], default=(at + 1, ""))
-        found += [Mention(at, end, name)] if name else []
+        if name or said[at] in firsts:
+            found.append(Mention(at, end, name or firsts[said[at]], not name))
         at = end
     return found
 

@@ -4,10 +4,12 @@ These only hold a skill back, and never write one. Word lists are blunt, so the 
 a comment that quotes the goal, which the owner then sees: # "the loo" means bathroom
 """
 
+import ast
 import re
 from collections.abc import Iterator
 
 from robot_agent.names import key, resolve, says, words
+from robot_agent.planner.lesson import ADDS, Proposal
 from robot_agent.planner.mentions import find_mentions, tokens
 from robot_agent.planner.onboard.slots import LEFT_ALONE
 from robot_agent.rehearsal.trial import Trial, literals
@@ -20,10 +22,6 @@ _DOUBLY_NEGATED = re.compile(
     rf"\b(?:if not|(?:don'?t|not|never) (?:skip|leave out)|(?:anything|anywhere|any room|nothing|"
     rf"(?:skip|ignore) every\w*(?: room)?) (?:but|except|other than|apart from))"
     rf"{_FILLER}(?: ROOM (?:and|or){_FILLER})* $"
-)
-_LEAVING_OUT = re.compile(
-    rf"\b(?:{_NEGATION}|\w+n'?t|no|neither|but|only|just|instead|rather|forget|ignore|leav\w+|already|so|fine|done|"
-    r"mean|meant|actually|out|away|off|can wait|is clean|spotless|occupied|owner adds)\b"
 )
 _CONDITIONS = {"if", "unless", "otherwise", "whichever", "else", "than"}
 _CHOICES = {"dirtiest", "cleanest", "biggest", "largest", "smallest", "longest", "dirtier", "worst"}
@@ -51,7 +49,7 @@ def mentions(goal: str, names: list[str]) -> tuple[str, list[str]]:
     """The goal's words with ROOM in place of each of the names, and those names in order."""
     said = tokens(goal)
     found = find_mentions(said, names)
-    for start, end, _ in reversed(found):
+    for start, end, *_ in reversed(found):
         said[start:end] = ["ROOM"]
     return " ".join(word for word in said if word[0].isalnum()), [mention.name for mention in found]
 
@@ -70,31 +68,36 @@ def mismatches(goal: str, trial: Trial, today: Situation, explained: dict[str, s
     ]
 
 
-def ignored(goal: str, trial: Trial, today: Situation, explained: dict[str, str]) -> Iterator[str]:
+def ignored(goal: str, proposal: Proposal, today: Situation) -> Iterator[str]:
     """For a model that can write only the goal's own names, and says which of them it leaves alone."""
-    written = {text for text in literals(trial.program) if isinstance(text, str)}
+    trial = proposal.trial
+    assert trial
+    constants = (node.value for node in ast.walk(ast.parse(proposal.code)) if isinstance(node, ast.Constant))
+    written = {text for text in (*constants, *literals(trial.program)) if isinstance(text, str)}
     said, known = tokens(goal), [*today.rooms, *today.objects]
     found = find_mentions(said, known)
-    left_alone = {quote for quote, meaning in explained.items() if meaning == LEFT_ALONE}
+    left_alone = {quote for quote, meaning in readings(proposal.code, goal).items() if meaning == LEFT_ALONE}
     excused = {m.name for quote in left_alone for m in find_mentions(tokens(quote), known)}
     visits = _visits(trial)
-    for start, _, name in found:
+    for start, _, name, _ in found:
         always = name in today.rooms and all(name in visited for visited in visits)
         before = f" {mentions(' '.join(said[:start]), list(today.rooms))[0]} "
         if always and (name in excused or _rules_out(before)):
             if [mention.name for mention in found].count(name) == 1:
                 yield f"The goal rules out the {name}, but the skill always goes there."
-        elif not any(key(name) in key(text) or name in text for text in written):
-            holds_a_thing = any(today.objects.get(text) == name for text in written)
-            reason = name in today.objects or holds_a_thing or _LEAVING_OUT.search(" ".join(words(goal)))
-            if not (name in excused and reason):
-                yield f"The goal names the {name}, but the skill ignores it."
+        elif name not in excused and not any(key(name) in key(text) or name in text for text in written):
+            yield f"The goal names the {name}, but the skill ignores it."
     for event in trial.today.events:
-        if event["do"] in ("go", "spot", "keep_away") and event["target"] not in (*known, *today.shown, *MOVING):
-            yield f"I don't know where the {event['target']} is. `robot-agent things add` tells me."
-    if not any(trace.events for trace in trial.traces.values()) and not trial.today.asked:
+        if (
+            event["do"] in ("go", "spot")
+            and "x" not in event
+            and event["target"] not in (*known, *today.shown, *MOVING)
+        ):
+            yield f'I don\'t know where the {event["target"]} is. Say "find the {event["target"]}" to have me look.'
+    if not any(trace.events or trace.remembered for trace in trial.traces.values()) and not trial.today.asked:
         yield "The skill does nothing."
-    yield from _about_numbers(mentions(goal, known)[0], trial)
+    if not (proposal.intents or trial.program.primitives - _WORDED or ADDS in goal):
+        yield from _about_numbers(mentions(goal, known)[0], trial)
 
 
 def _rules_out(before: str) -> bool:

@@ -1,7 +1,7 @@
 """Which language models a goal may use, and at what cost."""
 
 import threading
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from pydantic import ConfigDict, with_config
@@ -29,6 +29,13 @@ class Settings:
     budget: Budget = field(default_factory=Budget)
     onboard_first: bool = False  # the endpoint gets only what the on-board planner is unsure of
 
+    def or_else(self, others: "Settings") -> "Settings":
+        """With their model and budget, where these name none."""
+        mine = self if self.budget != Budget() else replace(self, budget=others.budget)
+        if self.endpoint:
+            return mine
+        return replace(mine, endpoint=others.endpoint, onboard_first=self.onboard_first or others.onboard_first)
+
     def models(self, state: Path, cancelled: threading.Event) -> list[Model]:
         """In the order in which they are asked."""
         named: Model | None = Client(self.endpoint, cancelled) if self.endpoint else None
@@ -39,7 +46,7 @@ class Settings:
         if named and not self.onboard_first:
             return [named]
         # Every command makes settings, and few need all that these import.
-        from robot_agent.planner.onboard.adapter import adapter_in_use
+        from robot_agent.planner.onboard.adapter import adapters_to_ask
         from robot_agent.planner.onboard.model import OnboardModel
 
-        return [OnboardModel(adapter_in_use(state), cancelled), *filter(None, [named])]
+        return [*(OnboardModel(path, cancelled) for path in adapters_to_ask(state)), *filter(None, [named])]

@@ -9,6 +9,7 @@ from robot_agent.library.builtin import built_in
 from robot_agent.library.crashes import Crash
 from robot_agent.library.library import Library
 from robot_agent.library.skill import Skill
+from robot_agent.planner import intents
 from robot_agent.planner.client import Message
 from robot_agent.primitives.registry import available, definitions, primitives
 from robot_agent.rehearsal.preview import UNCHANGING
@@ -22,6 +23,9 @@ Do all that the goal asks, in its order, and nothing more. The robot docks and r
 If you take some words to mean a room or thing of another name, add a comment like: # "the loo" means bathroom
 If the goal is unsafe, or nothing below can do it, call decline. If it could mean several things, call ask.
 To put a question to someone while the program runs, call choose.
+If the words ask for something other than a job to do now, begin with one of these.
+A schedule or a trigger is followed by its job.
+{intents}
 
 Skills:
 {skills}
@@ -60,6 +64,7 @@ _EXAMPLES = (
         'for r in rooms():\n    if r.floor == "hard" and r.dirt < 0.3 and r.days_since_clean >= 2:\n'
         "        clean(r.name)",
     ),
+    ("The pantry on Mondays at half past two", 'schedule("14:30", "mon")\nclean("pantry")'),
     ("Ram the piano until it moves", 'decline("That would do damage.")'),
     (
         "Provided the rabbit is not in the den, do the skirting there, pause 5 minutes and say hello",
@@ -184,7 +189,9 @@ def writing(
     if last:
         lines.append(f"This program is wrong:\n```python\n{last[0][:3000]}\n```\n{last[1]}\nWrite a better one.")
     cleaning, known = _CLEANING * offer.profile.has("vacuum"), "\n".join(map(_summary, offer.skills))
-    system = _WRITER.format(robot=offer.robot, cleaning=cleaning, api=offer.stubs, skills=known)
+    system = _WRITER.format(
+        robot=offer.robot, cleaning=cleaning, api=offer.stubs, skills=known, intents=intents.stubs()
+    )
     return _chat(system, examples, "\n".join([*lines, f"Goal: {goal}"]))
 
 

@@ -6,7 +6,7 @@ from robot_agent.belief.forecast import Forecast
 from robot_agent.belief.routes import DOCK
 from robot_agent.primitives import Position, Power, Result, Room, RoomName, Seen, Target, a_place, a_room, primitive
 from robot_agent.primitives.asking import MINUTES
-from robot_agent.primitives.targets import anything
+from robot_agent.primitives.targets import any_word, anything
 from robot_agent.situation import Situation
 from robot_agent.steps import Event
 
@@ -91,7 +91,7 @@ def _near_the_dock(target: str, now: Situation) -> str | None:
 
 @primitive(
     words="keep away from {target}",
-    target=anything,
+    target=lambda name, now: anything(name, now) or any_word(name, now),  # it holds for each that is seen later
     refusal=_near_the_dock,
     enters=False,
     in_every_prompt=False,

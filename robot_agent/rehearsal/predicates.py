@@ -28,6 +28,12 @@ def is_true(program: Program, rehearsal: Rehearsal) -> bool:
     return trace.returned_true
 
 
+def only_reports(program: Program) -> bool:
+    """Whether it looks something up and says it. `map_home` reads like that too, but is run for the exploring."""
+    others, maps = program.primitives - {"say"}, any(skill.name == "map_home" for skill in program.skills)
+    return "say" in program.primitives and bool(others) and all(map(_is_question, others)) and not maps
+
+
 def _is_question(name: str) -> bool:
     each = primitives()[name]
     return name not in NO_QUESTIONS and (each.silent or bool(each.answer and not each.words))

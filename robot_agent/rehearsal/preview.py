@@ -1,5 +1,6 @@
 """Traces as plain sentences, for the owner and for the critic."""
 
+from dataclasses import replace
 from itertools import groupby
 
 from robot_agent.primitives.registry import primitives
@@ -35,6 +36,20 @@ def trace_words(trace: Trace) -> str:
     if trace.status != "done":
         steps.append(f'stop: "{trace.message}"')
     return ", then ".join(steps) or "nothing"
+
+
+def plan_words(trial: Trial) -> str:
+    """Such as "clean den and hall, then dock", for a sentence that says back what was asked."""
+    joined = list[Event]()
+    for _, run in groupby(trial.today.events, lambda event: event | {"target": "target" in event, "ok": True}):
+        events: list[Event] = [event | {"ok": True} for event in run]
+        if len(events) > 1 and "target" in events[0]:
+            *others, last = (event["target"] for event in events)
+            events = [events[0] | {"target": f"{', '.join(others)} and {last}"}]
+        joined += events
+    plans = {trace_words(trace).replace("fail to ", "") for trace in trial.traces.values()}
+    plan = trace_words(replace(trial.today, events=joined)) if joined or trial.today.remembered else "do nothing"
+    return plan if len(plans) == 1 else f"{plan} (as things stand now)"
 
 
 def sentences(trial: Trial) -> list[str]:

@@ -21,10 +21,13 @@ from visualization_msgs.msg import Marker, MarkerArray
 from robot_agent import messages
 from robot_agent.body import TICK_S, Briefing, Command, Percept, Pose
 from robot_agent.errors import InputError
+from robot_agent.files import writable_folder
 from robot_agent.operations.context import Context
 from robot_agent.operations.declaration import caller
+from robot_agent.operations.hearing import hear
 from robot_agent.planner.client import Endpoint
 from robot_agent.planner.models import Settings
+from robot_agent.reports import Told
 from robot_agent.ros.node import LATCHED, SENSOR, Node
 from robot_agent.ros.senses import Senses
 from robot_agent.rules.limits import note_real_robot
@@ -37,7 +40,6 @@ from robot_agent.safety.records import Snapshot, Verdict, Wish, to_json
 
 OPERATIONS = (
     "status",
-    "submit",
     "cancel",
     "go_on",
     "answer_question",
@@ -115,7 +117,8 @@ class Outlet:
         self._markers = node.publisher(MarkerArray, "robot_agent/markers", LATCHED)
         self._question = node.publisher(String, "robot_agent/question", LATCHED)
         self._photo = node.publisher(CompressedImage, "robot_agent/photo/compressed", LATCHED)
-        self._status_s = -math.inf
+        self._reply = node.publisher(String, "robot_agent/reply", LATCHED)
+        self._context, self._status_s = context, -math.inf
         self._asked: object = ()
         self._photo_number = 0
         self._refused = ""
@@ -128,15 +131,28 @@ class Outlet:
         node.create_service(Trigger, "robot_agent/go_on", self._on_go_on)
 
     def submit(self, goal: str) -> None:
-        self._try("submit", goal=goal, settings=Settings(), out=self._node.option("out", None), if_new=None)
+        out = self._node.option("out", None)
+        try:
+            self._refused = ""
+            hear(self._context, goal, self._send_reply, writable_folder(Path(out)) if out else None)
+        except InputError as error:
+            self._refuse(str(error))
+
+    def _send_reply(self, told: Told) -> None:
+        self._reply({"data": json.dumps(told)})
+        if told["status"] == "error":
+            self._refuse(told["message"])
+
+    def _refuse(self, why: str) -> None:
+        self._refused = why
+        self._node.get_logger().warning(why)
 
     def _try(self, operation: str, **values: Any) -> None:
         try:
             self._call(operation, **values)
             self._refused = ""
         except InputError as error:
-            self._refused = str(error)
-            self._node.get_logger().warning(self._refused)
+            self._refuse(str(error))
 
     def publish(self, view: View) -> None:
         now_s, correction = view.percept.time_s, view.pose.then(view.percept.odometry.to(Pose()))

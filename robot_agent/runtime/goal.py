@@ -15,11 +15,12 @@ from robot_agent.body import RobotProfile
 from robot_agent.errors import InputError
 from robot_agent.files import make_folder
 from robot_agent.learning import mending
+from robot_agent.learning.conversation import note_job
 from robot_agent.learning.episodes import Episode
 from robot_agent.learning.loop import learn
 from robot_agent.learning.proposals import propose_source
 from robot_agent.learning.rehearsals import rehearsal_on
-from robot_agent.learning.teaching import TeachOptions, teach
+from robot_agent.learning.teaching import OtherRequests, TeachOptions, teach
 from robot_agent.library.crashes import Crash
 from robot_agent.library.interpreter import Interpreter
 from robot_agent.library.library import Library
@@ -27,7 +28,8 @@ from robot_agent.library.sandbox import Program
 from robot_agent.owner import Owner, answering
 from robot_agent.planner.models import Settings
 from robot_agent.primitives.registry import primitives
-from robot_agent.reports import Photo, RunReport, SkillReport
+from robot_agent.rehearsal.trial import Rehearsal
+from robot_agent.reports import Photo, RunReport, SkillReport, Told
 from robot_agent.rules import schedules
 from robot_agent.rules.limits import new_skills_wait
 from robot_agent.runtime.job import Job
@@ -56,6 +58,8 @@ class Order:
     out: Path | None = None
     answers: tuple[str, ...] = ()  # to the skill's questions, given ahead
     finished: tuple[tuple[str, str], ...] = ()  # steps that an interrupted run of the job got through
+    other_requests: OtherRequests | None = None  # takes a goal that turns out to be no job
+    reader: Callable[[Rehearsal, Owner], Told] | None = None  # in place of that and the library: reads the goal whole
 
     def going_on(self, journal: Journal) -> "Order":
         """With the job that a restart cut short."""
@@ -81,11 +85,11 @@ def carry_out(order: Order, robot: Robot, library: Library, meanwhile: Meanwhile
         belief = robot.agent.belief
         floor_map, today = belief.floor_map.snapshot(), belief.situation()
         report["on_saved_map"] = floor_map.explored
-        order.program = order.program or library.program_for(order.goal, today)
-        if not order.program:
-            report.update(meanwhile(lambda: _write_skill(order, library, floor_map, today)))
+        if not order.program and (told := meanwhile(partial(_find_program, order, library, floor_map, today))):
+            report.update(told)
             report.pop("events", None)  # those of the rehearsal
-            order.program = library.program_for(report["skill"], today) if report["skill"] else None
+            if "kind" in told and not order.program:  # it was no job, so there is no run to learn from
+                return {**report, **robot_report(robot, started_s)}
         if order.program and (
             why_not := meanwhile(partial(_refusal, order, order.program, robot.profile, library, floor_map, today))
         ):
@@ -153,12 +157,29 @@ def _mend(crash: Crash, order: Order, library: Library, floor_map: FloorMap, tod
     }
 
 
+def _find_program(order: Order, library: Library, floor_map: FloorMap, today: Situation) -> SkillReport | None:
+    """Fills in the order's program, and its whole goal if the words were a correction."""
+    if not order.reader and (known := library.program_for(order.goal, today)):
+        order.program = known
+        return None
+    if order.reader:
+        report: SkillReport = order.reader(rehearsal_on(library, floor_map, today), order.owner)
+    else:
+        report = _write_skill(order, library, floor_map, today)
+    if report["status"] == "learned":
+        order.goal = report["goal"] if "kind" in report else order.goal
+        order.program = library.program_for(report["skill"] or "", today) if "code" in report else None
+        order.program = order.program or library.program_for(order.goal, today)
+    return report
+
+
 def _write_skill(order: Order, library: Library, floor_map: FloorMap, today: Situation) -> SkillReport:
     if order.if_new == "refuse":
         return {"status": "refused", "skill": None, "message": "No skill is known by that goal now. Teach it again."}
     waits, previews = order.if_new is None and new_skills_wait(library.database), list[SkillReport]()
     rehearsal, twin = rehearsal_on(library, floor_map, today), Twin(library.database, order.owner, floor_map=floor_map)
     options = TeachOptions(yes=not waits and order.if_new != "ask", holds_to_budget=False, physics=twin)
+    options = replace(options, other_requests=order.other_requests)
     owner = replace(order.owner, review=previews.append) if waits else order.owner
     report = teach(order.goal, options, library, order.settings, owner, rehearsal)
     if not previews or previews[0]["status"] != "ready":
@@ -186,6 +207,8 @@ def _run(
         order.finished,
     )
     run, journal, entry = job.run, Journal(library.database), order.entry
+
+    robot.threads.write(partial(note_job, library.database, order.goal))
 
     def keep_progress(_: Tick) -> None:
         if run.finished != entry.finished:

@@ -45,7 +45,8 @@ class Notices:
             self._keep([notice for notice in self.open if notice["kind"] != kind])
 
     def after_job(self, goal: str, report: RunReport) -> None:
-        if report["status"] not in ("done", "cancelled"):
+        ran = "kind" not in report or "episode" in report  # a question or a rule gets a reply, and no notice
+        if report["status"] not in ("done", "cancelled") and ran:
             self.add("stuck" if report.get("needs_help") else "missed", f'"{goal[:80]}": {report.get("message", "")}')
         if report.get("proposed"):
             self.add("proposed", "The robot has learned something, and proposes a change.")

@@ -5,9 +5,9 @@ import queue
 import threading
 import time
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor, wait
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from datetime import datetime
 from functools import partial
@@ -15,7 +15,6 @@ from typing import Any, TypeVar
 
 from robot_agent.belief.floormap import FloorMap
 from robot_agent.body import TICK_S
-from robot_agent.budget import Budget
 from robot_agent.errors import InputError
 from robot_agent.library.library import Library
 from robot_agent.motion.pilot import Behaviour
@@ -37,6 +36,7 @@ from robot_agent.store import maps
 
 REPORTS_KEPT = 20
 MAX_SAID = 200
+MAX_READINGS = 4
 SCHEDULES_EVERY_S = 2.0
 HAND_LIFE_S = 0.35  # a command from the owner's hand lapses after this
 PATIENCE_S = 20.0
@@ -58,6 +58,7 @@ class Service:
         self._lock, self._closing = threading.Lock(), threading.Event()
         self._jobs: deque[tuple[Order, JobView]] = deque(maxlen=REPORTS_KEPT)
         self._requests: queue.SimpleQueue[tuple[Callable[[Robot], Any], Future[Any]]] = queue.SimpleQueue()
+        self._readings: set[threading.Event] = set()
         self._hand = Wish(), 0.0
         self._paused = self._was_stopped = False
         self._triggers = Triggers(robot, library, lambda text: self.notices.add("missed", text))
@@ -74,13 +75,7 @@ class Service:
 
     def submit(self, order: Order, instead: bool = False) -> int:
         """With `instead`, whatever the robot is doing gives way. The service's own settings fill the order's gaps."""
-        own, settings, goal = self.settings, order.settings, check_goal(order.goal)
-        if not settings.endpoint:
-            settings = replace(
-                settings, endpoint=own.endpoint, onboard_first=settings.onboard_first or own.onboard_first
-            )
-        if settings.budget == Budget():
-            settings = replace(settings, budget=own.budget)
+        settings, goal = order.settings.or_else(self.settings), check_goal(order.goal)
 
         def tell(text: str) -> None:
             if len(job["said"]) < MAX_SAID:
@@ -96,7 +91,7 @@ class Service:
             self._check_not_stopped()
             if not (instead and self._jobs and self._current() is self._jobs[-1]):
                 self.check_idle()
-            self.cancel()
+            self._cancel_jobs()
             number = self._jobs[-1][1]["number"] + 1 if self._jobs else 1
             job: JobView = {
                 "number": number,
@@ -128,7 +123,24 @@ class Service:
             raise InputError("No question is open." if number is None else "That question is no longer open.")
         asked[1].answer(text)
 
+    @contextmanager
+    def reading(self) -> Iterator[threading.Event]:
+        """While a sentence is read. The event is set if a cancel overtakes it."""
+        with self._lock:
+            if len(self._readings) >= MAX_READINGS:
+                raise InputError(f"The robot is still reading {MAX_READINGS} sentences. Wait for its reply.")
+            self._readings.add(cancelled := threading.Event())
+        try:
+            yield cancelled
+        finally:
+            self._readings.discard(cancelled)
+
     def cancel(self) -> None:
+        for cancelled in list(self._readings):
+            cancelled.set()
+        self._cancel_jobs()
+
+    def _cancel_jobs(self) -> None:
         for order, _ in list(self._jobs):
             order.owner.cancelled.set()
 

@@ -1,5 +1,5 @@
 // The goal box, and the preview of a new skill.
-import { $, api, ask, button, dim, el, redraw } from "./dom.js";
+import { $, api, ask, button, dim, el, fill, redraw } from "./dom.js";
 import { showPlan } from "./tools.js";
 
 let mine = 0;  // a lesson that is over is shown only where it was seen open
@@ -9,11 +9,19 @@ async function start(path, body) {
   if (!reply) return;
   $("goal").value = "";
   mine = reply.lesson ?? 0;
+  showReply(reply);
+}
+
+const tell = (text) => start("tell", { text, preview: true });
+
+function showReply({ message, status, lesson }) {
+  const choices = status === "waiting" && el("div", { class: "row fill" }, button("Yes", () => tell("yes"), "primary"), button("No", () => tell("no")));
+  fill($("reply"), message && !lesson && [el("p", {}, message), choices]);
 }
 
 $("goal-form").onsubmit = (event) => {
   event.preventDefault();
-  start("goals", { goal: $("goal").value, if_new: "preview" });
+  tell($("goal").value);
 };
 $("teach").onclick = async () => {
   if (!$("goal-form").reportValidity()) return;
@@ -32,7 +40,7 @@ function content(lesson) {
   const answer = (given) => api("POST", `lessons/${lesson.number}/answer`, { answer: given });
   if (!lesson.open) {
     const close = () => { mine = 0; showLesson(null); };
-    const outcome = lesson.status === "learned" ? "Learned. It is under Skills." : lesson.message;
+    const outcome = lesson.message.startsWith("Learned.") ? "Learned. It is under Skills." : lesson.message;
     return el("div", { class: "row" }, el("p", { class: "grow" }, outcome), button("Close", close));
   }
   if (lesson.status === "thinking") {

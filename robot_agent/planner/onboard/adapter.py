@@ -16,11 +16,12 @@ from robot_agent.geometry import Array
 from robot_agent.primitives.registry import primitives
 from robot_agent.store.database import state_folder
 
-FORMAT = 1
-# The primitives in the training data. It reaches any other through the skills and phrases that use it.
+FORMAT = 2  # one of format 1 writes only jobs, and reads no signatures
+# The primitives in the training data. It is shown the signature of any other.
 TRAINED_ON = (
-    "ask", "battery", "charge", "clean", "decline", "dock", "edges", "find", "go", "hour", "keep_away", "room", "rooms",
-    "say", "slow", "spot", "wait", "weekday", "weekend", "where", "within",
+    "ask", "avoid", "battery", "charge", "choose", "clean", "clearance", "decline", "dock", "drive", "edges", "find",
+    "follow", "go", "here", "hour", "keep_away", "look", "photo", "pose", "recall", "remember", "room", "rooms", "say",
+    "slow", "spot", "steer", "things_in", "turn", "wait", "weekday", "weekend", "where", "within",
 )  # fmt: skip
 SHIPPED = Path(__file__).with_name("adapter.safetensors")
 
@@ -41,7 +42,7 @@ class Adapter:
 
     def save(self, path: Path) -> None:
         partial = path.with_suffix(f".{os.getpid()}")
-        partial.write_bytes(save(self.tensors, {"card": json.dumps({"format": FORMAT, **self.card})}))
+        partial.write_bytes(save(self.tensors, {"card": json.dumps({"format": FORMAT} | self.card)}))
         partial.replace(path)
 
     @staticmethod
@@ -70,4 +71,10 @@ def own_adapters(state: Path | None) -> list[Path]:
 
 
 def adapter_in_use(state: Path | None) -> Path:
-    return [SHIPPED, *own_adapters(state)][-1]
+    return adapters_to_ask(state)[0]
+
+
+def adapters_to_ask(state: Path | None) -> list[Path]:
+    """The owner's newest. One of an older format comes after the shipped one, for what that is unsure of."""
+    newest = own_adapters(state)[-1:]
+    return newest if newest and Adapter.load(newest[0]).card["format"] == FORMAT else [SHIPPED, *newest]

@@ -9,6 +9,7 @@ import numpy as np
 from robot_agent.errors import InputError
 from robot_agent.geometry import Array
 from robot_agent.perception.models.sessions import fetch, open_tokenizer
+from robot_agent.planner.onboard.slots import Slots
 
 REPOSITORY = "HuggingFaceTB/SmolLM2-135M-Instruct"
 LAYERS, WIDTH, HEADS, KV_HEADS, HEAD = 30, 576, 9, 3, 64
@@ -54,8 +55,14 @@ def _tokenizer() -> Any:
     return open_tokenizer(fetch(REPOSITORY, "tokenizer.json"))
 
 
-def prompt_ids(masked_goal: str) -> list[int]:
-    return [START, *_tokenizer().encode(f" {masked_goal}\n").ids]
+def prompt_ids(slots: Slots) -> list[int]:
+    return [START, *_tokenizer().encode("\n".join([*slots.api, f" {slots.text}\n"])).ids]
+
+
+def copyable_ids(prompt: list[int]) -> list[int]:
+    """The prompt's tokens, and those of its first words on each line as they are in an indented block."""
+    lines = text_of(prompt[1:]).split("\n")
+    return [*prompt, *(token for line in lines for token in answer_ids(f" {line.partition('(')[0]}"))]
 
 
 def answer_ids(written: str) -> list[int]:

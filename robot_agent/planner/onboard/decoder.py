@@ -13,7 +13,7 @@ from robot_agent.perception.models.sessions import cache_folder, open_session
 from robot_agent.planner.onboard import base
 from robot_agent.planner.onboard.adapter import Adapter
 
-GRAPH_VERSION = 1
+GRAPH_VERSION = 2
 GRAPHS_KEPT = 3
 MAX_ANSWER_TOKENS = 150
 MIN_FORK_CHANCE = 0.02
@@ -46,7 +46,7 @@ class Decoder:
         self._cache_names = [each.name for each in self._session.get_inputs()[3:]]
 
     def answers(self, prompt: list[int]) -> Iterator[Answer]:
-        allowed = np.union1d(self._vocabulary, prompt)
+        allowed = np.union1d(self._vocabulary, base.copyable_ids(prompt))
         embeddings = self._weights.get("embed_tokens", allowed)
         empty = [np.zeros((1, base.KV_HEADS, 0, base.HEAD), np.float32)] * len(self._cache_names)
         forks: list[tuple[float, list[int], list[Array]]] = [(-1.0, [], empty)]

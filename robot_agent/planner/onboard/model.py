@@ -12,7 +12,7 @@ from robot_agent.planner.onboard.adapter import Adapter
 from robot_agent.planner.onboard.decoder import Decoder
 from robot_agent.planner.onboard.slots import REASONS, REMARK, Slots, TooLongError, decode, mask
 
-MAX_PROMPT_TOKENS = 80
+MAX_GOAL_TOKENS, MAX_PROMPT_TOKENS = 80, 320
 MAX_SAMPLES = 4
 ENOUGH_CHANCE = 0.9
 EXTRA_TOKENS = 40  # no further sample is begun after this many, which bounds the wait
@@ -41,9 +41,12 @@ class OnboardModel:
         """The messages are the goal and then the owner's remarks."""
         goal = REMARK.join(message["content"] for message in request.messages)
         try:
-            if _in_another_script(slots := mask(goal, request.home, request.calls)):
+            if _in_another_script(slots := mask(goal, request.home, request.calls, request.api)):
                 return _asking(REASONS["language"])
-            if len(prompt := base.prompt_ids(slots.text)) > MAX_PROMPT_TOKENS:
+            if (
+                len(base.answer_ids(slots.text)) > MAX_GOAL_TOKENS
+                or len(prompt := base.prompt_ids(slots)) > MAX_PROMPT_TOKENS
+            ):
                 raise TooLongError
             decoder = _load(self._adapter, self._adapter.stat().st_mtime_ns)
         except TooLongError:

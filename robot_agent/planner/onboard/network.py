@@ -11,7 +11,7 @@ from robot_agent.perception.models.storage import CONTRIB, in_8_bits, stored_ten
 from robot_agent.planner.onboard import base
 from robot_agent.planner.onboard.adapter import Adapter
 
-MAX_TOKENS = 256
+MAX_TOKENS = 512
 
 
 def build(adapter: Adapter, weights: base.Weights, folder: Path) -> None:

@@ -2,18 +2,25 @@
 
 import json
 import random
-from collections.abc import Iterator
+import re
+import textwrap
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from pathlib import Path
 
 from robot_agent.belief.experience import Experience
 from robot_agent.errors import SkillError
+from robot_agent.library.builtin import built_in
 from robot_agent.library.phrases import Vocabulary
 from robot_agent.library.sandbox import Program, Sandbox
 from robot_agent.library.skill import parse_skills
+from robot_agent.names import says, words
+from robot_agent.planner.intents import Intent, split_intents
+from robot_agent.planner.onboard.signatures import signature_line
 from robot_agent.planner.onboard.slots import Slots, TooLongError, decode, encode, mask
-from robot_agent.planner.training.grammar import Drawing, skill_of
+from robot_agent.planner.training.grammar import Drawing, skill_of, words_of
+from robot_agent.planner.training.invented import bystanders, invented_goal
 from robot_agent.primitives.targets import UnknownRoomError
 from robot_agent.rehearsal.trace import Trace, rehearse
 from robot_agent.situation import MOVING, RoomState, Situation
@@ -21,6 +28,10 @@ from robot_agent.situation import MOVING, RoomState, Situation
 MAX_GOAL_WORDS = 36
 ABSENT_SHARE = 0.06  # of things, which the model must then spell
 TYPO_SHARE = 0.1  # of goals
+INVENTED_SHARE, BYSTANDER_SHARE = 0.085, 0.025  # of goals: they need a plug-in, or are shown one that they don't need
+KNOWN_SHARE = 0.5  # of the things that a wording names by itself
+_THING = re.compile(r"(?:find|go|spot|follow|avoid|keep_away|allow|where)\('(.*?)'")
+_THINGS = [*words_of("furniture"), *words_of("item"), "table", "door", "chair", "window", "mug", "bottle", "sink"]
 _FURTHER_ROOMS = ("north wing", "south wing", "east wing", "west wing")
 
 
@@ -31,17 +42,27 @@ class Example:
     slots: Slots
     written: str  # the code as the model is to write it
     home: Situation
+    functions: Sequence[str] = ()  # the sources of those that it is shown
+
+    def intents(self, written: str) -> tuple[Intent, ...] | None:
+        try:
+            return split_intents(decode(written, self.slots))[0]
+        except SkillError:
+            return None
 
     def rehearse(self, written: str, sandbox: Sandbox, situation: Situation | None = None) -> Trace:
         """A stand-in for each of the owner's skills says its name."""
         calls = [name for name in self.slots.names.values() if name.endswith(")")]
         names = sorted({call.partition("(")[0] for call in calls})
-        stand_ins = "".join(f"def {name}():\n    say({name!r})\n" for name in names)
+        stand_ins = "".join([*(f"def {name}():\n    say({name!r})\n" for name in names), *self.functions])
         try:
-            body = "".join(f"    {line}\n" for line in decode(written, self.slots).split("\n"))
-            program = Program(tuple(parse_skills(f"def example():\n{body}{stand_ins}")), {})
+            intents, job = split_intents(decode(written, self.slots))
+            lines = [*(each.arguments["condition"] for each in intents if each.name == "trigger"), job, "pass"]
+            body = textwrap.indent("\n".join(lines), "    ")
+            skills = parse_skills(f"def example():\n{body}\n{stand_ins}")
         except SkillError as error:
             return Trace("failed", str(error), error)
+        program = Program((*skills, *(built_in()[name] for name in sorted(skills[0].uses & built_in().keys()))), {})
         return rehearse(program, situation or self.home, sandbox, Experience())
 
 
@@ -51,15 +72,12 @@ def generate(seed: int, sandbox: Sandbox) -> Iterator[Example]:
     while True:
         drawing = Drawing(rng)
         try:
-            goal, code = drawing.goal()
-            home = _home_for(drawing.used, rng)
-            routines = [name for name, rule in drawing.used.items() if rule == "routine"]
-            example = example_of(_roughened(goal, drawing.used, rng), code, home, routines)
+            example = _draw(drawing, rng)
         except (LookupError, TooLongError):
             continue
-        if example.slots.text in seen or len(goal.split()) > MAX_GOAL_WORDS:
+        if (shown := (example.slots.text, *example.slots.api)) in seen:
             continue
-        seen.add(example.slots.text)
+        seen.add(shown)
         if example.written not in verified:
             error = example.rehearse(example.written, sandbox).error
             verified[example.written] = error is None or (
@@ -69,10 +87,27 @@ def generate(seed: int, sandbox: Sandbox) -> Iterator[Example]:
             yield example
 
 
-def example_of(goal: str, code: str, home: Situation, routines: list[str] | None = None) -> Example:
+def _draw(drawing: Drawing, rng: random.Random) -> Example:
+    if rng.random() < INVENTED_SHARE:
+        (goal, code), functions = invented_goal(drawing, rng)
+    else:
+        goal, code = drawing.goal()
+        # A plug-in that is drawn at random might be able to do what is declined.
+        functions = bystanders(rng) if rng.random() < BYSTANDER_SHARE and "'unable'" not in code else []
+    if len(goal.split()) > MAX_GOAL_WORDS:
+        raise TooLongError
+    home, copied = _home_for(goal, code, drawing.used, rng), re.findall(r"'(.*?)'", code)
+    routines = [name for name, rule in drawing.used.items() if rule == "routine"]
+    return example_of(_roughened(goal, [*drawing.used, *copied], rng), code, home, routines, functions)
+
+
+def example_of(
+    goal: str, code: str, home: Situation, routines: Sequence[str] = (), functions: Sequence[str] = ()
+) -> Example:
     names = Vocabulary(list(home.rooms), list(dict.fromkeys([*home.objects, *MOVING])))
-    slots = mask(goal, names, {name: f"{skill_of(name)}()" for name in routines or ()})
-    return Example(slots, encode(code, slots), home)
+    calls = {name: f"{skill_of(name)}()" for name in routines}
+    slots = mask(goal, names, calls, [signature_line(source) for source in functions])
+    return Example(slots, encode(code, slots), home, functions)
 
 
 def exam() -> list[Example]:
@@ -82,8 +117,14 @@ def exam() -> list[Example]:
     return [example_of(goal, code, home) for goal, code in content["goals"].items()]
 
 
-def _home_for(used: dict[str, str], rng: random.Random) -> Situation:
-    names = [*(name for name, rule in used.items() if rule == "r"), *_FURTHER_ROOMS]
+def _home_for(goal: str, code: str, used: dict[str, str], rng: random.Random) -> Situation:
+    """It has what was drawn, and by chance what the wording itself names."""
+    said = set(words(goal)) - set(words(" ".join(used)))
+    firsts = [word for word in words_of("before_room") if word in said and rng.random() < KNOWN_SHARE / 2]
+    firsts += [name for name, rule in used.items() if rule == "hue"]
+    names = [*(name for name, rule in used.items() if rule == "r"), *(f"{w} room" for w in firsts), *_FURTHER_ROOMS]
+    named = [thing for thing in _THING.findall(code) if says(goal, thing) and thing not in names]
+    named += [thing for thing in _THINGS if thing in said and thing not in code]
     rooms = {
         name: RoomState(
             area=rng.randint(4, 30),
@@ -94,17 +135,21 @@ def _home_for(used: dict[str, str], rng: random.Random) -> Situation:
         for name in rng.sample(names, len(names))
     }
     things = [name for name, rule in used.items() if rule in ("furniture", "item", "pet")]
-    objects = {thing: rng.choice(names) for thing in [*things, "person"] if rng.random() > ABSENT_SHARE}
+    things = [thing for thing in things if rng.random() > ABSENT_SHARE * (1 + 4 * (used[thing] == "item"))]
+    things += [thing for thing in named if thing not in used and rng.random() < KNOWN_SHARE]
+    objects = {thing: rng.choice(names) for thing in [*things, "person"]}
     clock = datetime(2026, 1, 5) + timedelta(hours=rng.randrange(7 * 24))
     return Situation(clock=clock, battery=rng.randint(10, 100), rooms=rooms, objects=objects)
 
 
-def _roughened(goal: str, names: dict[str, str], rng: random.Random) -> str:
+def _roughened(goal: str, names: list[str], rng: random.Random) -> str:
     """As people type: no apostrophes, no articles, or a slip of the finger."""
     if rng.random() < 0.08:
         goal = goal.replace("n't", "nt").replace("it's", "its").replace("i'm", "im").replace("you're", "ur")
     if rng.random() < 0.05:
         goal = goal.replace(" the ", " ")
+    if rng.random() < 0.12:  # dictated
+        goal = re.sub(r"[,;?!]|[.:](?= |$)", "", goal)
     if rng.random() < 0.05:
         goal = goal.replace(", then", " then").replace(" you ", " u ")
     words = goal.split()

@@ -17,7 +17,7 @@ from typing import NamedTuple
 
 from robot_agent.names import NUMBER_WORDS
 
-NAME_RULES = ("r", "nowhere", "furniture", "item", "pet", "routine")
+NAME_RULES = ("r", "hue", "nowhere", "furniture", "item", "pet", "routine")
 _CHOICE = re.compile(r"\(([^()]*)\)")
 _REFERENCE = re.compile(r"<([a-z_]+\d?)>(?!\[\[)")
 _APPLIED = re.compile(r"<([a-z_]+\d?)>\[\[(.*?)\]\]")
@@ -33,6 +33,11 @@ _NUMBERS: dict[str, tuple[Sequence[int], Callable[[int], float]]] = {
     "am": (range(5, 12), int),
     "pm": ((*range(1, 12), *range(6, 11)), lambda n: n + 12),
     "clock": (range(6, 24), int),
+    "early": (range(5, 10), int),
+    "late": (range(19, 24), int),
+    "morning": (range(7, 12), int),
+    "afternoon": (range(1, 7), lambda n: n + 12),
+    "evening": (range(6, 12), lambda n: n + 12),
 }
 
 
@@ -59,11 +64,12 @@ class Drawing:
     """One goal. `names` replaces the name rules' own lists, and `used` tells which names were drawn."""
 
     def __init__(self, rng: random.Random, names: Mapping[str, Sequence[str]] | None = None) -> None:
-        self._rng, self._names = rng, names or {}
+        self._rng, self._names, self._rules = rng, names or {}, rules()
         self.used: dict[str, str] = {}  # each name's rule
 
-    def goal(self, rule: str = "goal") -> Drawn:
+    def goal(self, rule: str = "goal", more_rules: Mapping[str, Sequence[tuple[str, str]]] | None = None) -> Drawn:
         """Raises LookupError if the home has too few names for the goal that was drawn."""
+        self._rules = rules() | {name: [(1, *line) for line in lines] for name, lines in (more_rules or {}).items()}
         text, code = self._draw(rule)
         return Drawn(re.sub(r" (?=[,.]|'s\b)", "", " ".join(text.split())), _laid_out(code))
 
@@ -71,7 +77,7 @@ class Drawing:
         rng = self._rng
         if rule in _NUMBERS:
             number = rng.choice(_NUMBERS[rule][0])
-            spelt = _WORDS.get(number) if rule != "clock" and rng.random() < 0.4 else None
+            spelt = _WORDS.get(number) if rule not in ("clock", "early", "late") and rng.random() < 0.4 else None
             return Drawn(spelt or str(number), f"{_NUMBERS[rule][1](number):g}")
         if rule == "fraction":
             return Drawn(*[f"0.{rng.choice((2, 25, 3, 4, 5, 5, 6, 7, 75, 8))}"] * 2)
@@ -98,7 +104,7 @@ class Drawing:
         return Drawn(wording, _REFERENCE.sub(code_of, code) if code else wording)
 
     def _line(self, rule: str) -> tuple[str, str]:
-        lines = rules()[rule]
+        lines = self._rules[rule]
         [(_, wording, code)] = self._rng.choices(lines, [line[0] for line in lines])
         while _CHOICE.search(wording):
             wording = _CHOICE.sub(lambda found: self._rng.choice(found[1].split("|")), wording)
@@ -109,10 +115,14 @@ class Drawing:
             name = self._rng.choice(self._names[rule]) if rule in self._names else self._line(rule)[0]
             if name not in self.used:
                 self.used[name] = rule
-                return Drawn(
-                    name, f"{skill_of(name)}()" if rule == "routine" else name if rule == "nowhere" else repr(name)
-                )
+                codes = {"routine": f"{skill_of(name)}()", "nowhere": name, "hue": repr(f"{name} room")}
+                return Drawn(name, codes.get(rule, repr(name)))
         raise LookupError(rule)
+
+
+def words_of(rule: str) -> list[str]:
+    """Of a rule whose lines are plain lists."""
+    return [word for _, wording, _ in rules()[rule] for word in wording.strip("()").split("|")]
 
 
 def skill_of(routine: str) -> str:

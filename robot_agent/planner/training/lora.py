@@ -2,6 +2,7 @@
 
 import math
 import random
+import timeit
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
@@ -13,8 +14,8 @@ from robot_agent.geometry import Array
 from robot_agent.planner.onboard import base
 
 RANK = 16
-ROW_TOKENS = 176  # examples are packed into rows, and can't see each other
-ROWS = 3
+ROW_TOKENS = 128  # examples are packed into rows, and can't see each other
+ROWS = 4
 SCALE = 2.0
 WARM_UP_SHARE = 0.02
 
@@ -32,7 +33,7 @@ class Lora:
 
     def __init__(self, seed: int, vocabulary: Sequence[int], start: dict[str, Array] | None = None) -> None:
         weights, generator = base.Weights(), torch.Generator().manual_seed(seed)
-        self.vocabulary = sorted(vocabulary)
+        self.vocabulary, self._type = sorted(vocabulary), _quicker_type()
         self._embedding = torch.from_numpy(weights.get("embed_tokens"))
         self._last_norm = torch.from_numpy(weights.get("norm"))
         self._frozen: dict[str, Any] = {}
@@ -41,7 +42,7 @@ class Lora:
             for norm in ("input_layernorm", "post_attention_layernorm"):
                 self._frozen[f"{layer}.{norm}"] = torch.from_numpy(weights.get(f"layers.{layer}.{norm}"))
             for name in base.MATRICES:
-                self._frozen[f"{layer}.{name}"] = matrix = torch.from_numpy(weights.matrix(layer, name))
+                self._frozen[f"{layer}.{name}"] = matrix = torch.from_numpy(weights.matrix(layer, name)).to(self._type)
                 outputs, inputs = matrix.shape
                 self._learnt[f"{layer}.{name}.a"] = torch.randn(RANK, inputs, generator=generator) / (3 * inputs) ** 0.5
                 self._learnt[f"{layer}.{name}.b"] = torch.zeros(outputs, RANK)
@@ -106,7 +107,9 @@ class Lora:
         return list(zip(pairs, logs.split([len(pair.answer) for pair in pairs]), strict=True))
 
     def _forward(self, ids: Any, positions: Any, visible: Any) -> Any:
-        cos, sin = self._cos[positions][:, None], self._sin[positions][:, None]
+        cos, sin = (table[positions][:, None].to(self._type) for table in (self._cos, self._sin))
+        # The queries that share a key head are stacked. torch's own attention is slow in bfloat16 on a CPU.
+        hidden = torch.where(visible, 0, -math.inf).to(self._type).repeat(1, 1, base.HEADS // base.KV_HEADS, 1)
 
         def rotated(heads: Any) -> Any:
             first, second = heads.chunk(2, -1)
@@ -121,7 +124,8 @@ class Lora:
             heads = y.view(*ids.shape, -1, base.HEAD).transpose(1, 2)
             placed, value = heads.split([base.HEADS + base.KV_HEADS, base.KV_HEADS], 1)
             query, key = rotated(placed).split([base.HEADS, base.KV_HEADS], 1)
-            y = F.scaled_dot_product_attention(query, key, value, visible, enable_gqa=True)
+            scores = query.reshape(len(ids), base.KV_HEADS, -1, base.HEAD) @ (key * base.HEAD**-0.5).mT
+            y = ((scores + hidden).softmax(-1) @ value).view(query.shape)
             x = x + self._linear(y.transpose(1, 2).reshape(-1, base.WIDTH), f"{layer}.out")
             y = self._linear(normed(x, self._frozen[f"{layer}.post_attention_layernorm"]), f"{layer}.up")
             gate, up = y.chunk(2, -1)
@@ -129,8 +133,18 @@ class Lora:
         return normed(x, self._last_norm)
 
     def _linear(self, x: Any, name: str) -> Any:
-        low = F.linear(x, self._learnt[f"{name}.a"])
-        return F.linear(x, self._frozen[name]).addmm_(low, self._learnt[f"{name}.b"].T, alpha=SCALE)
+        x, a, b = (each.to(self._type) for each in (x, self._learnt[f"{name}.a"], self._learnt[f"{name}.b"]))
+        return F.linear(x, self._frozen[name]).addmm_(F.linear(x, a), b.T, alpha=SCALE)
+
+
+def _quicker_type() -> Any:
+    """The weights are bfloat16, which is three times as quick where the processor has it, and very slow elsewhere."""
+
+    def seconds(kind: Any) -> float:
+        square = torch.ones(384, 384, dtype=kind)
+        return min(timeit.repeat(lambda: square @ square, number=1, repeat=4))
+
+    return min((torch.float32, torch.bfloat16), key=seconds)
 
 
 def _length(pair: Pair) -> int:

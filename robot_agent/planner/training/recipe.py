@@ -16,7 +16,8 @@ from robot_agent.planner.training.lora import Lora, Pair
 from robot_agent.planner.training.rounds import explore, pair_of
 from robot_agent.planner.training.scoring import count_right
 
-FIRST_RATE, FURTHER_RATE, ROUND_RATE = 1.2e-3, 4e-4, 1e-4
+FIRST_RATE, FURTHER_RATE, ROUND_RATE = 1e-3, 4e-4, 1e-4
+MANY_EXAMPLES = 10_000
 OWN_REPEATS = 8
 PRACTICE_SHARE, HELD_OUT_SHARE = 1 / 20, 1 / 40  # of the number of examples
 HESITANT_CHANCE = 0.9
@@ -40,7 +41,8 @@ def train(recipe: Recipe, sandbox: Sandbox, progress: Callable[[str], None]) -> 
     pairs = [pair_of(example) for example in (*islice(stream, recipe.examples), *list(recipe.own) * OWN_REPEATS)]
     start = recipe.start.tensors if recipe.start else None
     lora = Lora(recipe.seed, sorted(_vocabulary(pairs).union(start["vocabulary"].tolist() if start else ())), start)
-    lora.fit(pairs, FURTHER_RATE if start else FIRST_RATE, recipe.seed, _telling("training", progress))
+    rate = FURTHER_RATE if start and recipe.examples < MANY_EXAMPLES else FIRST_RATE
+    lora.fit(pairs, rate, recipe.seed, _telling("training", progress))
     # The stream repeats no goal, so what comes now was not trained on.
     held_out = [pair_of(example) for example in islice(stream, round(HELD_OUT_SHARE * recipe.examples))]
     rounds = [_marks(lora, held_out, sandbox)] if recipe.rounds else []

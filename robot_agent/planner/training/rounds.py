@@ -16,7 +16,7 @@ SAMPLES = 3
 
 
 def pair_of(example: Example) -> Pair:
-    return Pair(base.prompt_ids(example.slots.text), base.answer_ids(example.written))
+    return Pair(base.prompt_ids(example.slots), base.answer_ids(example.written))
 
 
 def explore(decoder: Decoder, goals: Sequence[Example], sandbox: Sandbox) -> Iterator[tuple[str, Pair]]:

@@ -14,6 +14,8 @@ from robot_agent.situation import MOVING
 def is_right(example: Example, written: str, sandbox: Sandbox) -> bool:
     if written == example.written:
         return True
+    if example.intents(written) != example.intents(example.written):
+        return False
     home, named = example.home, example.slots.names.values()
     things = [name for name in named if name in (*home.objects, *MOVING)]
     for _, situation in what_ifs(home, [name for name in named if name in home.rooms], things):
@@ -26,5 +28,5 @@ def is_right(example: Example, written: str, sandbox: Sandbox) -> bool:
 
 def count_right(decoder: Decoder, examples: Sequence[Example], sandbox: Sandbox) -> int:
     """Of the likeliest answers."""
-    answers = (next(decoder.answers(base.prompt_ids(example.slots.text))) for example in examples)
+    answers = (next(decoder.answers(base.prompt_ids(example.slots))) for example in examples)
     return sum(is_right(e, base.text_of(answer.ids), sandbox) for e, answer in zip(examples, answers, strict=True))

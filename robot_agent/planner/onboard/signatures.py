@@ -1,0 +1,55 @@
+"""The functions that the model was not trained on are shown to it, a short line each."""
+
+import ast
+import re
+from collections.abc import Collection
+
+from robot_agent.body import RobotProfile
+from robot_agent.library.library import Library
+from robot_agent.library.retrieval import embedder
+from robot_agent.library.skill import parse_skill
+from robot_agent.planner.onboard.adapter import TRAINED_ON
+from robot_agent.primitives.registry import available
+
+MAX_SHOWN = 4
+MAX_DOC_WORDS = 14
+MIN_SKILL_COSINE = 0.35
+_NAMED_TYPES = {"Power": "Literal['quiet', 'normal', 'max']"}
+
+
+def signatures_for(goal: str, library: Library, profile: RobotProfile, calls: Collection[str]) -> list[str]:
+    """Of this robot's plug-ins and the owner's own functions, the nearest to the goal. `calls` need none."""
+    plug_ins = [signature_line(each.stub) for name, each in available(profile).items() if name not in TRAINED_ON]
+    named = {call.partition("(")[0] for call in calls}
+    # A skill that was written for one goal is found by its words, and would only tempt the model.
+    versions = (last for name in library.index() if name not in named for last in library.history(name)[-1:])
+    skills = [(skill, last) for last in versions if (skill := parse_skill(last.source or ""))]
+    own = [signature_line(skill.source) for skill, last in skills if not last.goal.startswith(skill.description)]
+    if not own and len(plug_ins) <= MAX_SHOWN:
+        return plug_ins
+    lines = [*plug_ins, *own]
+    cosines = dict(
+        zip(lines, library.embed([line.replace("_", " ") for line in lines]) @ embedder().embed(goal), strict=True)
+    )
+    near = [line for line in lines if line in plug_ins or cosines[line] >= MIN_SKILL_COSINE]
+    return sorted(near, key=lambda line: -cosines[line])[:MAX_SHOWN]
+
+
+def signature_line(source: str) -> str:
+    """Such as: mop(room, wetness: 'damp'|'wet', ml=50) Wash a room's floor"""
+    [function] = ast.parse(source).body
+    assert isinstance(function, ast.FunctionDef)
+    names, defaults = function.args.args, function.args.defaults
+    padded = [None] * (len(names) - len(defaults)) + [*defaults]
+    parameters = ", ".join(_parameter(name, default) for name, default in zip(names, padded, strict=True))
+    sentence = re.split(r"\.(?:\s|$)|\n\n", ast.get_docstring(function) or "")[0]
+    return " ".join([f"{function.name}({parameters})", *sentence.split()[:MAX_DOC_WORDS]])
+
+
+def _parameter(name: ast.arg, default: ast.expr | None) -> str:
+    kind = ast.unparse(name.annotation) if name.annotation else ""
+    if options := re.fullmatch(r"Literal\[(.*)\]", _NAMED_TYPES.get(kind, kind)):
+        return f"{name.arg}: {options[1].replace(', ', '|')}"
+    if default:
+        return f"{name.arg}={ast.unparse(default)}"
+    return f"{name.arg}: {kind}" if kind in ("int", "float", "str", "bool") else name.arg

@@ -88,6 +88,7 @@ class Program:
         ]
         used = set().union(*(skill.uses for skill in self.skills)) - names - api_names() - set(dir(builtins))
         imports = ["import math", *(f"from math import {name}" for name in sorted(used & set(dir(math))))]
+        imports += ["from typing import Literal"] * ("Literal[" in self.definitions)
         return "\n".join([*sources, *imports]), hidden.get(self.name, self.name) + self.call.removeprefix(self.name)
 
 

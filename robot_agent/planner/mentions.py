@@ -84,6 +84,8 @@ def _other_words(names: Sequence[str]) -> Iterator[tuple[str, str]]:
 def _mistyped(text: str, span: Sequence[str], exact: Mapping[str, str]) -> str | None:
     if len(text) < 4 or not text.isalpha() or min(map(len, span)) < 2:
         return None
+    if len(span) > 1 and ARTICLES.intersection(span):  # "set the" is no settee
+        return None
     close = {name for right, name in exact.items() if right[:1] == text[0] and _one_slip(text, right)}
     return close.pop() if len(close) == 1 else None
 

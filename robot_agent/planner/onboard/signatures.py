@@ -2,9 +2,10 @@
 
 import ast
 import re
-from collections.abc import Collection
+from collections.abc import Callable, Collection, Sequence
 
 from robot_agent.body import RobotProfile
+from robot_agent.geometry import Array
 from robot_agent.library.library import Library
 from robot_agent.library.retrieval import embedder
 from robot_agent.library.skill import parse_skill
@@ -25,14 +26,14 @@ def signatures_for(goal: str, library: Library, profile: RobotProfile, calls: Co
     versions = (last for name in library.index() if name not in named for last in library.history(name)[-1:])
     skills = [(skill, last) for last in versions if (skill := parse_skill(last.source or ""))]
     own = [signature_line(skill.source) for skill, last in skills if not last.goal.startswith(skill.description)]
-    if not own and len(plug_ins) <= MAX_SHOWN:
-        return plug_ins
-    lines = [*plug_ins, *own]
-    cosines = dict(
-        zip(lines, library.embed([line.replace("_", " ") for line in lines]) @ embedder().embed(goal), strict=True)
-    )
-    near = [line for line in lines if line in plug_ins or cosines[line] >= MIN_SKILL_COSINE]
-    return sorted(near, key=lambda line: -cosines[line])[:MAX_SHOWN]
+    cosines = nearness(goal, [*plug_ins, *own], library.embed)
+    return [line for line, cosine in cosines.items() if line in plug_ins or cosine >= MIN_SKILL_COSINE][:MAX_SHOWN]
+
+
+def nearness(goal: str, lines: Sequence[str], embed: Callable[[Sequence[str]], Array]) -> dict[str, float]:
+    """Each line's cosine to the goal, highest first. The order tells the model of paraphrases that it would miss."""
+    cosines = embed([line.replace("_", " ") for line in lines]) @ embedder().embed(goal) if lines else []
+    return dict(sorted(zip(lines, cosines, strict=True), key=lambda item: -item[1]))
 
 
 def signature_line(source: str) -> str:

@@ -7,17 +7,22 @@ import textwrap
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from functools import cache
 from pathlib import Path
+
+import numpy as np
 
 from robot_agent.belief.experience import Experience
 from robot_agent.errors import SkillError
+from robot_agent.geometry import Array
 from robot_agent.library.builtin import built_in
 from robot_agent.library.phrases import Vocabulary
+from robot_agent.library.retrieval import embedder
 from robot_agent.library.sandbox import Program, Sandbox
 from robot_agent.library.skill import parse_skills
 from robot_agent.names import says, words
 from robot_agent.planner.intents import Intent, split_intents
-from robot_agent.planner.onboard.signatures import signature_line
+from robot_agent.planner.onboard.signatures import nearness, signature_line
 from robot_agent.planner.onboard.slots import Slots, TooLongError, decode, encode, mask
 from robot_agent.planner.training.grammar import Drawing, skill_of, words_of
 from robot_agent.planner.training.invented import bystanders, invented_goal
@@ -28,7 +33,7 @@ from robot_agent.situation import MOVING, RoomState, Situation
 MAX_GOAL_WORDS = 36
 ABSENT_SHARE = 0.06  # of things, which the model must then spell
 TYPO_SHARE = 0.1  # of goals
-INVENTED_SHARE, BYSTANDER_SHARE = 0.085, 0.025  # of goals: they need a plug-in, or are shown one that they don't need
+INVENTED_SHARE, BYSTANDER_SHARE = 0.24, 0.03  # of goals: they need a plug-in, or are shown one that they don't need
 KNOWN_SHARE = 0.5  # of the things that a wording names by itself
 _THING = re.compile(r"(?:find|go|spot|follow|avoid|keep_away|allow|where)\('(.*?)'")
 _THINGS = [*words_of("furniture"), *words_of("item"), "table", "door", "chair", "window", "mug", "bottle", "sink"]
@@ -106,8 +111,14 @@ def example_of(
 ) -> Example:
     names = Vocabulary(list(home.rooms), list(dict.fromkeys([*home.objects, *MOVING])))
     calls = {name: f"{skill_of(name)}()" for name in routines}
-    slots = mask(goal, names, calls, [signature_line(source) for source in functions])
+    lines = [signature_line(source) for source in functions]
+    slots = mask(goal, names, calls, list(nearness(goal, lines, lambda texts: np.array([*map(_embedded, texts)]))))
     return Example(slots, encode(code, slots), home, functions)
+
+
+@cache
+def _embedded(text: str) -> Array:
+    return embedder().embed(text)
 
 
 def exam() -> list[Example]:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from robot_agent.planner.training.grammar import Drawing, Drawn
 
-RENAMED_SHARE = 0.5  # so that a goal's words alone never tell what to call
+RENAMED_SHARE = 0.35  # so that a goal's words alone never tell what to call
 _STARTS = ("do", "run", "start", "arm", "robot", "use", "auto", "tool", "make", "set", "my", "bot")
 _ENDS = ("it", "now", "up", "once", "task", "action", "step", "thing", "item", "here", "mode", "cycle")
 
@@ -53,7 +53,7 @@ def invented_goal(drawing: Drawing, rng: random.Random) -> tuple[Drawn, list[str
         spare = other
     count = min(max(rng.choice((1, 2, 2, 3, 3, 4)) - len(needed), 0), len(spare))
     shown = [*needed, *rng.sample(spare, count)]
-    sources = [each.source for each in rng.sample(shown, len(shown))]
+    sources = [each.source for each in shown]
     for each in shown:
         if rng.random() < RENAMED_SHARE and (name := _another_name(each, rng)) not in " ".join(sources):
             code, *sources = (re.sub(rf"\b{each.name}\(", f"{name}(", text) for text in (code, *sources))

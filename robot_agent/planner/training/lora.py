@@ -14,7 +14,7 @@ from robot_agent.geometry import Array
 from robot_agent.planner.onboard import base
 
 RANK = 16
-ROW_TOKENS = 128  # examples are packed into rows, and can't see each other
+ROW_TOKENS = 160  # examples are packed into rows, and can't see each other
 ROWS = 4
 SCALE = 2.0
 WARM_UP_SHARE = 0.02

@@ -11,9 +11,10 @@ from robot_agent_drivers.carmen import read_log
 
 def yag_slam(log: Path, out: Path) -> dict[str, float]:
     """It is handed the log already parsed, and draws no map. Our time includes both."""
-    scans, odometry, _ = zip(*read_log(log), strict=True)
+    recorded = read_log(log)
+    scans, odometry = recorded.scans, recorded.odometry
     out.mkdir(parents=True, exist_ok=True)
-    columns = {"ranges_m": [scan.ranges_m for scan in scans], "stamps": [scan.time_s for scan in scans]}
+    columns = {"ranges_m": [scan.ranges_m for scan in scans], "stamps": recorded.stamps_s}
     np.savez(out / "scans.npz", angles_rad=scans[0].angles_rad, odometry=odometry, **columns)
     return peer("yag", out / "scans.npz", out / "trajectory.tum")
 

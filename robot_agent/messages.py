@@ -58,7 +58,16 @@ class FrameTree:
         self._parents: dict[str, tuple[str, Any]] = {}
 
     def add(self, link: Any) -> None:
-        self._parents[link.child_frame_id.lstrip("/")] = link.header.frame_id.lstrip("/"), link.transform
+        q, t = link.transform.rotation, link.transform.translation
+        if 0 < math.hypot(q.x, q.y, q.z, q.w) < math.inf and math.isfinite(t.x + t.y + t.z):
+            self._parents[link.child_frame_id.lstrip("/")] = link.header.frame_id.lstrip("/"), link.transform
+
+    def lineage(self, frame: str) -> list[str]:
+        """The frame, its parent, and so on to the root."""
+        frames = [frame.lstrip("/")]
+        while frames[-1] in self._parents and (parent := self._parents[frames[-1]][0]) not in frames:
+            frames.append(parent)
+        return frames
 
     def mount(self, base: str, sensor: str) -> Mount | None:
         (base_root, to_base), (root, to_sensor) = self._from_root(base), self._from_root(sensor)
@@ -68,15 +77,12 @@ class FrameTree:
         return Mount(Pose(float(m[0, 3]), float(m[1, 3]), math.atan2(m[1, 0], m[0, 0])), upside_down=bool(m[2, 2] < 0))
 
     def _from_root(self, frame: str) -> tuple[str, Array]:
-        frame, matrix = frame.lstrip("/"), np.eye(4)
-        for _ in range(len(self._parents)):
-            if frame not in self._parents:
-                break
-            frame, link = self._parents[frame]
+        (*below, root), matrix = self.lineage(frame), np.eye(4)
+        for _, link in (self._parents[child] for child in below):
             step, q, t = np.eye(4), link.rotation, link.translation
             step[:3, :3], step[:3, 3] = Rotation.from_quat([q.x, q.y, q.z, q.w]).as_matrix(), (t.x, t.y, t.z)
             matrix = step @ matrix
-        return frame, matrix
+        return root, matrix
 
 
 def stamp(time_s: float) -> Fields:

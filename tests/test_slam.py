@@ -69,19 +69,20 @@ def test_a_rough_log_gets_a_pose_for_every_scan(tmp_path, pack):
     assert read_map(tmp_path / "map.yaml").occupied.any()
 
 
-@given(st.lists(st.sampled_from(["FLASER", "PARAM", "robot_frontlaser_offset", "2", "-1", "nan", "1e999", "x", "\n"])))
+@given(st.lists(st.sampled_from(["FLASER", "ROBOTLASER1", "RAWLASER1", "ODOM", "0", "PARAM", "robot_frontlaser_offset", "2", "-1", "nan", "1e999", "x", "\n"])))
 def test_any_log_is_read_or_refused(tmp_path_factory, words):
     path = tmp_path_factory.getbasetemp() / "fuzz.clf"
     path.write_text(" ".join(words))
     with contextlib.suppress(InputError):
-        for scan, odometry, _ in read_log(path):
-            assert len(scan.ranges_m) == len(scan.angles_rad) and np.isfinite([*odometry, scan.time_s]).all()
+        log = read_log(path)
+        assert all(len(scan.ranges_m) == len(scan.angles_rad) for scan in log.scans)
+        assert np.isfinite(log.odometry).all() and np.isfinite(log.stamps_s).all()
 
 
-def test_a_cut_off_archive_is_refused(tmp_path):
-    (tmp_path / "log.bz2").write_bytes(bz2.compress(flaser(wall(180), 1).encode())[:-9])
-    status, report = cli("map", tmp_path / "log.bz2", "--out", tmp_path)
-    assert status == 2 and "Can't read" in report["message"]
+def test_a_cut_off_archive_gives_what_is_whole(tmp_path):
+    (tmp_path / "log.gz").write_bytes(gzip.compress((3 * flaser(wall(180), 1)).encode())[:-9])
+    status, report = cli("map", tmp_path / "log.gz", "--out", tmp_path)
+    assert status == 0 and report["scans"] >= 2 and "cut off" in report["assumptions"][0]
 
 
 @needs_shared

@@ -22,6 +22,7 @@ LOG_EVERY_S = 10.0  # when progress goes to a file
 TABLES = (
     "rooms", "things", "nearest", "skills", "versions", "evidence", "checks", "obstacles", "detections",
     "episodes", "changes", "schedules", "practised", "results", "summary", "primitives", "notes", "drops", "unreached",
+    "floors",
 )  # fmt: skip
 # The columns that fit a terminal.
 BRIEF = {"results": ("world", "seed", "run", "status", "coverage", "efficiency", "sim_seconds", "docked")}
@@ -158,6 +159,7 @@ def _sentences(report: Mapping[str, Any]) -> list[str]:
         lines.append(f"This robot has no {', no '.join(lacks)}.{stairs}")
     if "scans" in report:
         lines.append(f"Mapped {report['scans']:,} scans and closed {report['loops_closed']} loops: {report['map']}")
+        lines += report["assumptions"]
     lines += [report["message"]] if report.get("message") else []
     lines += [f"Proposed: {change}" for change in report.get("proposed", ())]
     return lines + ([f"Picture: {report['picture']}"] if "picture" in report else [])

@@ -87,6 +87,9 @@ class OdometryLog:
     def at(self, time_s: float) -> Pose:
         return Pose(*(float(values[0]) for values in self._interpolate(np.array([time_s]))))
 
+    def at_each(self, times_s: Array) -> Array:
+        return np.column_stack(self._interpolate(times_s))
+
     def place(self, beams: Beams, mount: Mount) -> Array:
         """The returns as points in the odometry frame."""
         bearings = mount.bearings(beams.angles_rad)

@@ -5,13 +5,13 @@ from collections.abc import Callable
 from statistics import median
 
 from robot_agent.belief.slam.matching import align, search
-from robot_agent.belief.slam.surfels import SurfelIndex, fit_surfels
+from robot_agent.belief.slam.surfels import MIN_SURFELS, SurfelIndex, fit_surfels
 from robot_agent.geometry import Array, Pose, wrap
 from robot_agent.perception.scan import Cloud
 
 GUESSES_S = (0.0, 0.1, -0.1, 0.2, -0.2)
 FIRST_SAMPLES = 4
-MIN_SURFELS, MIN_FIT = 15, 0.5
+MIN_FIT = 0.5
 NOTICED_S, MAX_S = 0.015, 0.35
 
 

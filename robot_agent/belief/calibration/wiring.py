@@ -3,7 +3,7 @@
 import math
 
 from robot_agent.belief.slam.matching import align, search
-from robot_agent.belief.slam.surfels import SurfelIndex, build_index, fit_surfels
+from robot_agent.belief.slam.surfels import MIN_SURFELS, SurfelIndex, build_index, fit_surfels
 from robot_agent.geometry import Array, Pose, wrap
 from robot_agent.perception.scan import Cloud
 
@@ -12,7 +12,6 @@ OFF_RAD = 0.35  # less than this is learned and corrected
 GOOD_FIT, LEAD = 0.55, 0.2
 VOTES = 2
 MAX_CHECKS = 12
-MIN_SURFELS = 15
 TURNS_BACK = (
     "The wheels and the LiDAR disagree about which way the robot turns. In the profile, flip the base's `swap_wheels`"
     " or the LiDAR's `upside_down`. `robot-agent calibrate` checks them."

@@ -11,6 +11,7 @@ from numba import njit
 
 from robot_agent.geometry import Array, Pose
 
+MIN_SURFELS = 15  # for a scan to be matched
 BUCKET_M = 0.25
 VOXELS_PER_BUCKET = 4
 SPACING_M = 0.04

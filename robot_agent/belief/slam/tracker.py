@@ -16,7 +16,7 @@ from robot_agent.belief.slam.graph import Keyframe, Place, PoseGraph
 from robot_agent.belief.slam.loops import TRUSTED_M, Loop, find_loop
 from robot_agent.belief.slam.matching import Match, align, search
 from robot_agent.belief.slam.relocalise import relocalise
-from robot_agent.belief.slam.surfels import SurfelIndex, build_index, fit_surfels, moved
+from robot_agent.belief.slam.surfels import MIN_SURFELS, SurfelIndex, build_index, fit_surfels, moved
 from robot_agent.geometry import Array, Point, Pose
 from robot_agent.perception.scan import Cloud
 
@@ -24,7 +24,6 @@ KEYFRAME_SPACING_M = 0.6
 LOCAL_KEYFRAMES = 14
 LINKS_PER_KEYFRAME = 4
 OPTIMISE_EVERY = 20  # keyframes
-MIN_SURFELS = 15
 TRACKING_FIT = 0.5
 NOVEL_FIT = 0.7
 RECOGNISED_FIT = 0.7

@@ -32,7 +32,9 @@ def signatures_for(goal: str, library: Library, profile: RobotProfile, calls: Co
 
 def nearness(goal: str, lines: Sequence[str], embed: Callable[[Sequence[str]], Array]) -> dict[str, float]:
     """Each line's cosine to the goal, highest first. The order tells the model of paraphrases that it would miss."""
-    cosines = embed([line.replace("_", " ") for line in lines]) @ embedder().embed(goal) if lines else []
+    if not lines:
+        return {}
+    cosines = embed([line.replace("_", " ") for line in lines]) @ embedder().embed(goal)
     return dict(sorted(zip(lines, cosines, strict=True), key=lambda item: -item[1]))
 
 

@@ -10,6 +10,6 @@ setup(
     data_files=[
         ("share/ament_index/resource_index/packages", ["resource/robot_agent"]),
         ("share/robot_agent", ["package.xml"]),
-        ("share/robot_agent/launch", ["launch/vacuum.launch.py", "launch/vacuum.rviz"]),
+        ("share/robot_agent/launch", ["launch/vacuum.launch.py", "launch/vacuum.rviz", "launch/params.yaml"]),
     ],
 )

@@ -2,71 +2,73 @@
 
 import subprocess
 from pathlib import Path
+from typing import Any
 
+import yaml
 from launch.actions import DeclareLaunchArgument, OpaqueFunction, Shutdown
 from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 
 from launch import LaunchContext, LaunchDescription
 from robot_agent.environment import find_python
+from robot_agent.ros.parameters import PARAMETERS
 
 ARGUMENTS = {
-    "robot": ("sim", "a robot profile, by name or file"),
-    "world": ("", "for the simulator: a built-in world, a world file or a map_server file"),
-    "realism": ("ideal", "how flawed the simulated robot is: ideal, typical or harsh"),
-    "goal": ("", "a goal to start on at once"),
+    "params_file": ("", "a file like launch/params.yaml; the arguments here win over it"),
+    "namespace": ("", "for all topics; without a frame_prefix, for tf too"),
+    "cmd_vel": ("cmd_vel", "where commands go, such as an input of your mux"),
     "rviz": ("false", "also start RViz"),
-    "console": ("false", "also serve the console: true, a port, or host:port"),
-    "mqtt": ("", "with the console, Home Assistant's broker"),
-    "camera": ("true", "use the camera, if the robot has one"),
-    "detector": ("", "your own YOLO-format ONNX detector"),
-    "speed": ("1.0", "of the simulator, against real time"),
-    "stamped": ("auto", "whether /cmd_vel is a TwistStamped; auto follows the base"),
     "use_sim_time": ("auto", "auto is true only with our own simulator"),
-    "keep_out": ("", "a map_server mask whose black cells are never touched"),
-    "floor": ("", "the stored floor that the robot is on, or new; by default it finds out"),
-    "state": ("", "the folder for maps and skills"),
-    "out": ("", "a folder for each job's report and picture"),
-    "llm_url": ("", "an OpenAI-compatible endpoint"),
-    "model": ("", "the model at that endpoint"),
 }
 
 
+def _parameters(given: dict[str, str]) -> dict[str, Any]:
+    """Those of the command line, over those of the file."""
+    content = yaml.safe_load(Path(given["params_file"]).read_bytes()) if given["params_file"] else {}
+    values = dict(content["/**"]["ros__parameters"]) if content else {}
+    for name, (default, _) in PARAMETERS.items():
+        if text := given[name]:
+            values[name] = text if isinstance(default, str) and name != "stamped" else yaml.safe_load(text)
+    return values
+
+
 def nodes(context: LaunchContext) -> list[Node]:
-    given = {name: context.launch_configurations[name] for name in ARGUMENTS}
-    python = find_python()
-    check = subprocess.run([python, "-m", "robot_agent.ros.preflight", given["robot"]], capture_output=True, text=True)
-    if check.returncode:
+    given, python = context.launch_configurations, find_python()
+    values = _parameters(given)
+    command = [python, "-m", "robot_agent.ros.preflight", values.get("robot", "sim")]
+    if (check := subprocess.run(command, capture_output=True, text=True)).returncode:
         raise RuntimeError(check.stderr.strip())
-    names = check.stdout.split()
-    switches = {name: given.pop(name).lower() for name in ("rviz", "camera", "stamped", "use_sim_time")}
-    sim_time = "sim" in names if switches["use_sim_time"] == "auto" else switches["use_sim_time"] == "true"
+    names, clock = check.stdout.split(), given["use_sim_time"].lower()
+    sim_time = "sim" in names if clock == "auto" else clock == "true"
     # Text stays text: without the type, a goal such as "yes" or "1: kitchen" would be read as YAML.
-    parameters: dict[str, object] = {name: ParameterValue(text, value_type=str) for name, text in given.items() if text}
-    parameters |= {"speed": float(given["speed"]), "camera": switches["camera"] == "true"}
-    if switches["stamped"] != "auto":
-        parameters["stamped"] = switches["stamped"] == "true"
+    typed = {name: ParameterValue(v, value_type=str) if isinstance(v, str) else v for name, v in values.items()}
+    tf = [] if values.get("frame_prefix") else [("/tf", "tf"), ("/tf_static", "tf_static")]
     actions = [
         Node(
             executable=python,
             arguments=["-m", "robot_agent.ros", name],
             exec_name=name,
-            parameters=[parameters | {"use_sim_time": sim_time and name != "sim"}],
+            namespace=given["namespace"] or None,
+            parameters=[typed | {"use_sim_time": sim_time and name != "sim"}],
+            remappings=tf + [("cmd_vel", given["cmd_vel"])] * (name in ("safety", "agent")),
             output="screen",
             on_exit=Shutdown(),
         )
         for name in names
     ]
-    if switches["rviz"] == "true":
+    if given["rviz"].lower() == "true":
         view = ["-d", str(Path(__file__).with_name("vacuum.rviz"))]
-        actions.append(
-            Node(package="rviz2", executable="rviz2", arguments=view, parameters=[{"use_sim_time": sim_time}])
-        )
+        where = {"namespace": given["namespace"] or None, "remappings": tf, "parameters": [{"use_sim_time": sim_time}]}
+        actions.append(Node(package="rviz2", executable="rviz2", arguments=view, **where))
     return actions
 
 
 def generate_launch_description() -> LaunchDescription:
+    described = {
+        name: ("", text + f" (default: {value})" * (value != "")) for name, (value, text) in PARAMETERS.items()
+    }
     declared = [
-        DeclareLaunchArgument(name, default_value=value, description=text) for name, (value, text) in ARGUMENTS.items()
+        DeclareLaunchArgument(name, default_value=value, description=text)
+        for name, (value, text) in (described | ARGUMENTS).items()
     ]
     return LaunchDescription([*declared, OpaqueFunction(function=nodes)])

@@ -123,6 +123,8 @@ class Agent:
     def _snapshot(self, percept: Percept) -> Snapshot:
         belief, limits = self.belief, self.limits
         failed = f"{min(belief.background.failing)} has failed" if belief.background.failing else None
+        mask = belief.floor_map.speed_mask
+        here_m_s = mask.limit_m_s(belief.pose.xy, belief.profile.max_speed_m_s) if mask else math.inf
         return Snapshot(
             time_s=percept.time_s,
             pose=belief.slam.pose,
@@ -134,7 +136,7 @@ class Agent:
             in_keep_out=bool(belief.avoided.enclosing),
             mask_applies=self.mask_applies,
             degraded=failed or self.degraded or (belief.camera.fault if belief.camera else None),
-            speed_m_s=min(limits.speed_m_s, self.pilot.bounds.speed_m_s),
+            speed_m_s=min(limits.speed_m_s, self.pilot.bounds.speed_m_s, here_m_s),
             quiet=limits.is_quiet(datetime.fromtimestamp(belief.now_s).time()),
             weights=limits.weights,
             wheels=belief.calibrator.wheels,

@@ -112,6 +112,9 @@ class Percept:
     frame: Array | None = None  # a new camera image, RGB
     sight: bytes | None = None  # in its place, what a perception process has made of one
     readings: Mapping[str, Any] = field(default_factory=dict, hash=False)  # of the profile's `sensors`, as JSON values
+    map_pose: Pose | None = (
+        None  # by another localiser, in its own map. The agent then follows it, and matches no scans
+    )
 
 
 @dataclass(frozen=True)

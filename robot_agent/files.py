@@ -48,8 +48,8 @@ def opened_image(data: bytes, path: object, max_pixels: int) -> Iterator[Image.I
         raise InputError(f"{path} is damaged or is not an image. Save it again as PNG.") from None
 
 
-def read_mapping(path: Path) -> dict[str, Any]:
-    data = read_bytes(path)
+def read_mapping(path: Path, max_bytes: int = MAX_BYTES) -> dict[str, Any]:
+    data = read_bytes(path, max_bytes)
     kind = "JSON" if path.suffix.lower() == ".json" else "YAML"
     try:
         content = json.loads(data) if kind == "JSON" else _parse_yaml(data)

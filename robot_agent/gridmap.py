@@ -1,5 +1,8 @@
 """Occupancy grids, and the ROS map_server files that hold them."""
 
+import logging
+import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path, PureWindowsPath
 from typing import Annotated, Any, Literal
@@ -18,6 +21,7 @@ MAX_CELLS = 16_000_000
 MAX_SIDE_M = 250.0
 MAX_IMAGE_BYTES = 70_000_000
 UNKNOWN_GREY = 205
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -69,6 +73,27 @@ class GridMap:
     occupied: Array
 
 
+@dataclass(frozen=True)
+class HomeMap:
+    """A grid, with what else its file says of the home."""
+
+    grid: GridMap
+    labels: Array | None = None  # of rooms, from 1
+    names: Sequence[str | None] = ()  # of those rooms
+    keep_outs: Sequence[Array] = ()  # polygons
+    charger: Point | None = None
+
+
+def _without_nan(origin: object) -> object:
+    """map_saver writes -nan for the yaw of a map whose orientation is all zeros."""
+    if not isinstance(origin, list):
+        return origin
+    lost = [bool(re.fullmatch(r"[-+.]?nan(\(ind\))?", str(value), re.IGNORECASE)) for value in origin]
+    if any(lost):
+        log.warning("The map's origin has a NaN, which was taken as 0.")
+    return [0.0 if nan else value for value, nan in zip(origin, lost, strict=True)]
+
+
 _Share = Annotated[float, Field(ge=0, le=1)]
 _Metres = Annotated[float, Field(ge=-1e7, le=1e7)]
 
@@ -78,7 +103,7 @@ class _Header(BaseModel):
 
     image: str
     resolution: float = Field(ge=0.001, le=1)
-    origin: tuple[_Metres, _Metres, float]
+    origin: Annotated[tuple[_Metres, _Metres, float], BeforeValidator(_without_nan)]
     negate: bool = False
     occupied_thresh: _Share = 0.65
     free_thresh: _Share = 0.196
@@ -86,6 +111,23 @@ class _Header(BaseModel):
 
 
 def read_map(path: Path) -> GridMap:
+    frame, header, chance, known = _read_pair(path)
+    occupied = known & (chance >= header.occupied_thresh)
+    return GridMap(frame, known & ~occupied & (chance <= header.free_thresh), occupied)
+
+
+def read_values(path: Path) -> tuple[Frame, Array]:
+    """From 0 to 100, as map_server publishes them, with 0 for unknown."""
+    frame, header, chance, known = _read_pair(path)
+    if header.mode == "scale":
+        chance = (chance - header.free_thresh) / max(header.occupied_thresh - header.free_thresh, 1e-6)
+    elif header.mode == "trinary":
+        chance = chance >= header.occupied_thresh
+    return frame, np.rint(100.0 * chance * known).clip(0, 100).astype(np.uint8)
+
+
+def _read_pair(path: Path) -> tuple[Frame, _Header, Array, Array]:
+    """With each cell's chance of being occupied, and whether that is known."""
     header = validate(_Header, read_mapping(path), path)
     if header.free_thresh > header.occupied_thresh:
         raise InputError(f"Correct {path}: free_thresh is above occupied_thresh.")
@@ -99,10 +141,7 @@ def read_map(path: Path) -> GridMap:
         chance = (255 - shade) / 255
         # map_saver writes 205 for unknown, yet Nav2's default free_thresh of 0.25 would call it free.
         known = (shade != UNKNOWN_GREY) | (header.mode == "scale")
-    known &= opaque
-    occupied = known & (chance >= header.occupied_thresh)
-    free = known & ~occupied & (chance <= header.free_thresh)
-    return GridMap(Frame(Pose(*header.origin), header.resolution, grey.shape), free, occupied)
+    return Frame(Pose(*header.origin), header.resolution, grey.shape), header, chance, known & opaque
 
 
 def find_image(path: Path, name: str) -> Path:
@@ -126,11 +165,14 @@ def _read_image(path: Path) -> tuple[Array, Array]:
     return np.rint(rgba[..., :3].mean(axis=2, dtype=np.float32)), rgba[..., 3] >= 128
 
 
-def write_map(grid: GridMap, folder: Path) -> Path:
+def write_map(grid: GridMap, folder: Path, name: str = "map") -> Path:
     grey = np.where(grid.occupied, 0, np.where(grid.free, 254, UNKNOWN_GREY)).astype(np.uint8)
-    Image.fromarray(grey[::-1]).save(folder / "map.png")
-    origin = (round(grid.frame.origin.x, 6), round(grid.frame.origin.y, 6), grid.frame.origin.yaw)
-    header = _Header(image="map.png", resolution=grid.frame.cell_m, origin=origin).model_dump(mode="json")
-    path = folder / "map.yaml"
+    return write_pair(grid.frame, grey, folder / f"{name}.yaml", "trinary")
+
+
+def write_pair(frame: Frame, grey: Array, path: Path, mode: Literal["trinary", "raw"]) -> Path:
+    Image.fromarray(grey[::-1]).save(image := path.with_suffix(".png"))
+    origin = (round(frame.origin.x, 6), round(frame.origin.y, 6), frame.origin.yaw)
+    header = _Header(image=image.name, resolution=frame.cell_m, origin=origin, mode=mode).model_dump(mode="json")
     path.write_text(yaml.safe_dump(header | {"negate": 0}, sort_keys=False, default_flow_style=None))
     return path

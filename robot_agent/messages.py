@@ -10,13 +10,16 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from robot_agent.body import Command, Percept
+from robot_agent.errors import InputError
 from robot_agent.geometry import Array, Pose
-from robot_agent.gridmap import GridMap
+from robot_agent.gridmap import MAX_CELLS, Frame, GridMap
 from robot_agent.perception.sync import Beams, Mount
 
 BINS = 360  # slam_toolbox drops scans whose length changes
 MAX_RANGE_M = 12.0
+OCCUPIED_FROM = 50  # Cartographer publishes chances, and not just 0 and 100
 ALL_ROUND_RAD = math.radians(300)
+ODOMETRY_SIGMAS, TWIST_SIGMAS = (0.05, 0.05), (0.02, 0.05)  # nominal: in metres and radians, and those per second
 Fields = dict[str, Any]
 
 
@@ -49,6 +52,15 @@ def beams_of(scan: Any, live: bool = False) -> Beams:
         # time suits both, since a look-up past the newest odometry gives the newest.
         offsets_s = np.full(len(k), offsets_s[-1] if live else 0.0)
     return Beams(scan.angle_min + k * scan.angle_increment, ranges_m, seconds(scan.header.stamp) + offsets_s)
+
+
+def grid_of(message: Any) -> GridMap:
+    info = message.info
+    if not (0 < info.width * info.height == len(message.data) <= MAX_CELLS and 0.001 <= info.resolution <= 1):
+        raise InputError(f"A map needs 1 to {MAX_CELLS:,} cells, each of 1 mm to 1 m.")
+    cells = np.asarray(message.data, np.int8).reshape(info.height, info.width)
+    frame = Frame(pose_of(info.origin.position, info.origin.orientation), info.resolution, (info.height, info.width))
+    return GridMap(frame, (cells >= 0) & (cells < OCCUPIED_FROM), cells >= OCCUPIED_FROM)
 
 
 class FrameTree:
@@ -111,12 +123,24 @@ def transform(
     return {"header": header(time_s, parent), "child_frame_id": child, "transform": link}
 
 
+def covariance(planar_sigma: float, yaw_sigma: float) -> list[float]:
+    """The robot stays on the floor, so height, roll and pitch are all but certain."""
+    return list(np.diag([planar_sigma**2, planar_sigma**2, 1e-6, 1e-6, 1e-6, yaw_sigma**2]).ravel().tolist())
+
+
+def camera_info(time_s: float, focal_px: float, width: int, height: int) -> Fields:
+    k = np.array([[focal_px, 0, width / 2], [0, focal_px, height / 2], [0, 0, 1]])
+    matrices = {"k": k, "r": np.eye(3), "p": np.insert(k, 3, 0, axis=1), "d": np.zeros(5)}
+    size = {"header": header(time_s, "camera_optical_frame"), "height": height, "width": width}
+    return size | {"distortion_model": "plumb_bob"} | {name: m.ravel().tolist() for name, m in matrices.items()}
+
+
 def odometry(time_s: float, at: Pose, speed_m_s: float, turn_rad_s: float) -> Fields:
-    moving = {"twist": twist(Command(speed_m_s, turn_rad_s))}
+    moving = {"twist": twist(Command(speed_m_s, turn_rad_s)), "covariance": covariance(*TWIST_SIGMAS)}
     return {
         "header": header(time_s, "odom"),
         "child_frame_id": "base_link",
-        "pose": {"pose": pose(at)},
+        "pose": {"pose": pose(at), "covariance": covariance(*ODOMETRY_SIGMAS)},
         "twist": moving,
     }
 

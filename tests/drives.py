@@ -4,8 +4,8 @@ import math
 from dataclasses import dataclass, field
 
 import numpy as np
-from rosbags import rosbag1, rosbag2
 from robot_agent_drivers.bags import typestore
+from rosbags import rosbag1, rosbag2
 
 from robot_agent import messages
 from robot_agent.geometry import Pose

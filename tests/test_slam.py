@@ -69,7 +69,27 @@ def test_a_rough_log_gets_a_pose_for_every_scan(tmp_path, pack):
     assert read_map(tmp_path / "map.yaml").occupied.any()
 
 
-@given(st.lists(st.sampled_from(["FLASER", "ROBOTLASER1", "RAWLASER1", "ODOM", "0", "PARAM", "robot_frontlaser_offset", "2", "-1", "nan", "1e999", "x", "\n"])))
+@given(
+    st.lists(
+        st.sampled_from(
+            [
+                "FLASER",
+                "ROBOTLASER1",
+                "RAWLASER1",
+                "ODOM",
+                "0",
+                "PARAM",
+                "robot_frontlaser_offset",
+                "2",
+                "-1",
+                "nan",
+                "1e999",
+                "x",
+                "\n",
+            ]
+        )
+    )
+)
 def test_any_log_is_read_or_refused(tmp_path_factory, words):
     path = tmp_path_factory.getbasetemp() / "fuzz.clf"
     path.write_text(" ".join(words))

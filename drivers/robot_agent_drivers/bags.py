@@ -1,6 +1,5 @@
 """Picks the scans, the odometry and the LiDAR's mount out of a bag. It needs no ROS."""
 
-import os
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
@@ -119,9 +118,9 @@ def typestore(ros1: bool) -> Typestore:
 
 def _same_robot(topics: list[str], scan_topic: str) -> list[str]:
     """Less those that have a twin in the scans' own namespace."""
-    space = os.path.dirname(scan_topic).rstrip("/") + "/"
-    ours = {os.path.basename(topic) for topic in topics if topic.startswith(space)}
-    return [topic for topic in topics if topic.startswith(space) or os.path.basename(topic) not in ours]
+    space = scan_topic.rpartition("/")[0] + "/"
+    ours = {topic.rpartition("/")[2] for topic in topics if topic.startswith(space)}
+    return [topic for topic in topics if topic.startswith(space) or topic.rpartition("/")[2] not in ours]
 
 
 def _beams(scan: Any) -> Beams:
@@ -134,7 +133,9 @@ def _beams(scan: Any) -> Beams:
 def _clocks(scans: Array, odometry: Array) -> list[Clock]:
     """Both have the stamp and the arrival in their first columns."""
     stamped, recorded = Clock(scans[:, 0], odometry[:, 0]), Clock(scans[:, 1], odometry[:, 1], BY_ARRIVAL)
-    lags_s = np.concatenate([np.percentile(rows[:, 1] - rows[:, 0], (5, 95)) for rows in (scans, odometry) if len(rows)])
+    lags_s = np.concatenate(
+        [np.percentile(rows[:, 1] - rows[:, 0], (5, 95)) for rows in (scans, odometry) if len(rows)]
+    )
     if np.ptp(lags_s) <= MAX_LATENCY_S:
         return [stamped, recorded]
     return [recorded, stamped] if np.ptp(scans[:, 1]) else [stamped]

@@ -52,7 +52,9 @@ def read_log(path: Path) -> Log:
     scans, poses, stamps_s, mounts = zip(*next(lines for lines in forms.values() if len(lines) > most / 2), strict=True)
     # Each line has its own odometry, and stamps may run backwards, so the lines' order is the clock.
     times_s = np.arange(len(scans)) * min(np.ptp(stamps_s) / len(scans) or MAX_LINE_S, MAX_LINE_S)
-    return Log(list(scans), np.array(stamps_s), np.array(poses), [Clock(times_s, times_s)], Mount(mounts[0] or mount), notes)
+    return Log(
+        list(scans), np.array(stamps_s), np.array(poses), [Clock(times_s, times_s)], Mount(mounts[0] or mount), notes
+    )
 
 
 def _parse_flaser(words: list[str]) -> _Line:

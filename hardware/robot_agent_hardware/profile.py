@@ -14,6 +14,7 @@ from robot_agent.parts import with_parts
 from robot_agent.perception.scan import BODY_SHARE
 from robot_agent.perception.sync import Mount
 from robot_agent.plugins import plugin
+from robot_agent.safety.records import SELF_DOCKING
 
 READY = Path(__file__).parent / "profiles"
 ROS = "ros"  # in place of a driver: someone else's node provides the device
@@ -49,6 +50,7 @@ class BaseConfig(_Section):
     """The motor controller."""
 
     driver: str
+    interface: Literal["create3"] | None = None  # with the ros driver: topics and actions beyond the usual
     port: str = ""
     baud: _Baud | None = None
     track_m: float = Field(0.235, ge=0.05, le=1)
@@ -141,6 +143,7 @@ class Profile(_Section):
     def for_agent(self) -> RobotProfile:
         driver = self.base.driver
         has = set({ROS: ["battery gauge"], SIM: USUAL_PARTS}.get(driver) or plugin("bases", driver).has)
+        has |= {"cliff sensors", "bumper", "dock"} if self.base.interface else set()
         has |= {"vacuum"} & self.base.model_fields_set  # it may have one that the base doesn't switch
         has -= {name for name in ("vacuum", "dock") if not getattr(self.base, name)}
         profile = RobotProfile(
@@ -156,6 +159,7 @@ class Profile(_Section):
             lidar_mount=self.mount().position,
             cliff_bearings_rad=RobotProfile.cliff_bearings_rad if "cliff sensors" in has else (),
             lacks=tuple(name for name in USUAL_PARTS if name not in has),
+            extras=(SELF_DOCKING,) if self.base.interface else (),
             dry_runs=self.base.vacuum,
         )
         return with_parts(profile, self.part_settings)
@@ -173,6 +177,8 @@ def load_profile(name: str) -> Profile:
             plugin(kind, device.driver)
             if not device.port:
                 raise InputError(f"Correct {path}: the {device.driver} needs a port, such as /dev/ttyUSB0.")
+    if profile.base.interface and profile.base.driver != ROS:
+        raise InputError(f"Correct {path}: an interface goes with the ros driver.")
     if profile.urdf:
         profile.urdf.file = str(path.parent.resolve() / Path(profile.urdf.file).expanduser())
     if profile.base.battery_volts[0] >= profile.base.battery_volts[1]:

@@ -28,14 +28,14 @@ class Avoided:
         """A zone that the robot is in is left out, so that there is a way out of it, and goes into `enclosing`."""
         floor_map, parts, self.enclosing = self._floor_map, [np.empty((0, 2))], []
         parts += [guard + _RING for guard in floor_map.guards if pose.distance_m(guard) > THING_RADIUS_M]
-        for zone in self._zones():
+        for zone in self.zones():
             if not self._holds(zone, pose.xy):
                 parts.append(self._rim(zone) if isinstance(zone, int) else zone)
             elif not self._holds(zone, floor_map.dock.xy):  # the robot must be able to rest on its dock
                 self.enclosing.append(zone)
         return np.concatenate(parts)
 
-    def _zones(self) -> Iterator[Array | int]:
+    def zones(self) -> Iterator[Array | int]:
         floor_map = self._floor_map
         for name in sorted(floor_map.kept_out | floor_map.barred):
             if name in floor_map.areas:

@@ -1,6 +1,8 @@
 """What the robot knows of one floor between runs."""
 
 import copy
+import itertools
+import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
@@ -13,13 +15,16 @@ from robot_agent.belief.mirrors import Mirror
 from robot_agent.belief.occupancy import Occupancy
 from robot_agent.belief.rooms import Room, Rooms
 from robot_agent.belief.slam.graph import Place, PoseGraph
+from robot_agent.belief.speedmask import SpeedMask
 from robot_agent.belief.things import BELIEVED_CHANCE, Hazards, Thing
 from robot_agent.belief.views import View
 from robot_agent.body import Briefing
+from robot_agent.errors import InputError
 from robot_agent.geometry import Array, Point, Pose
 from robot_agent.names import check_name
 from robot_agent.situation import RoomState, Situation
 
+MAX_AREAS = 100
 DOCK_CLEAR_M = 0.8  # no keep-out comes nearer to the dock
 
 
@@ -31,6 +36,7 @@ class FloorMap:
     map_id: int | None = None
     explored: bool = False
     has_dock: bool = True  # if not, `dock` is only where the robot first stood
+    unvisited: bool = False  # it was imported, and the robot has not yet found itself on it
     origin: Pose | None = None  # where the first keyframe will be taken, if not at the dock
     graph: PoseGraph = field(default_factory=PoseGraph)
     occupancy: Occupancy = field(default_factory=Occupancy)
@@ -45,6 +51,7 @@ class FloorMap:
     dismissed: tuple[tuple[str, float, float, float], ...] = ()  # by the owner: a label, x, y and a radius
     avoided: set[str] = field(default_factory=set)  # things by name, and rooms as "room 3" whatever their names
     masks: frozenset[str] = frozenset()  # digests of the keep-out masks that belong to this floor
+    speed_mask: SpeedMask | None = None
     extras: dict[str, Any] = field(default_factory=dict)  # for factors with no field of their own
     views: dict[str, View] = field(default_factory=dict)  # saved in files of their own, and loaded on demand
     # The rest is not saved.
@@ -102,6 +109,21 @@ class FloorMap:
         rooms = {room.key: room.name for room in self.rooms.all}
         return {rooms.get(entry, entry): entry for entry in sorted(self.avoided)}
 
+    def mark(self, name: str, corners: Sequence[Point]) -> None:
+        """A point or an outline that the owner has drawn."""
+        x, y = np.mean(corners, axis=0).tolist()
+        self.things[name] = Thing(name, self.pin((x, y)), time.time())
+        self.areas |= {name: tuple(map(self.pin, corners))} if len(corners) > 1 else {}
+
+    def add_keep_out(self, corners: Sequence[Point]) -> str:
+        """Returns its name."""
+        if len(self.areas) >= MAX_AREAS:
+            raise InputError(f"A floor can have {MAX_AREAS} keep-outs. Remove or join some.")
+        name = next(f"keep-out {k}" for k in itertools.count(1) if f"keep-out {k}" not in self.things)
+        self.mark(name, corners)
+        self.avoided.add(name)
+        return name
+
     def allow(self, entry: str) -> None:
         """Lift a keep-out. One that was drawn goes altogether."""
         self.avoided.remove(entry)
@@ -124,7 +146,7 @@ class FloorMap:
         # The old labels keep the robot out of forbidden rooms while it maps.
         blank.rooms = replace(self.rooms, all=rooms, cuts=tuple((moved(a), moved(b)) for a, b in self.rooms.cuts))
         blank.avoided, blank.masks, blank.stored_facts = set(self.avoided), self.masks, self.stored_facts
-        blank.dirt, blank.dismissed = dict(self.dirt), self.dismissed
+        blank.dirt, blank.dismissed, blank.speed_mask = dict(self.dirt), self.dismissed, self.speed_mask
         blank.things = {name: replace(thing, place=moved(thing.place)) for name, thing in self.things.items()}
         blank.areas = {name: tuple(map(moved, corners)) for name, corners in self.areas.items()}
         marks = (self.graph.locate_all(rows) for rows in (self.hazards.cliffs, self.hazards.confirmed))

@@ -2,6 +2,7 @@
 
 import math
 
+import cv2
 import numpy as np
 from numba import njit
 
@@ -17,6 +18,7 @@ OCCUPIED_SHARE = 0.3
 MEMORY = 60  # beams a cell remembers, so that moved furniture fades
 SURE_HITS, NOISE_CELLS = 15, 3
 BORDER_M = 0.5
+GIVEN_BEAMS = 2
 
 
 @njit("void(u1[:,:,::1], f8, f8, f8[:,::1], f8)", cache=True, nogil=True, fastmath=True)
@@ -62,6 +64,16 @@ class Occupancy:
         for k, keyframe in enumerate(graph.keyframes):
             occupancy.add(clipped(keyframe.cloud, graph.pose(k), mirrors, graph), graph.pose(k))
         return occupancy
+
+    def fill_in(self, grid: GridMap) -> None:
+        """Cells that no beam has reached take the grid's word, weakly, so that a few beams put them right."""
+        if not len(known := grid.frame.centres(grid.free | grid.occupied)):
+            return
+        self._include(*known.min(axis=0).tolist(), *known.max(axis=0).tolist())
+        thicker = np.ones((math.ceil(CELL_M / grid.frame.cell_m),) * 2, np.uint8)  # or a thin wall is lost
+        walls, unseen = cv2.dilate(grid.occupied.astype(np.uint8), thicker), ~self.counts.any(axis=2)
+        for k, layer in enumerate((grid.free & (walls == 0), walls)):
+            self.counts[unseen & (grid.frame.sample(layer.astype(np.uint8), self.frame) > 0), k] = GIVEN_BEAMS
 
     def add(self, cloud: Cloud, pose: Pose) -> None:
         if not len(cloud.points):

@@ -44,6 +44,7 @@ class Rooms:
     labels: Array = field(default_factory=lambda: np.zeros((1, 1), np.int32))
     cuts: tuple[tuple[Place, Place], ...] = ()  # lines along which the owner has split a room
     highest: int = 0  # of the numbers ever given, since one that came back would bring its old name and rules
+    given: bool = False  # the borders came with an imported map, and are kept
 
     def with_names(self, names: Mapping[int, str | None]) -> "Rooms":
         """No two rooms get one name."""
@@ -76,7 +77,7 @@ class Rooms:
         No new room is carved from a `guarded` one, since it would escape the keep-out or the rule.
         With `afresh`, a room that the owner has done nothing with gives way where it shares its area.
         """
-        frame, areas = grid.frame, split_rooms(grid) * grid.free
+        frame, areas = grid.frame, self.on(grid) if self.given else split_rooms(grid) * grid.free
         for ends in self.cuts:
             areas = _cut(areas, frame.coordinates(np.array([graph.locate(end).xy for end in ends])))
         labels = np.zeros_like(areas)
@@ -117,7 +118,7 @@ class Rooms:
             )
             for room in rooms
         )
-        return Rooms(tuple(sized), frame, labels, self.cuts, highest)
+        return Rooms(tuple(sized), frame, labels, self.cuts, highest, self.given)
 
 
 def _cut(areas: Array, ends: Array) -> Array:

@@ -20,7 +20,7 @@ from robot_agent.store import maps, views
 from robot_agent.store.database import Database
 
 FORMAT = 1
-_OWN = ("dock", "explored", "has_dock")
+_OWN = ("dock", "explored", "has_dock", "unvisited")
 
 
 def save(database: Database, floor_map: FloorMap, now_s: float, unless_edited: bool = False) -> bool:
@@ -95,5 +95,5 @@ def load(database: Database, map_id: int) -> FloorMap:
         raise InputError(f"Map {map_id} in {database.path} is damaged. Restore it, or use another --state.") from None
     names, rooms = maps.room_names(database, map_id), floor_map.rooms
     floor_map.rooms = replace(rooms, highest=max((rooms.highest, *names))).with_names(names)
-    floor_map.masks = frozenset(stored.get("masks", ()))
+    floor_map.masks, floor_map.unvisited = frozenset(stored.get("masks", ())), stored.get("unvisited", False)
     return floor_map

@@ -14,11 +14,13 @@ from robot_agent.motion.follow import face
 from robot_agent.motion.pilot import Behaviour, Pilot
 from robot_agent.motion.recover import back_up
 from robot_agent.motion.relook import look_closely
+from robot_agent.motion.selfdocking import let_base
 from robot_agent.motion.travel import travel
 from robot_agent.perception.scan import within
-from robot_agent.safety.records import Wish
+from robot_agent.safety.records import SELF_DOCKING, Wish
 
 LINE_UP_M = 0.4
+BASE_LINE_UP_M, BASE_TRIES = 0.6, 3
 APPROACH_M_S = 0.12
 CONTACT_M_S = 0.04
 CHARGE_STARTS_S = 15.0
@@ -34,6 +36,8 @@ NO_POWER = "The robot reaches the contacts, and doesn't charge. Please check the
 
 
 def undock(pilot: Pilot) -> Behaviour[None]:
+    if pilot.percept.docked and pilot.profile.has(SELF_DOCKING):
+        yield from let_base(pilot, "undock")
     if pilot.percept.docked:
         yield from back_up(pilot, UNDOCK_M)
 
@@ -57,7 +61,9 @@ class _Docking:
 
     def run(self) -> Behaviour[None]:
         pilot, floor_map = self._pilot, self._floor_map
-        if pilot.has_dock or pilot.belief.beacon:
+        if pilot.profile.has(SELF_DOCKING):
+            yield from self._leave_it_to_the_base()
+        elif pilot.has_dock or pilot.belief.beacon:
             yield from _await_charge(pilot)
             yield from self._search()
             for _ in range(MORE_SEARCHES):
@@ -74,6 +80,14 @@ class _Docking:
                 pilot.blocked.clear()
                 yield from travel(pilot, floor_map.dock.xy, within_m=0.3)
             self.trouble = None if self._near_home() else NO_WAY
+
+    def _leave_it_to_the_base(self) -> Behaviour[None]:
+        pilot, known = self._pilot, self._floor_map.dock
+        for _ in range(BASE_TRIES * pilot.has_dock):
+            if not pilot.percept.charging and (yield from travel(pilot, known.then(Pose(-BASE_LINE_UP_M)).xy, 0.3)):
+                yield from face(pilot, known.yaw)
+                self.trouble = NOT_FOUND
+                yield from let_base(pilot, "dock")
 
     def _near_home(self) -> bool:
         return self._pilot.belief.pose.distance_m(self._floor_map.dock) < LINE_UP_M

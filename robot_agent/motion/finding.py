@@ -16,6 +16,7 @@ from robot_agent.motion.pilot import Behaviour, Pilot
 from robot_agent.motion.relook import look_closely
 from robot_agent.motion.route import route_to_nearest
 from robot_agent.motion.travel import travel
+from robot_agent.names import says
 from robot_agent.perception import images
 
 WORTH_A_LOOK = 0.12  # a chance
@@ -92,26 +93,31 @@ def _check_closely(pilot: Pilot, label: str, place: Candidate) -> Behaviour[Cand
 
 def _check_from_afar(pilot: Pilot, label: str, place: Candidate) -> Behaviour[Candidate | None]:
     """From where it was best seen, and from a second place."""
+    if _rival_m(pilot, label, place) < SAME_PLACE_M:
+        return None
     if not (yield from travel(pilot, place.view.pose.xy, ANOTHER_PLACE_M, pilot.battery_low)):
         return None
-    if (first := (yield from _aim_at(pilot, label, place.point))) < HINT_SHARE:
+    if (first := (yield from _aim_at(pilot, label, place.point))) < HINT_SHARE and place.chance < SURE_CHANCE:
         return None
     yield from _go_elsewhere(pilot, place.point)
     second = yield from _aim_at(pilot, label, place.point)
     if not (now := (yield from _looked_up_again(pilot, label, place))):
         return None
-    agreement = math.sqrt(now.chance * math.sqrt(first * second)) * (
-        RIVAL_SHARE if _has_rival(pilot, label, now) else 1
-    )
+    agreement = math.sqrt(now.chance * math.sqrt(first * second))
+    agreement *= RIVAL_SHARE if _rival_m(pilot, label, now) < RIVAL_M else 1
     chance = float(np.interp(agreement, (0, FOUND_AGREEMENT, 1), (0, BELIEVED_CHANCE, 0.99)))
+    if now.chance >= SURE_CHANCE:  # with the two new views among its evidence
+        chance = max(chance, now.chance)
     return now._replace(chance=chance) if chance >= BELIEVED_CHANCE else None
 
 
-def _has_rival(pilot: Pilot, label: str, place: Candidate) -> bool:
-    """Whether the place is more surely something else, as a bed is that looks like a sofa."""
+def _rival_m(pilot: Pilot, label: str, place: Candidate) -> float:
+    """To the nearest thing that is more surely something else, as a bed is that looks like a sofa."""
     floor_map = pilot.belief.floor_map
-    others = (thing for thing in floor_map.things.values() if thing.label not in ("", label) and not thing.is_low)
-    return any(t.chance > place.chance and math.dist(floor_map.locate(t.place), place.point) < RIVAL_M for t in others)
+    others = (t for t in floor_map.things.values() if t.label and not t.is_low and not says(t.label, label))
+    return min(
+        (math.dist(floor_map.locate(t.place), place.point) for t in others if t.chance > place.chance), default=math.inf
+    )
 
 
 def _looked_up_again(pilot: Pilot, label: str, place: Candidate) -> Behaviour[Candidate | None]:

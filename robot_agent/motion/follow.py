@@ -44,7 +44,7 @@ class Path(NamedTuple):
 
 def follow(pilot: Pilot, path: Path, interrupt: Callable[[], bool]) -> Behaviour[Outcome]:
     """After a failure the robot has backed off, and the place is marked for the next plan."""
-    points = path.points
+    points = pilot.path = path.points
     tangents = (
         points[np.minimum(np.arange(len(points)) + 2, len(points) - 1)]
         - points[np.maximum(np.arange(len(points)) - 2, 0)]

@@ -49,6 +49,7 @@ class Pilot:
         self.blocked: list[Point] = []  # places that the centre failed to reach in this step
         self.setbacks: list[Point] = []  # where the robot was at each failure
         self.looked: list[Array] = []  # where it has gone for a closer look in this job
+        self.path: Array = np.empty((0, 2))  # the last that was followed
         self.recharges = 0  # unasked, in this job
         self.arc, self.arc_until_s = Wish(), -math.inf
         self._background = background

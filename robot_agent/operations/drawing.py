@@ -1,7 +1,5 @@
 """What the owner draws on the live map: zones, keep-outs, points, and splits and merges of rooms."""
 
-import itertools
-import time
 from collections.abc import Callable
 from dataclasses import replace
 
@@ -11,12 +9,12 @@ from typing_extensions import TypedDict
 
 from robot_agent.belief.floormap import DOCK_CLEAR_M, FloorMap
 from robot_agent.belief.rooms import Rooms
-from robot_agent.belief.things import Thing
 from robot_agent.errors import InputError
 from robot_agent.geometry import Point, Pose
 from robot_agent.gridmap import MAX_SIDE_M
 from robot_agent.library.builtin import built_in
 from robot_agent.library.sandbox import Program
+from robot_agent.library.skill import parse_skill
 from robot_agent.names import resolve
 from robot_agent.operations.context import Context
 from robot_agent.operations.declaration import Metres, operation
@@ -26,9 +24,13 @@ from robot_agent.runtime.goal import Order
 from robot_agent.runtime.service import Service
 from robot_agent.situation import Name
 
-MARKED_POINT, MARKED_ZONE = "marked point", "marked zone"
+MARKED_ZONE = "marked zone"
+_GO_TO_POINT = '''def go_to_point(x: float, y: float, heading_deg: float | None) -> None:
+    """Drive to a point of the map, and face that way."""
+    if go((x, y)) and heading_deg is not None:
+        turn((heading_deg - pose().heading_deg + 180) % 360 - 180)
+'''
 MIN_SIDE_M = 0.1
-MAX_AREAS = 100
 MIN_ROOM_M2 = 0.5
 
 
@@ -44,13 +46,31 @@ class Drawn(TypedDict):
 @operation(route="POST /go")
 def go_to_point(context: Context, at: Corner) -> Started:
     """Drive to a point of the map."""
-    return _do_there(context.service, "go to the marked point", "go_to", MARKED_POINT, [at])
+    _check_on_map(context.service.read_map().floor_map, [at])
+    return {"job": go_to_pose(context, at)}
+
+
+def go_to_pose(context: Context, at: Point, heading_deg: float | None = None, instead: bool = False) -> int:
+    """On the map as it is, with no exploring first. Returns the job's number."""
+    if not abs(at[0]) + abs(at[1]) < 1e7:
+        raise InputError("That is off the map.")
+    program = Program((parse_skill(_GO_TO_POINT),), {"x": at[0], "y": at[1], "heading_deg": heading_deg})
+    return context.service.submit(Order("go to the marked point", program=program, explores=False), instead)
 
 
 @operation(route="POST /clean-zone")
 def clean_zone(context: Context, start: Corner, end: Corner) -> Started:
     """Clean the rectangle with these opposite corners."""
-    return _do_there(context.service, "clean the marked zone", "clean_spot", MARKED_ZONE, _rectangle(start, end))
+    service, corners = context.service, _rectangle(start, end)
+    service.check_idle()
+
+    def mark(floor_map: FloorMap) -> None:
+        _check_on_map(floor_map, corners)
+        floor_map.mark(MARKED_ZONE, corners)
+
+    service.edit_map(mark)
+    program = Program((built_in()["clean_spot"],), {"target": MARKED_ZONE})
+    return {"job": service.submit(Order("clean the marked zone", program=program))}
 
 
 @operation(route="POST /keep-outs")
@@ -61,12 +81,8 @@ def add_keep_out(context: Context, start: Corner, end: Corner) -> Drawn:
     def draw(floor_map: FloorMap) -> str:
         if cv2.pointPolygonTest(np.array(corners, np.float32), floor_map.dock.xy, True) > -DOCK_CLEAR_M / 2:
             raise InputError("That would shut the robot out of its dock. Leave half a metre clear round it.")
-        if len(floor_map.areas) >= MAX_AREAS:
-            raise InputError(f"There can be {MAX_AREAS} keep-outs. Remove one first.")
-        name = next(f"keep-out {k}" for k in itertools.count(1) if f"keep-out {k}" not in floor_map.things)
-        _mark(floor_map, name, corners)
-        floor_map.avoided.add(name)
-        return name
+        _check_on_map(floor_map, corners)
+        return floor_map.add_keep_out(corners)
 
     return {"name": context.service.edit_map(draw)}
 
@@ -141,19 +157,10 @@ def _redraw(service: Service, change: Callable[[FloorMap], Rooms], more_rooms: i
     return {"status": "done"}
 
 
-def _do_there(service: Service, goal: str, skill: str, name: str, corners: list[Point]) -> Started:
-    service.check_idle()
-    service.edit_map(lambda floor_map: _mark(floor_map, name, corners))
-    return {"job": service.submit(Order(goal, program=Program((built_in()[skill],), {"target": name})))}
-
-
-def _mark(floor_map: FloorMap, name: str, corners: list[Point]) -> None:
-    x, y = np.mean(corners, axis=0).tolist()
+def _check_on_map(floor_map: FloorMap, corners: list[Point]) -> None:
     frame = floor_map.occupancy.frame
-    if not ((at := frame.coordinates(np.array([x, y]))) >= 0).all() or (at >= frame.shape[::-1]).any():
+    if not ((at := frame.coordinates(np.mean(corners, axis=0))) >= 0).all() or (at >= frame.shape[::-1]).any():
         raise InputError("That is off the map.")
-    floor_map.things[name] = Thing(name, floor_map.pin((x, y)), time.time())
-    floor_map.areas |= {name: tuple(map(floor_map.pin, corners))} if len(corners) > 1 else {}
 
 
 def _rectangle(corner: Point, opposite: Point) -> list[Point]:

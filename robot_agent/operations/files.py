@@ -10,17 +10,18 @@ from PIL import Image
 
 from robot_agent.background import Background
 from robot_agent.belief.occupancy import Occupancy
-from robot_agent.belief.slam.tracker import LOST_FIT, Slam
 from robot_agent.belief.slam.offline import clouds_of
-from robot_agent.belief.splitter import split_rooms
+from robot_agent.belief.slam.tracker import LOST_FIT, Slam
+from robot_agent.belief.splitter import grow, split_rooms
 from robot_agent.errors import InputError
 from robot_agent.files import writable_folder
 from robot_agent.geometry import Pose, wrap
-from robot_agent.gridmap import MAX_SIDE_M, read_map, write_map
+from robot_agent.gridmap import MAX_SIDE_M, write_map
+from robot_agent.mapfiles import read_home
 from robot_agent.operations.context import Context
 from robot_agent.operations.declaration import Shown, about, operation
-from robot_agent.perception.scan import Cloud
 from robot_agent.perception.logs import Log
+from robot_agent.perception.scan import Cloud
 from robot_agent.plugins import plugin
 from robot_agent.reports import Answer
 
@@ -54,14 +55,18 @@ class Split(Answer):
 
 @operation("rooms split")
 def split_map(context: Context, map_file: Annotated[Path, Shown("MAP.yaml")], *, out: Folder) -> Split:
-    """Split a map_server map into rooms."""
-    grid = read_map(map_file)
+    """Split a map into rooms. It may be a map_server file or Valetudo's JSON."""
+    home = read_home(map_file)
+    grid = home.grid
     if not grid.free.any():
         raise InputError(f"{map_file} has no free floor to split. Check its negate and free_thresh.")
-    labels = split_rooms(grid)
+    labels = split_rooms(grid) * (grid.free | grid.occupied) if home.labels is None else grow(home.labels, grid.free)
     Image.fromarray(labels[::-1].astype(np.uint16)).save(writable_folder(out) / "rooms.png")
     areas_m2 = np.bincount(labels[grid.free], minlength=labels.max() + 1)[1:] * grid.frame.cell_m**2
-    rooms = [{"name": f"room {k}", "area_m2": round(area, 1)} for k, area in enumerate(areas_m2.tolist(), 1)]
+    names = dict(enumerate(home.names, 1))
+    rooms = [
+        {"name": names.get(k) or f"room {k}", "area_m2": round(m2, 1)} for k, m2 in enumerate(areas_m2.tolist(), 1)
+    ]
     return {"status": "done", "rooms": rooms, "picture": str(out / "rooms.png")}
 
 

@@ -13,8 +13,11 @@ from robot_agent.reports import Told
 from robot_agent.runtime.goal import Order
 
 
-def hear(context: Context, text: str, reply: Callable[[Told], object], out: Path | None = None) -> None:
-    """An idle robot reads the words as the start of a job, so that they end in a report whatever they mean."""
+def hear(context: Context, text: str, reply: Callable[[Told], object], out: Path | None = None) -> int | None:
+    """An idle robot reads the words as the start of a job, so that they end in a report whatever they mean.
+
+    Returns that job's number.
+    """
     service, text = context.service, check_goal(text)
 
     def tell_and_reply() -> None:
@@ -30,6 +33,7 @@ def hear(context: Context, text: str, reply: Callable[[Told], object], out: Path
     if exact_kind(text):
         tell_and_reply()
     elif service.status()["state"] == "idle":
-        service.submit(Order(text, out=out, reader=read))
+        return service.submit(Order(text, out=out, reader=read))
     else:
         service.threads.start("sentence", tell_and_reply)
+    return None

@@ -14,10 +14,12 @@ from rosbags.interfaces import Nodetype
 from rosbags.typesys import Stores, get_typestore
 
 from robot_agent import messages
+from robot_agent.description import sensor_joints
 from robot_agent.files import writable_folder
 from robot_agent.geometry import Pose
 from robot_agent.perception import images
-from robot_agent.perception.sync import Beams
+from robot_agent.perception.floorview import focal_px
+from robot_agent.perception.sync import Beams, Mount
 from robot_agent.runtime.goal import Order
 from robot_agent.runtime.robot import Robot, Tick
 from robot_agent.store import views
@@ -97,13 +99,20 @@ class _Recorder:
                 FRAME_TOPIC,
                 "sensor_msgs/msg/CompressedImage",
                 now_s,
-                {"header": messages.header(now_s, "camera"), **png},
+                {"header": messages.header(now_s, "camera_optical_frame"), **png},
             )
+            assert robot.profile.camera
+            height, width, _ = percept.frame.shape
+            info = messages.camera_info(now_s, focal_px(robot.profile.camera, width), width, height)
+            self._write("/camera/camera_info", "sensor_msgs/msg/CameraInfo", now_s, info)
         self._write(TICK_TOPIC, "std_msgs/msg/String", now_s, {"data": json.dumps(exact)})
         links = [
             messages.transform(now_s, "map", "odom", robot.agent.belief.slam.pose.then(percept.odometry.to(Pose()))),
             messages.transform(now_s, "odom", "base_link", percept.odometry),
-            messages.transform(now_s, "base_link", "laser", robot.profile.lidar_mount),
+            *(
+                messages.transform(now_s, *joint)
+                for joint in sensor_joints(robot.profile, Mount(robot.profile.lidar_mount))
+            ),
         ]
         self._write("/tf", "tf2_msgs/msg/TFMessage", now_s, {"transforms": links})
         odometry = messages.odometry(now_s, percept.odometry, percept.speed_m_s, command.turn_rad_s)

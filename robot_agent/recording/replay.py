@@ -136,7 +136,8 @@ def _ticks(reader: Any) -> Iterator[tuple[Percept, dict[str, Any]]]:
         tick = json.loads(content.data)
         percept, frame = Percept(**tick["percept"] | {"frame": frame}), None
         scan = None if tick["scan_time_s"] is None else Scan(tick["scan_time_s"], *np.split(beams.copy(), 2))
-        yield replace(percept, scan=scan, odometry=Pose(*percept.odometry), cliffs=tuple(percept.cliffs)), tick
+        poses: Any = {"odometry": Pose(*percept.odometry), "map_pose": percept.map_pose and Pose(*percept.map_pose)}
+        yield replace(percept, scan=scan, cliffs=tuple(percept.cliffs), **poses), tick
 
 
 class _Tape(Background):

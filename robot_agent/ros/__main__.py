@@ -23,7 +23,7 @@ def main() -> int:
     logging.basicConfig(format="%(message)s")
     logging.getLogger("robot_agent").setLevel(logging.INFO)
     closing = threading.Event()
-    for number in (signal.SIGINT, signal.SIGTERM):
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT):
         signal.signal(number, lambda *_: closing.set())
     try:
         importlib.import_module(f"robot_agent.ros.{sys.argv[1]}").main(closing)

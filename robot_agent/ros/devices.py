@@ -12,12 +12,14 @@ from diagnostic_msgs.msg import DiagnosticStatus
 from geometry_msgs.msg import Twist, TwistStamped
 from nav_msgs.msg import Odometry
 from pydantic import FiniteFloat, TypeAdapter
+from robot_agent_hardware.profile import ROS
 from sensor_msgs.msg import BatteryState, CameraInfo, Image, LaserScan
 from std_msgs.msg import String
 from tf2_msgs.msg import TFMessage
 
 from robot_agent import messages
-from robot_agent.body import Command, Percept, Pose
+from robot_agent.body import Command, Percept
+from robot_agent.description import sensor_joints, urdf
 from robot_agent.geometry import Array
 from robot_agent.perception.floorview import focal_px
 from robot_agent.perception.sync import Beams, Mount
@@ -42,7 +44,7 @@ class BaseTopics:
         self._contacts = node.publisher(DiagnosticStatus, "base/contacts")
         self._battery_due_s = 0.0
         self._actuators: tuple[dict[str, float], float] = {}, -math.inf
-        stamped = node.option("stamped", "auto") is True
+        stamped = node.option("stamped") is True
         node.create_subscription(TwistStamped if stamped else Twist, "cmd_vel", self._on_twist, 1)
         node.create_subscription(String, "vacuum", self._on_vacuum, 1)
         node.create_subscription(String, "actuators", self._on_actuators, 1)
@@ -86,15 +88,13 @@ class SensorTopics:
     def __init__(self, node: Node, mount: Mount) -> None:
         self._camera = camera = node.profile.camera
         self._scan = node.publisher(LaserScan, "scan", SENSOR)
-        roll_rad = math.pi * mount.upside_down
-        links = [messages.transform(0, "base_link", "laser", mount.pose, node.profile.height_m, (roll_rad, 0))]
         if camera:
             self._image = node.publisher(Image, "camera/image_raw", SENSOR)
             self._info = node.publisher(CameraInfo, "camera/camera_info", SENSOR)
-            tilt, optical = (0, camera.pitch_rad), Pose(yaw=-math.pi / 2)
-            links.append(messages.transform(0, "base_link", "camera_link", Pose(camera.x_m), camera.height_m, tilt))
-            links.append(messages.transform(0, "camera_link", "camera_optical_frame", optical, 0, (-math.pi / 2, 0)))
+        links = [messages.transform(0, *joint) for joint in sensor_joints(node.profile, mount)]
         node.publisher(TFMessage, "/tf_static", LATCHED)({"transforms": links})
+        if not node.hardware or node.hardware.base.driver != ROS:  # someone else's base has its own
+            node.publisher(String, "robot_description", LATCHED)({"data": urdf(node.profile, mount)})
 
     def publish_scan(self, beams: Beams) -> None:
         self._scan(messages.laser_scan(beams))
@@ -104,8 +104,4 @@ class SensorTopics:
         height, width, _ = frame.shape
         size = {"header": messages.header(time_s, "camera_optical_frame"), "height": height, "width": width}
         self._image(size | {"encoding": "rgb8", "step": 3 * width, "data": frame})
-        f, cx, cy = focal_px(self._camera, width), width / 2, height / 2
-        k, p = [f, 0.0, cx, 0.0, f, cy, 0.0, 0.0, 1.0], [f, 0.0, cx, 0.0, 0.0, f, cy, 0.0, 0.0, 0.0, 1.0, 0.0]
-        self._info(
-            size | {"distortion_model": "plumb_bob", "d": [0.0] * 5, "k": k, "r": np.eye(3).ravel().tolist(), "p": p}
-        )
+        self._info(messages.camera_info(time_s, focal_px(self._camera, width), width, height))

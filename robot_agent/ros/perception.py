@@ -14,7 +14,7 @@ from robot_agent import messages
 from robot_agent.geometry import Array, Pose
 from robot_agent.perception.models.sessions import NoModelError
 from robot_agent.perception.vision import NO_MODELS, Found, Sight, Vision
-from robot_agent.ros.node import SENSOR, Node
+from robot_agent.ros.node import SENSOR, Node, optional
 from robot_agent.ros.senses import Senses
 
 DETECT_EVERY_S = 1.0
@@ -33,7 +33,7 @@ def main(closing: threading.Event) -> None:
 
     senses.watch_scans(placed)
     if node.profile.camera:
-        detector = node.option("detector", None)
+        detector = node.option("detector")
         try:
             vision = Vision(node.profile.camera, detector and Path(detector))
         except NoModelError as error:
@@ -50,6 +50,8 @@ class _Camera:
         self._senses, self._vision, self._log = senses, vision, node.get_logger()
         self._detector_fault = ""
         self._publish = node.publisher(UInt8MultiArray, "robot_agent/sight")
+        kinds = optional("vision_msgs.msg")
+        self._publish_found = kinds and node.publisher(kinds.Detection3DArray, "robot_agent/detections")
         self._threads = ThreadPoolExecutor(2)
         self._looking: Future[None] | None = None
         self._detecting: Future[tuple[Pose, tuple[Found, ...]]] | None = None
@@ -93,6 +95,18 @@ class _Camera:
             self._detector_fault = "looking for people and pets has failed"
             return ()
         (then, earlier), self._detector_fault = done.result(), ""
+        if self._publish_found:
+            self._publish_found(_detections(earlier, messages.header(self._detected_s, self._senses.base_frame)))
         return tuple(
             Found(each.label, *odometry.to(then.then(Pose(each.x_m, each.y_m))).xy, *each[3:]) for each in earlier
         )
+
+
+def _detections(found: tuple[Found, ...], header: messages.Fields) -> messages.Fields:
+    """Each is a place on the floor, with no size."""
+    detections = []
+    for each in found:
+        place = messages.pose(Pose(each.x_m, each.y_m))
+        result = {"hypothesis": {"class_id": each.label, "score": float(each.score)}, "pose": {"pose": place}}
+        detections.append({"header": header, "results": [result], "bbox": {"center": place}})
+    return {"header": header, "detections": detections}

@@ -1,22 +1,22 @@
-"""The safety node, and the only publisher of /cmd_vel. It reads the raw topics, so it goes on if the agent hangs."""
+"""The safety node, and the only one that drives. It reads the raw topics, so it goes on if the agent hangs."""
 
 import json
 import math
 import queue
 import threading
 import time
-from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
-from geometry_msgs.msg import Twist, TwistStamped
 from std_msgs.msg import Bool, String
 from std_srvs.srv import SetBool
 
 from robot_agent import messages
 from robot_agent.body import Command, Pose
 from robot_agent.errors import InputError
+from robot_agent.ros.commands import VelocityTopic
+from robot_agent.ros.create3 import Docking
 from robot_agent.ros.node import LATCHED, Node
 from robot_agent.ros.senses import RELAY_S, Senses
 from robot_agent.runtime.stop import StopLatch
@@ -26,6 +26,8 @@ from robot_agent.store.database import Database
 
 PERIOD_S = 0.02
 LATCH_EVERY_S = 0.1
+LAST_STOPS = 10
+HAND_OVER_S = 1.0  # of standing idle, after which it is silent, so that a mux lets others drive
 REFRESH_S = 0.07  # an unchanged command is sent again this often
 
 
@@ -36,11 +38,13 @@ class Safety:
         self._stop, self._asked = stop, queue.SimpleQueue[bool]()
         self._node, self._senses = node, Senses(node)
         self._senses.watch_scans()
+        self._name = f"robot_agent{node.get_namespace().rstrip('/')}: safety"
         self._folder = str(node.state_folder())
         self._filter = SafetyFilter(node.profile, node.keep_out())
         self._wish, self._snapshot = Wish(), Snapshot(-math.inf, Pose(), Pose())
         self._sent_s = self._diagnosed_s = -math.inf
-        self._twist: Callable[[Command], None] | None = None
+        self._velocity, self._docking = VelocityTopic(node), Docking(node) if node.is_create3 else None
+        self._active_s: float | None = None  # when it last had a reason to publish
         self._vacuum = node.publisher(String, "vacuum")
         self._actuators = node.publisher(String, "actuators") if node.profile.actuators else None
         self._verdict = node.publisher(String, "robot_agent/verdict", LATCHED)
@@ -62,8 +66,11 @@ class Safety:
                 self._node.get_logger().error(str(error), throttle_duration_sec=10)
 
     def last_stop(self) -> None:
-        self._send(Command())
-        time.sleep(0.1)  # for it to leave this process
+        """Several times, as some bases have no timeout and would drive on for good."""
+        self._wish, self._active_s = Wish(), None
+        for _ in range(LAST_STOPS):
+            self._send(Command())
+            time.sleep(PERIOD_S)
 
     def _on_wish(self, message: Any) -> None:
         try:
@@ -97,13 +104,14 @@ class Safety:
     def _decide(self) -> None:
         percept, self._filter.emergency_stop = self._senses.percept(), self._stop.on
         verdict = self._filter.check(self._wish, percept, self._snapshot)
-        self._send(verdict.command)
+        self._send(verdict.command, "" if verdict.reason else self._wish.manoeuvre)
         self._sent_s = percept.time_s
         state = {
             "reason": verdict.reason,
             "power": verdict.command.power,
             "emergency_stop": self._filter.emergency_stop,
             "state": self._folder,
+            "driving": bool(verdict.command.speed_m_s or verdict.command.turn_rad_s or self._wish.manoeuvre),
         }
         self._verdict({"data": json.dumps(state)})
         if not self._diagnosed_s <= percept.time_s < self._diagnosed_s + 1:
@@ -112,31 +120,23 @@ class Safety:
             level = (
                 DiagnosticStatus.ERROR if broken else DiagnosticStatus.WARN if verdict.reason else DiagnosticStatus.OK
             )
-            status = {"level": level, "name": "robot_agent: safety", "message": verdict.reason or "OK"}
+            status = {"level": level, "name": self._name, "message": verdict.reason or "OK"}
             self._diagnostics({"header": messages.header(percept.time_s, ""), "status": [status]})
 
-    def _send(self, command: Command) -> None:
+    def _send(self, command: Command, manoeuvre: str = "") -> None:
+        now_s, busy = self._node.now_s, replace(command, expires_s=0) != Command()
+        if self._docking and self._docking.allow(manoeuvre):  # a velocity would interrupt it
+            self._active_s = now_s
+            return
+        if busy or self._stop.on or self._active_s is None or now_s < self._active_s:
+            self._active_s = now_s
         if self._actuators:
             self._actuators({"data": json.dumps(command.actuators)})
-        self._twist = self._twist or self._advertise()
-        if self._twist:
-            self._twist(command)
+        if now_s <= self._active_s + HAND_OVER_S:
+            self._velocity.send(command)
+        else:
+            self._velocity.connect()
         self._vacuum({"data": command.power})
-
-    def _advertise(self) -> Callable[[Command], None] | None:
-        """One topic has one type. Unless told which, wait for the base to subscribe and follow it."""
-        node = self._node
-        stamped = node.option("stamped", "auto")
-        if stamped == "auto":
-            if not (listeners := node.get_subscriptions_info_by_topic(node.resolve_topic_name("cmd_vel"))):
-                return None
-            stamped = any(listener.topic_type.endswith("Stamped") for listener in listeners)
-        publish = node.publisher(TwistStamped if stamped else Twist, "cmd_vel")
-        if stamped:
-            return lambda command: publish(
-                {"header": messages.header(node.now_s, "base_link"), "twist": messages.twist(command)}
-            )
-        return lambda command: publish(messages.twist(command))
 
 
 def main(closing: threading.Event) -> None:

@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 from diagnostic_msgs.msg import DiagnosticStatus
 from nav_msgs.msg import Odometry
-from rclpy.qos import DurabilityPolicy, QoSProfile
 from robot_agent_hardware.profile import ROS
 from sensor_msgs.msg import BatteryState, LaserScan
 from tf2_msgs.msg import TFMessage
@@ -17,8 +16,9 @@ from robot_agent import messages
 from robot_agent.body import Percept, Pose
 from robot_agent.geometry import Array
 from robot_agent.perception.sync import NO_BEARINGS, Mount, OdometryLog
+from robot_agent.ros import create3
 from robot_agent.ros.devices import CONTACTS
-from robot_agent.ros.node import SENSOR, Node
+from robot_agent.ros.node import SENSOR, STATIC, Node
 
 RELAY_S = 0.03  # a stop still has the base node to pass, so data is taken to be this much older
 BRIEF_S = 0.12  # a bump or a cliff is held this long, so that no tick misses it
@@ -28,18 +28,19 @@ class Senses:
     """The ages of other people's messages count from their arrival, so a robot whose clock is off still works."""
 
     def __init__(self, node: Node) -> None:
-        self.odometry_frame = "odom"
+        self.odometry_frame, self.base_frame = node.frames["odom"], node.frames["base_link"]
         self._node = node
         self._log = OdometryLog()
         self._latest = Percept(0.0, Pose(), -math.inf, 0.0, None, 100.0)
         self._points: tuple[Array, float] | None = None
         self._too_close = NO_BEARINGS
         self._startled: tuple[dict[str, Any], float] = {}, -math.inf
-        self._base_frame = "base_link"
         self._tree = messages.FrameTree()
         node.create_subscription(Odometry, "odom", self._on_odometry, SENSOR)
         node.create_subscription(BatteryState, "battery_state", self._on_battery, SENSOR)
-        node.create_subscription(DiagnosticStatus, "base/contacts", self._on_contacts, 10)
+        self._create3 = create3.Contacts(node, self._take_contacts) if node.is_create3 else None
+        if not self._create3:
+            node.create_subscription(DiagnosticStatus, "base/contacts", self._on_contacts, 10)
 
     def watch_scans(self, placed: Any = lambda *_: None) -> None:
         """`placed` is given each scan's points in the odometry frame, and its stamp."""
@@ -51,9 +52,8 @@ class Senses:
                 self.take_points(points, messages.seconds(scan.header.stamp))
                 placed(points, messages.seconds(scan.header.stamp))
 
-        static = QoSProfile(depth=100, durability=DurabilityPolicy.TRANSIENT_LOCAL)
         self._node.create_subscription(
-            TFMessage, "/tf_static", lambda m: list(map(self._tree.add, m.transforms)), static
+            TFMessage, "/tf_static", lambda m: list(map(self._tree.add, m.transforms)), STATIC
         )
         self._node.create_subscription(LaserScan, "scan", on_scan, SENSOR)
 
@@ -77,16 +77,18 @@ class Senses:
         scan = self._points and Mount(self._node.profile.lidar_mount).scan(
             self._points[0], latest.odometry, self._points[1], self._too_close
         )
+        if self._create3 and (fault := self._create3.fault):
+            latest = replace(latest, fault=fault)
         return replace(latest, time_s=now_s, scan=scan, **(brief if now_s < brief_s + BRIEF_S else {}))
 
     def _mount(self, frame: str) -> Mount | None:
         own = self._node.hardware.mount() if self._node.hardware else Mount()
-        if found := self._tree.mount(self._base_frame, frame):
+        if found := self._tree.mount(self.base_frame, frame):
             return replace(own, pose=found.pose, upside_down=found.upside_down)
         # A guess could have the LiDAR the wrong way round, so only a profile that gives its yaw stands in for tf.
         if self._node.hardware and "yaw_deg" in self._node.hardware.lidar.model_fields_set:
             return own
-        message = f"No static tf from {self._base_frame} to {frame} yet. Publish one, or give yaw_deg in the profile."
+        message = f"No static tf from {self.base_frame} to {frame} yet. Publish one, or give yaw_deg in the profile."
         self._node.get_logger().warning(message, throttle_duration_sec=10, skip_first=True)
         return None
 
@@ -96,7 +98,8 @@ class Senses:
     def _on_odometry(self, message: Any) -> None:
         time_s, pose = messages.stamped_pose(message)
         self._log.add(time_s, pose)
-        self._base_frame, self.odometry_frame = message.child_frame_id or "base_link", message.header.frame_id or "odom"
+        self.base_frame = message.child_frame_id.lstrip("/") or self.base_frame
+        self.odometry_frame = message.header.frame_id.lstrip("/") or self.odometry_frame
         self._update(odometry=pose, odometry_time_s=self._node.now_s, speed_m_s=message.twist.twist.linear.x)
 
     def _on_battery(self, message: Any) -> None:
@@ -106,7 +109,9 @@ class Senses:
 
     def _on_contacts(self, message: Any) -> None:
         fields = {pair.key: json.loads(pair.value) for pair in message.values if pair.key in CONTACTS}
-        fields["cliffs"] = tuple(fields.get("cliffs", ()))
+        self._take_contacts(fields | {"cliffs": tuple(fields.get("cliffs", ()))})
+
+    def _take_contacts(self, fields: dict[str, Any]) -> None:
         if fields.get("bump_rad") is not None or any(fields["cliffs"]):
             self._startled = {"bump_rad": fields.get("bump_rad"), "cliffs": fields["cliffs"]}, self._node.now_s
         self._update(**fields)

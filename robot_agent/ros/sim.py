@@ -24,9 +24,9 @@ START_S = 1.0  # a time of zero means "no time yet" to ROS
 
 def main(closing: threading.Event) -> None:
     node = Node("sim")
-    out = node.option("out", None) and writable_folder(Path(node.option("out", None)))
-    world, seed, camera = node.option("world", None), node.option("seed", 0), node.option("camera", True)
-    options = BodyOptions(world, seed, camera, keep_truth=bool(out), realism=node.option("realism", "ideal"))
+    out = node.option("out") and writable_folder(Path(node.option("out")))
+    world, seed, camera = node.option("world"), node.option("seed"), node.option("camera")
+    options = BodyOptions(world, seed, camera, keep_truth=bool(out), realism=node.option("realism"))
     body = SimBody(load_world(options.world, node.profile.radius_m), options, node.profile, STEP_S)
     percept = body.sense()
     base, sensors = BaseTopics(node, lambda: percept.time_s), SensorTopics(node, Mount())
@@ -45,7 +45,7 @@ def main(closing: threading.Event) -> None:
         if percept.frame is not None:
             sensors.publish_frame(percept.frame, time_s)
 
-    node.create_timer(STEP_S / node.option("speed", 1.0), step)
+    node.create_timer(STEP_S / node.option("speed"), step)
     try:
         node.spin_until(closing)
     finally:

@@ -8,9 +8,11 @@ from robot_agent.background import Background
 from robot_agent.belief import saved
 from robot_agent.belief.floormap import FloorMap
 from robot_agent.belief.home import Belief
+from robot_agent.belief.importing import floor_of, is_finished
 from robot_agent.belief.slam.tracker import Slam
 from robot_agent.body import Body, Percept, Pose
 from robot_agent.errors import InputError
+from robot_agent.gridmap import HomeMap
 from robot_agent.perception.scan import to_cloud
 from robot_agent.safety.zones import KeepOut
 from robot_agent.store import maps
@@ -50,6 +52,8 @@ class Floors:
             if percept.docked:  # the dock is wherever the robot finds itself charging
                 found.floor_map.dock, found.floor_map.has_dock = found.here, True
             return found
+        if not among and (given := self.from_localiser(percept)):
+            return given
         if not among:
             has_dock = percept.docked or (briefing.dock is not None and self._body.profile.has("dock"))
             blank = replace(FloorMap.from_briefing(briefing, time.time()), has_dock=has_dock)
@@ -59,6 +63,14 @@ class Floors:
         here = briefing.dock or likeliest.dock
         guess = replace(likeliest.without_map(here), dock=here, has_dock=percept.docked, provisional=True)
         return Placement(guess, here, tuple(among), chosen)
+
+    def from_localiser(self, percept: Percept) -> Placement | None:
+        """A new floor, of the map that someone else's localiser publishes."""
+        if not (percept.map_pose and (grid := getattr(self._body, "given_map", None))):
+            return None
+        floor_map = floor_of(HomeMap(grid), None, self._body.profile)
+        floor_map.dock, floor_map.has_dock, floor_map.explored = percept.map_pose, percept.docked, is_finished(grid)
+        return Placement(floor_map, percept.map_pose)
 
     def after_look(self, belief: Belief, map_id: int | None, start: Pose) -> Placement:
         """In place of the provisional map, which began at `start` in that floor. With no `map_id`, a new floor."""
@@ -75,6 +87,9 @@ class Floors:
         floor_map = placement.floor_map
         applies = self._mask_applies(floor_map)
         if not floor_map.provisional:
+            if floor_map.unvisited and not floor_map.has_dock:
+                floor_map.dock = placement.here
+            floor_map.unvisited = False
             if self._remap and floor_map.map_id:
                 floor_map = floor_map.without_map(placement.here)
             self._remap, self._floor = False, None
@@ -104,11 +119,12 @@ class Floors:
         dock, cloud = self._body.briefing.dock, to_cloud(percept.scan, self._body.profile.lidar_mount)
         best, to_beat = None, 0.0
         for floor_map in (saved.load(self._database, number) for number in among if to_beat < 1):
-            expected = dock or floor_map.dock
+            expected = percept.map_pose or dock or floor_map.dock
             near, far = (Slam(expected, Background(lockstep=True), floor_map.graph) for _ in range(2))
             fit, here = near.recognise(cloud), near.pose
             # Off the dock, a place near it that fits well may only resemble the true one.
             settled = (fit or dock) if percept.docked else fit and expected.distance_m(here) < IN_PLACE_M
+            settled = settled and (percept.map_pose or dock or floor_map.has_dock or not floor_map.unvisited)
             if not settled and (far_fit := far.find(cloud)) > fit:
                 fit, here = far_fit, far.pose
             if fit > to_beat:

@@ -60,6 +60,7 @@ class Order:
     finished: tuple[tuple[str, str], ...] = ()  # steps that an interrupted run of the job got through
     other_requests: OtherRequests | None = None  # takes a goal that turns out to be no job
     reader: Callable[[Rehearsal, Owner], Told] | None = None  # in place of that and the library: reads the goal whole
+    explores: bool = True  # first, if the floor isn't all mapped
 
     def going_on(self, journal: Journal) -> "Order":
         """With the job that a restart cut short."""
@@ -206,6 +207,7 @@ def _run(
         answering(order.owner, order.answers),
         order.finished,
     )
+    job.world.explores = order.explores
     run, journal, entry = job.run, Journal(library.database), order.entry
 
     robot.threads.write(partial(note_job, library.database, order.goal))

@@ -43,6 +43,7 @@ class RobotWorld(World):
         self._robot, self._library, self._goal, self._owner = robot, library, goal, owner
         self._pilot, self._belief, self.actions = robot.agent.pilot, robot.agent.belief, JobActions(robot, owner)
         self.returned: list[Returned] = []
+        self.explores = True
 
     def recall(self) -> Behaviour[None]:
         learned = yield from self.compute(partial(recall, self._library, self._belief.floor_map.map_id))
@@ -104,7 +105,8 @@ class RobotWorld(World):
         return trace.minutes, trace.battery_percent, trace.events
 
     def explore(self) -> Behaviour[None]:
-        return self.actions.orient()
+        if self.explores:
+            yield from self.actions.orient()
 
     def compute(self, work: Callable[[], Value]) -> Behaviour[Value]:
         return self._pilot.wait_for(work)

@@ -57,7 +57,7 @@ class Locating(Task):
         elif (best and best.sure and best.share < OTHER_SHARE) or not (
             robot.agent.rules.rules or robot.floors.have_keep_outs()
         ):
-            robot.settle(take(None, robot.body.briefing.dock or Pose()))
+            robot.settle(robot.floors.from_localiser(robot.percept) or take(None, robot.body.briefing.dock or Pose()))
             robot.notice(NEW_FLOOR)
         else:
             number = (stored or seen).map_id

@@ -21,8 +21,11 @@ from robot_agent.belief.home import Belief
 from robot_agent.belief.slam.tracker import Slam
 from robot_agent.body import TICK_S, Body, BodyOptions, Command, Percept
 from robot_agent.errors import InputError
+from robot_agent.geometry import Pose
+from robot_agent.gridmap import GridMap
 from robot_agent.perception.models.sessions import NoModelError
 from robot_agent.perception.naming import Namer
+from robot_agent.perception.scan import to_cloud
 from robot_agent.perception.vision import NO_MODELS, Vision
 from robot_agent.plugins import plugin, plugin_names
 from robot_agent.rules.limits import load_limits
@@ -137,6 +140,25 @@ class Robot:
         self._take_shown_things()
         if floor_map.masks != masks:
             self.write_map()
+
+    def take_given_map(self, grid: GridMap) -> None:
+        """From another localiser, which may still be mapping."""
+        belief = self.agent.belief
+        if given := self.percept.map_pose:
+            origin = belief.slam.pose.then(given.to(grid.frame.origin))
+            belief.floor_map.occupancy.fill_in(replace(grid, frame=replace(grid.frame, origin=origin)))
+
+    def take_hint(self, pose: Pose) -> None:
+        """The owner's word for where the robot is: on its floor, or on the likeliest if it isn't sure."""
+        belief, scan = self.agent.belief, self.percept.scan
+        floor_map, slam = belief.floor_map, belief.slam
+        if floor_map.provisional:
+            floor_map = saved.load(self.database, self.placement.candidates[0])
+            slam = Slam(pose, self.background, floor_map.graph)
+        if not (scan and slam.graph.keyframes and slam.take_hint(pose, to_cloud(scan, self.profile.lidar_mount))):
+            raise InputError("What the robot sees doesn't fit the map near there.")
+        if floor_map is not belief.floor_map:
+            self.settle(Placement(floor_map, slam.pose))
 
     def write_map(self) -> Future[bool]:
         """See `MapStore.write`."""

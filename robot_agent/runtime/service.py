@@ -14,7 +14,7 @@ from functools import partial
 from typing import Any, TypeVar
 
 from robot_agent.belief.floormap import FloorMap
-from robot_agent.body import TICK_S
+from robot_agent.body import TICK_S, Pose
 from robot_agent.errors import InputError
 from robot_agent.library.library import Library
 from robot_agent.motion.pilot import Behaviour
@@ -135,14 +135,16 @@ class Service:
         finally:
             self._readings.discard(cancelled)
 
-    def cancel(self) -> None:
-        for cancelled in list(self._readings):
+    def cancel(self, number: int | None = None) -> None:
+        """That job, or else everything."""
+        for cancelled in [] if number else list(self._readings):
             cancelled.set()
-        self._cancel_jobs()
+        self._cancel_jobs(number)
 
-    def _cancel_jobs(self) -> None:
-        for order, _ in list(self._jobs):
-            order.owner.cancelled.set()
+    def _cancel_jobs(self, number: int | None = None) -> None:
+        for order, job in list(self._jobs):
+            if number in (None, job["number"]):
+                order.owner.cancelled.set()
 
     def pause(self, on: bool) -> None:
         self._paused = on and self._current() is not None
@@ -209,6 +211,12 @@ class Service:
 
         self.request(settle)
         maps.mark_used(self._library.database, self.view.floor, time.time())
+
+    def place(self, pose: Pose) -> None:
+        """See `Robot.take_hint`."""
+        if self.view.provisional:
+            self.check_idle()
+        self.request(lambda robot: robot.take_hint(pose))
 
     def close(self) -> None:
         self._closing.set()

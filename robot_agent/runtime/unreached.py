@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 
 from robot_agent.belief.floormap import FloorMap
+from robot_agent.belief.slam.graph import UNDRIVEN
 from robot_agent.geometry import Array
 from robot_agent.motion.floor import Floor, Survey, distance_m
 from robot_agent.reports import Unreached
@@ -44,7 +45,8 @@ def unreached(survey: Survey, floor: Floor, floor_map: FloorMap, left: Array) ->
     opened = [(survey.floor(*fields).sweepable, cause) for fields, cause in causes.items()]
     if len(survey.around.avoided) or floor.forbidden.any():
         opened.append((_but_for_keep_outs(survey.floor("avoided")), "a keep-out"))
-    visited = set(pieces[frame.index(graph.poses[:, :2])].tolist())
+    driven = np.array([keyframe.parent != UNDRIVEN for keyframe in graph.keyframes], bool)
+    visited = set(pieces[frame.index(graph.poses[driven, :2])].tolist())
     unseen = cv2.erode((~floor.grid.free & ~floor.grid.occupied).view(np.uint8), np.ones((3, 3), np.uint8))
     open_edge = distance_m(frame, unseen > 0) < 2.5 * frame.cell_m
     open_edge &= distance_m(frame, floor.grid.occupied) > EDGE_M / 2

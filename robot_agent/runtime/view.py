@@ -27,6 +27,13 @@ class View:
     homing: bool
     frame: tuple[Array | bytes, Pose] | None  # the newest from the camera, and where it was taken
     frames: int
+    path: Array  # that it follows, or followed last
+    lost: bool
+
+    @property
+    def to_published(self) -> Pose:
+        """Takes a pose in our map to another localiser's, if there is one."""
+        return given.then(self.pose.to(Pose())) if (given := self.percept.map_pose) else Pose()
 
     @property
     def image(self) -> Array | None:
@@ -41,7 +48,7 @@ class View:
             percept, belief.slam.pose, robot.profile, robot.fault, None if floor_map.provisional else floor_map.map_id,
             floor_map.provisional, floor_map.rooms, barred, bool(tick and tick.wish.homing and not tick.wish.leaving),
             (before.frame if before else None) if image is None else (image, belief.slam.pose),
-            (before.frames if before else 0) + (image is not None),
+            (before.frames if before else 0) + (image is not None), robot.agent.pilot.path, belief.slam.lost,
         )  # fmt: skip
 
 

@@ -82,6 +82,9 @@ class SafetyFilter:
         hushed = snapshot.quiet and wish.power in ("normal", "max")
         power = "off" if not percept.battery_percent > snapshot.reserve_percent else "quiet" if hushed else wish.power
         actuators, held = self._actuators(wish, snapshot)
+        near_m = self._profile.radius_m + LIVING_NEAR_M
+        if wish.manoeuvre and len(within(snapshot.around.living, *snapshot.pose.xy, near_m)):
+            held = "person or pet"
         if not (wish.speed_m_s or wish.turn_rad_s):
             return Verdict(Command(0.0, 0.0, power, expires_s, actuators), held)
 

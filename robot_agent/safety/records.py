@@ -2,7 +2,7 @@
 
 import json
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from pydantic import TypeAdapter
@@ -24,8 +24,10 @@ class Wish:
     homing: bool = False
     leaving: bool = False  # the way out of a keep-out that has closed round the robot
     actuators: dict[str, float] = field(default_factory=dict, hash=False)
+    manoeuvre: Literal["", "dock", "undock"] = ""  # for a base that drives these by itself
 
 
+SELF_DOCKING = "docking of its own"  # among a profile's extras
 NOWHERE = np.empty((0, 2))
 _WISH = TypeAdapter(Wish)
 _LEARNED: dict[str, TypeAdapter[Any]] = {"wheels": TypeAdapter(Wheels), "correction": TypeAdapter(Correction)}

@@ -29,6 +29,13 @@ def write(database: Database, map_id: int | None, version: int, now_s: float, fa
     return database.write("INSERT OR REPLACE INTO maps VALUES (?, ?, ?, ?, ?)", map_id, version, now_s, facts, arrays)
 
 
+def remove(database: Database, map_id: int) -> None:
+    """With all that names it, since its number may be given again."""
+    database.write("DELETE FROM maps WHERE id = ?", map_id)
+    for table in ("room_names", "episodes", "rules"):
+        database.write(f"DELETE FROM {table} WHERE map_id = ?", map_id)
+
+
 def room_names(database: Database, map_id: int | None) -> dict[int, str]:
     return dict(database.read("SELECT number, name FROM room_names WHERE map_id = ?", map_id))
 

@@ -69,6 +69,7 @@ class LayoutFactor(Factor):
             "labels": rooms.labels,
             "cuts": rooms.cuts,
             "highest_room": rooms.highest,
+            "rooms_given": rooms.given,
         }
 
     @staticmethod
@@ -79,5 +80,5 @@ class LayoutFactor(Factor):
             for r in stored["rooms"]
         )
         cuts = tuple((Place.of(start), Place.of(end)) for start, end in stored["cuts"])
-        highest = stored.get("highest_room", 0)
-        floor_map.rooms = Rooms(rooms, Frame.of(stored["rooms_frame"]), stored["labels"], cuts, highest)
+        highest, given = stored.get("highest_room", 0), stored.get("rooms_given", False)
+        floor_map.rooms = Rooms(rooms, Frame.of(stored["rooms_frame"]), stored["labels"], cuts, highest, given)

@@ -18,6 +18,7 @@ from robot_agent.perception.scan import Cloud
 SCAN_S = 0.15  # every other scan is matched and mapped; the wheels are good for the time between
 IDLE_SCAN_S = 1.0
 CARRIED_M = 0.3
+SAME_FRAME_M, SAME_FRAME_RAD = 0.1, 0.03
 YOUNG_M = 25.0  # of driving, during which a new map is turned along with what is learned of the LiDAR's yaw
 
 
@@ -32,6 +33,7 @@ class PoseFactor(Factor):
         self._trail_end = belief.slam.pose
         self._cliffs: tuple[bool, ...] = ()
         self._lifted = False
+        self._origin: Pose | None = None  # of another localiser's frame, in ours
         self._young_m = 0.0 if belief.floor_map.graph.keyframes else YOUNG_M
 
     def predict(self, evidence: Evidence) -> None:
@@ -40,9 +42,11 @@ class PoseFactor(Factor):
     def observe(self, evidence: Evidence) -> None:
         belief, percept = self.belief, evidence.percept
         belief.matched, belief.step_m = None, 0.0
-        if self._is_lifted(percept):
+        if percept.map_pose:
+            self._follow(percept.map_pose, evidence.cloud)
+        elif self._is_lifted(percept):
             belief.slam.lost |= bool(belief.floor_map.graph.keyframes)
-        elif evidence.cloud:
+        elif evidence.cloud and not self._origin:
             belief.calibrator.wiring.check(evidence.cloud, percept.odometry, belief.slam.lost)
             self._take_scan(percept, evidence.cloud)
         step_m = belief.slam.pose.distance_m(self._trail_end)
@@ -51,6 +55,17 @@ class PoseFactor(Factor):
             self._trail_end, belief.step_m = belief.slam.pose, step_m if step_m < CARRIED_M else 0.0
             belief.driven_m += belief.step_m
             self._young_m -= belief.step_m
+
+    def _follow(self, given: Pose, cloud: Cloud | None) -> None:
+        """A stored floor keeps its own frame, and with it its keep-outs, even if the localiser has begun a new one."""
+        belief, slam = self.belief, self.belief.slam
+        if not self._origin:
+            same = slam.pose.distance_m(given) < SAME_FRAME_M and abs(slam.pose.to(given).yaw) < SAME_FRAME_RAD
+            self._origin = Pose() if same else slam.pose.then(given.to(Pose()))
+        slam.pose = self._origin.then(given)
+        if cloud:
+            slam.follow(slam.pose, cloud)
+            belief.matched, belief.scan_points = cloud, slam.pose.outward(cloud.points)
 
     def _is_lifted(self, percept: Percept) -> bool:
         """Held in the air, every cliff sensor sees nothing. Rolling too far over an edge sets them off one by one."""

@@ -81,7 +81,9 @@ class Pairs:
         for clock in log.clocks:
             for upside_down in (False, True):
                 setup = Setup(clock, replace(log.mount or Mount(), upside_down=upside_down))
-                delayed = [replace(setup, delay_s=k / 10) for k in range(-round(10 * MAX_DELAY_S), round(10 * MAX_DELAY_S))]
+                delayed = [
+                    replace(setup, delay_s=k / 10) for k in range(-round(10 * MAX_DELAY_S), round(10 * MAX_DELAY_S))
+                ]
                 for each in (setup, min(delayed, key=lambda s: np.minimum(self._errors(s)[2] ** 2, MAX_CHI2).sum())):
                     yield each
                     yield (each := self._scaled(each))

@@ -13,6 +13,7 @@ from robot_agent.geometry import Array, Pose, compose
 from robot_agent.perception.scan import Cloud
 
 OUTLIER_CHI2 = 30.0
+UNDRIVEN = -1  # the parent of a keyframe that was made from an imported map
 LINK = np.dtype([("start", "i4"), ("end", "i4"), ("step", "f8", 3), ("information", "f8", (3, 3))])
 
 

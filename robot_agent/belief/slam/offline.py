@@ -67,7 +67,9 @@ def _check(log: Log) -> tuple[Setup, str]:
     if not log.mount:
         log.notes.append(f"No transform gives the LiDAR's mount. By the data it is {describe(setup.mount)}.")
     elif setup.mount != log.mount:
-        log.notes.append(f"The LiDAR's mount is given as {describe(log.mount)}. By the data it is {describe(setup.mount)}.")
+        log.notes.append(
+            f"The LiDAR's mount is given as {describe(log.mount)}. By the data it is {describe(setup.mount)}."
+        )
     log.notes += filter(None, [setup.clock.note])
     if setup.delay_s:
         log.notes.append(f"The scans' clock was moved by {setup.delay_s:+.2f} s, to agree with the odometry.")

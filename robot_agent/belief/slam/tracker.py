@@ -29,6 +29,7 @@ NOVEL_FIT = 0.7
 RECOGNISED_FIT = 0.7
 MOVED_FIT = 0.85
 JUMP_FIT, LOST_FIT, SAME_VIEW_FIT = 0.12, 0.3, 0.75
+HINT_M, HINT_RAD = 0.8, 0.6
 SPUN_FIT, SPUN_RAD = 0.4, 1.2
 DRIVEN_INFORMATION = np.diag([0.02**-2, 0.02**-2, 0.01**-2])
 
@@ -104,6 +105,28 @@ class Slam:
         else:
             return
         self._start_improvement()
+
+    def follow(self, pose: Pose, cloud: Cloud) -> None:
+        """In place of `correct`, where another localiser knows the pose. Keyframes then only tie things to places."""
+        self.pose, self.lost, self.fit = pose, False, 1.0
+        surfels = fit_surfels(cloud.points, *cloud.sensor)
+        self.starved = len(surfels) < MIN_SURFELS
+        if not self.starved and not (self.graph.straight_m(pose) < KEYFRAME_SPACING_M).any():
+            parent = self._anchors[-1] if self._anchors else 0
+            if new := self.graph.add(Keyframe(cloud, surfels, parent), pose):
+                self.graph.link(parent, new, self.graph.pose(parent).to(pose), DRIVEN_INFORMATION)
+        if self.graph.keyframes and [self.graph.pin(pose).keyframe] != list(self._anchors):
+            self._move_to(pose)
+
+    def take_hint(self, pose: Pose, cloud: Cloud) -> bool:
+        """The owner's word for where the robot is. False if the scan fits nowhere near that."""
+        surfels = fit_surfels(cloud.points, *cloud.sensor)
+        nearby = self.graph.index(np.argsort(self.graph.straight_m(pose))[:LOCAL_KEYFRAMES])
+        match, _ = search(nearby, surfels, pose, HINT_M, HINT_RAD)
+        if match.fit >= TRACKING_FIT:
+            self._move_to(match.pose)
+            self.lost, self.fit, self._last_scan, self._searching = False, match.fit, None, None
+        return match.fit >= TRACKING_FIT
 
     def recognise(self, cloud: Cloud) -> float:
         """If the scan was taken near the present pose in this map, move there and return its fit. Otherwise 0."""

@@ -1,0 +1,6 @@
+cmake_minimum_required(VERSION 3.20)
+project(robot_agent_msgs)
+find_package(ament_cmake REQUIRED)
+find_package(rosidl_default_generators REQUIRED)
+rosidl_generate_interfaces(robot_agent_msgs action/Tell.action)
+ament_package()

@@ -1,0 +1,3 @@
+std_msgs/Header header
+ObjectHypothesisWithPose[] results
+BoundingBox3D bbox

@@ -173,6 +173,8 @@ class JobView(TypedDict):
     number: int
     goal: str
     progress: str
+    minutes: float  # since it set out, by the robot's clock
+    expected_minutes: float | None  # by rehearsal, on a floor that is mapped
     said: list[str]
     photos: list[Photo]
     report: RunReport | None

@@ -68,15 +68,19 @@ def test_home_assistant_finds_and_commands_the_vacuum(studio, broker):
     url = f"mqtt://127.0.0.1:{broker.port_number}"
     with serving(studio, "--mqtt", url, speed=10) as robot:
         vacuum = config("vacuum")
-        assert until(state) == {"state": "docked", "segments": {"1": "bedroom", "2": "bathroom"}}
+        assert until(state) == {"state": "docked", "fan_speed": "normal", "segments": {"1": "bedroom", "2": "bathroom"}}
         assert until(lambda: broker.seen.get(config("battery")["state_topic"])) == "100"
         for junk in ("{", "7", b"\xff"):
             broker.publish(vacuum["clean_segments_command_topic"], junk)
+        assert until(lambda: broker.seen.get(config("map")["image_topic"]))[1:4] == "PNG"
+        broker.publish(vacuum["set_fan_speed_topic"], "max")
+        until(lambda: state()["fan_speed"] == "max")
         broker.publish(vacuum["clean_segments_command_topic"], '["2", "1"]')
         until(lambda: state()["state"] == "cleaning")
         assert robot.status()["job"]["goal"] == "clean bathroom, bedroom"
         for text, expected in (("pause", "paused"), ("start", "cleaning"), ("return_to_base", "docked")):
             command(text, expected)
+        assert robot.status(1)["job"]["report"]["events"][0]["power"] == "max"
         for text, expected in (("clean the house", "cleaning"), ("pause", "paused"), ("dock", "docked")):
             broker.publish(config("goal")["command_topic"], text)
             until(lambda: state()["state"] == expected)  # noqa: B023
@@ -119,7 +123,9 @@ def test_an_assistant_reads_runs_and_proposes_but_cannot_approve(studio, vision)
     async def converse(robot):
         server = StdioServerParameters(command=COMMAND[0], args=[*COMMAND[1:], "mcp", "--state", str(studio)])
         async with Client(server) as client:
-            names = [tool.name for tool in (await client.list_tools()).tools]
+            names = {tool.name: tool.annotations for tool in (await client.list_tools()).tools}
+            assert all(hints.read_only_hint == name.startswith(("read", "list")) for name, hints in names.items())
+            assert names["run_skill"].destructive_hint and names["propose_skill"].destructive_hint is False
             assert not [
                 name for name in names if any(w in name for w in ("approve", "resume", "lift", "limit", "drive"))
             ]

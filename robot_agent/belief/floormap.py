@@ -24,6 +24,7 @@ from robot_agent.geometry import Array, Point, Pose
 from robot_agent.names import check_name
 from robot_agent.situation import RoomState, Situation
 
+MARKED_ZONE = "marked zone"
 MAX_AREAS = 100
 DOCK_CLEAR_M = 0.8  # no keep-out comes nearer to the dock
 
@@ -114,6 +115,12 @@ class FloorMap:
         x, y = np.mean(corners, axis=0).tolist()
         self.things[name] = Thing(name, self.pin((x, y)), time.time())
         self.areas |= {name: tuple(map(self.pin, corners))} if len(corners) > 1 else {}
+
+    def forget_marks(self) -> None:
+        """Those that were drawn for one job. Older maps may hold a marked point."""
+        for name in {MARKED_ZONE, "marked point"} - self.avoided:
+            self.things.pop(name, None)
+            self.areas.pop(name, None)
 
     def add_keep_out(self, corners: Sequence[Point]) -> str:
         """Returns its name."""

@@ -13,6 +13,7 @@ from robot_agent.gridmap import Frame, GridMap
 
 SNAP_M = 0.6  # an anchor under furniture counts for the floor this near
 MIN_REACHABLE_M2 = 0.25
+NEW_ROOM_SHARE = 0.2  # with given borders, an area is a room of its own if less of it was known
 
 
 @dataclass(frozen=True)
@@ -44,7 +45,7 @@ class Rooms:
     labels: Array = field(default_factory=lambda: np.zeros((1, 1), np.int32))
     cuts: tuple[tuple[Place, Place], ...] = ()  # lines along which the owner has split a room
     highest: int = 0  # of the numbers ever given, since one that came back would bring its old name and rules
-    given: bool = False  # the borders came with an imported map, and are kept
+    given: bool = False  # the borders are the owner's, or came with an imported map, and are kept
 
     def with_names(self, names: Mapping[int, str | None]) -> "Rooms":
         """No two rooms get one name."""
@@ -69,6 +70,14 @@ class Rooms:
         """The labels on a newer map, where newly seen floor goes to the nearest room."""
         return grow(self.frame.sample(self.labels, grid.frame) * grid.free, grid.free)
 
+    def _areas(self, grid: GridMap) -> Array:
+        found = split_rooms(grid) * grid.free
+        if not self.given:
+            return np.asarray(found)
+        known = self.frame.sample(self.labels, grid.frame) > 0
+        shares = np.bincount(found[known], minlength=found.max() + 1) / np.bincount(found.ravel()).clip(1)
+        return np.where((shares < NEW_ROOM_SHARE)[found] & (found > 0), found + self.labels.max(), self.on(grid))
+
     def redrawn(
         self, grid: GridMap, reachable: Array, graph: PoseGraph, guarded: Collection[int] = (), afresh: bool = False
     ) -> "Rooms":
@@ -77,7 +86,7 @@ class Rooms:
         No new room is carved from a `guarded` one, since it would escape the keep-out or the rule.
         With `afresh`, a room that the owner has done nothing with gives way where it shares its area.
         """
-        frame, areas = grid.frame, self.on(grid) if self.given else split_rooms(grid) * grid.free
+        frame, areas = grid.frame, self._areas(grid)
         for ends in self.cuts:
             areas = _cut(areas, frame.coordinates(np.array([graph.locate(end).xy for end in ends])))
         labels = np.zeros_like(areas)

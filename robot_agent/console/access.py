@@ -13,7 +13,13 @@ from robot_agent.operations import backup
 LOOPBACK = ("127.0.0.1", "localhost", "::1")
 COOKIE = "robot_agent_token"
 MAX_BYTES = 64_000
-UPLOADS = {"/api/restore": backup.MAX_BYTES, "/api/things/show": 15_000_000}
+UPLOADS = {
+    "/api/restore": backup.MAX_BYTES,
+    "/api/things/show": 15_000_000,
+    "/api/floors/import": 70_000_000,
+    "/api/skill-file": 1_000_000,
+    "/api/rules/import": 256_000,
+}
 _HEADERS = [
     (b"content-security-policy", b"default-src 'self'; img-src 'self' data:; frame-ancestors 'none'; base-uri 'none'"),
     (b"x-content-type-options", b"nosniff"),

@@ -13,7 +13,8 @@ from robot_agent.operations.context import Context
 from robot_agent.operations.declaration import DECLARED, caller
 
 OPERATIONS = ("drive", "home", "status")
-STATUS_EVERY_S, HOME_EVERY_S = 0.2, 1.0
+STATUS_EVERY_S, HOME_EVERY_S, BEAT_S = 0.2, 1.0, 0.4
+SUMMARY = ("status", "message", "episode", "cleaned_m2", "sim_seconds")
 MAX_PAGES = 50
 MAX_MESSAGES_A_SECOND = 50
 
@@ -71,8 +72,9 @@ class Live:
         while True:
             status = self._call("status") if self._pages else {}
             if job := status.get("job"):
-                job["report"] = job["report"] and {key: job["report"].get(key) for key in ("status", "message")}
-            self._newest["status"] = json.dumps({"status": status}) if status else ""
+                job["report"] = job["report"] and {key: job["report"].get(key) for key in SUMMARY}
+            beat = int(time.monotonic() / BEAT_S)  # so that a page can tell silence from a robot at rest
+            self._newest["status"] = json.dumps({"status": status, "beat": beat}) if status else ""
             await asyncio.sleep(STATUS_EVERY_S)
 
     async def _homes(self) -> None:

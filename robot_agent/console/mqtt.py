@@ -1,10 +1,12 @@
-"""Home Assistant, by MQTT discovery: a vacuum with room segments, a box for goals, questions, photos and notices."""
+"""Home Assistant, by MQTT discovery: a vacuum with its map and rooms, sentences, questions, photos and notices."""
 
+import hashlib
 import json
 import logging
 import os
 import secrets
 import threading
+import time
 from contextlib import suppress
 from typing import Any, NamedTuple
 from urllib.parse import unquote, urlsplit
@@ -12,6 +14,7 @@ from urllib.parse import unquote, urlsplit
 from paho.mqtt.client import Client, MQTTMessage
 from paho.mqtt.enums import CallbackAPIVersion
 
+from robot_agent.console.picture import draw_plan
 from robot_agent.errors import InputError
 from robot_agent.operations.context import Context
 from robot_agent.operations.declaration import caller
@@ -24,7 +27,7 @@ MAX_PAYLOAD_BYTES = 4000
 MAX_STATE_CHARS = 255  # Home Assistant's limit
 OPERATIONS = (
     "status",
-    "give_goal",
+    "clean_home",
     "clean_rooms",
     "dock",
     "pause",
@@ -34,8 +37,11 @@ OPERATIONS = (
     "dismiss",
     "answer_question",
     "sent_photo",
+    "home",
 )
-COMMANDS = ("command", "goal", "send_command", "segments", "emergency_stop", "dismiss", "answer")
+COMMANDS = ("command", "goal", "send_command", "segments", "emergency_stop", "dismiss", "answer", "fan_speed")
+FAN_SPEEDS = ("quiet", "normal", "max")
+MAP_EVERY_S = 3.0
 log = logging.getLogger(__name__)
 
 
@@ -69,7 +75,9 @@ def discovery(robot_id: str) -> dict[str, dict[str, Any]]:
             "command_topic": f"{base}/command",
             "send_command_topic": f"{base}/send_command",
             "clean_segments_command_topic": f"{base}/segments",
-            "supported_features": ["start", "pause", "stop", "return_home", "send_command"],
+            "set_fan_speed_topic": f"{base}/fan_speed",
+            "fan_speed_list": list(FAN_SPEEDS),
+            "supported_features": ["start", "pause", "stop", "return_home", "send_command", "fan_speed"],
         },
         ("sensor", "battery"): {
             "state_topic": f"{base}/battery",
@@ -96,6 +104,7 @@ def discovery(robot_id: str) -> dict[str, dict[str, Any]]:
         },
         ("text", "answer"): {"name": "Answer", "command_topic": f"{base}/answer"},
         ("camera", "photo"): {"name": "Photo", "topic": f"{base}/photo"},
+        ("image", "map"): {"name": "Map", "image_topic": f"{base}/map", "content_type": "image/png"},
         ("button", "emergency_stop"): {"name": "Emergency stop", "command_topic": f"{base}/emergency_stop"},
         ("button", "dismiss"): {"name": "Dismiss notice", "command_topic": f"{base}/dismiss"},
     }
@@ -118,7 +127,8 @@ class HomeAssistant:
         database.set_setting("robot_id", self._id)
         self._base, self.closing = f"robot_agent/{self._id}", threading.Event()
         self._sent: dict[str, str] = {}
-        self._context, self._photo_number = context, 0
+        self._context, self._photo_number, self._map_s = context, 0, 0.0
+        self._fan_speed = database.setting("fan_speed") or "normal"
         self._reply: Told = {"status": "done", "message": "No reply"}
         self._client = client = Client(CallbackAPIVersion.VERSION2, f"robot_agent_{self._id}")
         client.username_pw_set(broker.user, broker.password)
@@ -133,6 +143,8 @@ class HomeAssistant:
         self._client.loop_start()
         while not self.closing.wait(EVERY_S):
             self._report()
+            with suppress(InputError):
+                self._send_map()
         with suppress(RuntimeError):  # not connected
             self._client.publish(f"{self._base}/availability", "offline", retain=True).wait_for_publish(1)
         self._client.disconnect()
@@ -151,6 +163,7 @@ class HomeAssistant:
             "state": json.dumps(
                 {
                     "state": _activity(status, self._service.view.homing),
+                    "fan_speed": self._fan_speed,
                     "segments": {str(r.number): r.name for r in rooms},
                 }
             ),
@@ -177,6 +190,15 @@ class HomeAssistant:
                 self._sent[topic] = payload
                 self._client.publish(topic, payload, retain=True)
 
+    def _send_map(self) -> None:
+        """When it has changed. Like a photo, it is not retained."""
+        if time.monotonic() > self._map_s + MAP_EVERY_S and self._client.is_connected():
+            self._map_s, plan = time.monotonic(), self._call("home")
+            picture = draw_plan(plan, self._service.view.pose) if plan["floor"] else b""
+            if picture and self._sent.get("map") != (digest := hashlib.sha256(picture).hexdigest()):
+                self._sent["map"] = digest
+                self._client.publish(f"{self._base}/map", picture)
+
     def _on_message(self, _client: Client, _data: Any, message: MQTTMessage) -> None:
         if message.topic == f"{PREFIX}/status":
             self._sent = {}
@@ -198,6 +220,9 @@ class HomeAssistant:
         call, status = self._call, self._call("status")
         if topic == "emergency_stop":
             call("stop")
+        elif topic == "fan_speed":
+            self._fan_speed = FAN_SPEEDS[FAN_SPEEDS.index(text)]
+            self._context.database.set_setting("fan_speed", text)
         elif topic == "answer":
             call("answer_question", text=text)
         elif topic == "dismiss":
@@ -206,11 +231,15 @@ class HomeAssistant:
             names = {str(room.number): room.name for room in self._service.view.rooms.all}
             if not isinstance(wanted := json.loads(text), list) or not wanted:
                 raise ValueError
-            call("clean_rooms", rooms=[names.get(str(number), f"room {number}"[:60]) for number in wanted])
+            call(
+                "clean_rooms",
+                rooms=[names.get(str(number), f"room {number}"[:60]) for number in wanted],
+                power=self._fan_speed,
+            )
         elif topic != "command":
             hear(self._context, str(json.loads(text)["command"]) if text.startswith("{") else text, self._hear_reply)
         elif text == "start" and status["state"] != "paused":
-            call("give_goal", goal="clean the house")
+            call("clean_home", power=self._fan_speed)
         else:
             call({"start": "end_pause", "pause": "pause", "stop": "cancel", "return_to_base": "dock"}[text])
 

@@ -21,7 +21,7 @@ from robot_agent.motion.escort import find_nearby, keep_behind
 from robot_agent.motion.explore import MAX_VIEWS, explore, next_search
 from robot_agent.motion.finding import find_by_word
 from robot_agent.motion.floor import Floor
-from robot_agent.motion.follow import Path, face, follow
+from robot_agent.motion.follow import ARRIVED_M, Path, face, follow
 from robot_agent.motion.looking import look_round, search
 from robot_agent.motion.passes import Passes, by_share, shut_out
 from robot_agent.motion.pilot import Behaviour, Pilot
@@ -196,7 +196,9 @@ class Actions:
     def _go_to(self, point: MapPoint) -> Behaviour[Result]:
         while True:
             yield from get_ready(self.pilot, f"going to {point}")
-            arrived = yield from travel(self.pilot, point.xy, AT_POINT_M, self.pilot.battery_low)
+            arrived = yield from travel(self.pilot, point.xy, BESIDE_M, self.pilot.battery_low)
+            if arrived and (short_m := self.pilot.belief.pose.distance_m(point.xy)) > AT_POINT_M + ARRIVED_M:
+                return Result(False, f"no way there; it stopped {short_m:.1f} m short")
             if arrived or not self.pilot.battery_low():
                 return Result(arrived, "" if arrived else "no way there")
 

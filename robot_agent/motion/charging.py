@@ -1,7 +1,8 @@
 """Keeps the battery up: home to charge when it is low, and off the dock again."""
 
 from robot_agent.belief.battery import RESUME_PERCENT
-from robot_agent.motion.dock import dock, undock
+from robot_agent.motion.barriers import in_the_way_home
+from robot_agent.motion.dock import NO_WAY, dock, undock
 from robot_agent.motion.pilot import Behaviour, Pilot, StuckError
 from robot_agent.motion.touching import touch_mirrors
 from robot_agent.safety.records import Wish
@@ -15,6 +16,10 @@ def go_home(pilot: Pilot) -> Behaviour[None]:
         floor_map = pilot.belief.floor_map
         closed = [room.name for room in floor_map.rooms.all if room.key in floor_map.barred]
         ruled = f" A house rule keeps it out of: {', '.join(closed)}." if closed else ""
+        if trouble == NO_WAY and floor_map.avoided & floor_map.areas.keys():
+            survey, drawn = pilot.survey(), floor_map.snapshot()
+            if names := (yield from pilot.wait_for(lambda: in_the_way_home(survey.floor("avoided"), drawn))):
+                trouble = f"The way to the dock is cut off by {' and '.join(names)}. Lift it, or carry the robot."
         raise StuckError(f"Couldn't get home and charge.{ruled} {trouble}")
 
 

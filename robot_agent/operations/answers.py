@@ -110,7 +110,7 @@ class Answers:
         library = self.context.library
         lines = [
             f'"{skill.description if (skill := library.get(each.goal)) else each.goal}" {schedule_words(each)}'
-            for each in stored.load(self.context.database)
+            for each in stored.in_force(self.context.database)
         ]
         return f"I start {_listed(lines)}." if lines else "Nothing is scheduled."
 

@@ -156,7 +156,7 @@ class Dialogue:
         context, teacher, program = self.context, self._teacher, proposal.trial.program
         homing = program.primitives <= _HOMING
         instead, is_new = homing or bool(lesson.remarks), bool(proposal.skills)
-        if context.served and not (self.dry_run or instead or self.in_a_job):
+        if context.served and not (self.dry_run or instead or self.in_a_job or (self.preview and is_new)):
             context.served.check_idle()
         report: SkillReport = teacher.describe(proposal) if is_new else {"status": "ready"}
         # A known goal may name a room that the robot has yet to find.

@@ -2,33 +2,41 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from typing import Annotated
 
 import cv2
 import numpy as np
+from pydantic import Field
 from typing_extensions import TypedDict
 
-from robot_agent.belief.floormap import DOCK_CLEAR_M, FloorMap
+from robot_agent.belief.floormap import DOCK_CLEAR_M, MARKED_ZONE, FloorMap
 from robot_agent.belief.rooms import Rooms
 from robot_agent.errors import InputError
-from robot_agent.geometry import Point, Pose
+from robot_agent.geometry import Point
 from robot_agent.gridmap import MAX_SIDE_M
-from robot_agent.library.builtin import built_in
 from robot_agent.library.sandbox import Program
 from robot_agent.library.skill import parse_skill
+from robot_agent.motion.barriers import cut_off_by
 from robot_agent.names import resolve
 from robot_agent.operations.context import Context
-from robot_agent.operations.declaration import Metres, operation
+from robot_agent.operations.declaration import Metres, about, operation
+from robot_agent.operations.goals import Passes
 from robot_agent.operations.lessons import Started
+from robot_agent.primitives import Power
 from robot_agent.reports import Answer
 from robot_agent.runtime.goal import Order
 from robot_agent.runtime.service import Service
 from robot_agent.situation import Name
 
-MARKED_ZONE = "marked zone"
 _GO_TO_POINT = '''def go_to_point(x: float, y: float, heading_deg: float | None) -> None:
     """Drive to a point of the map, and face that way."""
     if go((x, y)) and heading_deg is not None:
         turn((heading_deg - pose().heading_deg + 180) % 360 - 180)
+'''
+_CLEAN_ZONE = '''def clean_zone(zone: Target, passes: int, power: Power) -> None:
+    """Vacuum a zone that is drawn on the map."""
+    for _ in range(passes):
+        spot(zone, power)
 '''
 MIN_SIDE_M = 0.1
 MIN_ROOM_M2 = 0.5
@@ -38,9 +46,10 @@ Corner = tuple[Metres, Metres]
 
 
 class Drawn(TypedDict):
-    """The name by which the keep-out can be lifted."""
+    """The name by which the keep-out can be lifted, and what it cuts off from the dock, if anything."""
 
     name: str
+    warning: str
 
 
 @operation(route="POST /go")
@@ -59,7 +68,7 @@ def go_to_pose(context: Context, at: Point, heading_deg: float | None = None, in
 
 
 @operation(route="POST /clean-zone")
-def clean_zone(context: Context, start: Corner, end: Corner) -> Started:
+def clean_zone(context: Context, start: Corner, end: Corner, passes: Passes = 1, power: Power = "normal") -> Started:
     """Clean the rectangle with these opposite corners."""
     service, corners = context.service, _rectangle(start, end)
     service.check_idle()
@@ -69,22 +78,47 @@ def clean_zone(context: Context, start: Corner, end: Corner) -> Started:
         floor_map.mark(MARKED_ZONE, corners)
 
     service.edit_map(mark)
-    program = Program((built_in()["clean_spot"],), {"target": MARKED_ZONE})
+    program = Program((parse_skill(_CLEAN_ZONE),), {"zone": MARKED_ZONE, "passes": passes, "power": power})
     return {"job": service.submit(Order("clean the marked zone", program=program))}
 
 
 @operation(route="POST /keep-outs")
-def add_keep_out(context: Context, start: Corner, end: Corner) -> Drawn:
+def add_keep_out(
+    context: Context,
+    start: Corner,
+    end: Corner,
+    replaces: Annotated[Name | None, about("A keep-out to move here.")] = None,
+) -> Drawn:
     """Keep out of the rectangle with these opposite corners. It holds at once, also in the middle of a job."""
-    corners = _rectangle(start, end)
+    return add_outline(context, _rectangle(start, end), replaces)
 
-    def draw(floor_map: FloorMap) -> str:
+
+@operation(route="POST /keep-outs/outline")
+def add_outline(
+    context: Context,
+    corners: Annotated[list[Corner], Field(min_length=3, max_length=1000)],
+    replaces: Name | None = None,
+) -> Drawn:
+    """Keep out of a polygon."""
+    if np.ptp(corners, axis=0).max() > MAX_SIDE_M:
+        raise InputError(f"A keep-out may be {MAX_SIDE_M:g} m across.")
+    survey = context.service.request(lambda robot: robot.agent.pilot.survey())
+
+    def draw(floor_map: FloorMap) -> tuple[str, FloorMap]:
         if cv2.pointPolygonTest(np.array(corners, np.float32), floor_map.dock.xy, True) > -DOCK_CLEAR_M / 2:
             raise InputError("That would shut the robot out of its dock. Leave half a metre clear round it.")
         _check_on_map(floor_map, corners)
-        return floor_map.add_keep_out(corners)
+        if replaces in floor_map.areas.keys() & floor_map.avoided:
+            floor_map.mark(replaces, corners)
+            return replaces, floor_map.snapshot()
+        return floor_map.add_keep_out(corners), floor_map.snapshot()
 
-    return {"name": context.service.edit_map(draw)}
+    name, floor_map = context.service.edit_map(draw)
+    places = cut_off_by(name, survey.floor("avoided"), floor_map)
+    return {
+        "name": name,
+        "warning": f"{name.capitalize()} cuts {' and '.join(places)} off from the dock." * bool(places),
+    }
 
 
 @operation(route="POST /rooms/split")
@@ -94,18 +128,11 @@ def split_room(context: Context, start: Corner, end: Corner) -> Answer:
     def cut(floor_map: FloorMap) -> Rooms:
         number = floor_map.rooms.number_at(((start[0] + end[0]) / 2, (start[1] + end[1]) / 2))
         _check_unguarded(floor_map, number)
-        line = Pose(*start, float(np.arctan2(end[1] - start[1], end[0] - start[0])))
-        rooms = []
-        for room in floor_map.rooms.all:
-            sides = [line.to(Pose(*floor_map.locate(place))).y > 0 for place in (room.anchor, *room.merged)]
-            # A part that was merged in and lies across the line is a room of its own again.
-            kept = [
-                p for p, side in zip(room.merged, sides[1:], strict=True) if side == sides[0] or room.number != number
-            ]
-            rooms.append(replace(room, merged=tuple(kept)))
-        freed = tuple(rooms) != floor_map.rooms.all
-        cuts = floor_map.rooms.cuts if freed else (*floor_map.rooms.cuts, (floor_map.pin(start), floor_map.pin(end)))
-        return replace(floor_map.rooms, all=tuple(rooms), cuts=cuts)
+        rooms = floor_map.rooms
+        if any(room.merged for room in rooms.all if room.number == number):
+            # The splitter would part it as before, so the present borders are kept from now on.
+            rooms = replace(rooms, all=tuple(replace(room, merged=()) for room in rooms.all), cuts=(), given=True)
+        return replace(rooms, cuts=(*rooms.cuts, (floor_map.pin(start), floor_map.pin(end))))
 
     return _redraw(
         context.service, cut, +1, "That line doesn't part a room in two. Draw it across one, from wall to wall."

@@ -2,6 +2,8 @@
 
 import json
 import math
+import shutil
+import tempfile
 import time
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -14,13 +16,13 @@ from robot_agent.errors import InputError
 from robot_agent.files import writable_folder
 from robot_agent.geometry import Pose
 from robot_agent.gridmap import read_map, read_values
-from robot_agent.mapfiles import read_home
+from robot_agent.mapfiles import read_home, unpack_maps
 from robot_agent.names import check_name
 from robot_agent.operations.backup import backup
 from robot_agent.operations.context import Context
-from robot_agent.operations.declaration import Metres, NotFoundError, Number, Shown, about, operation
-from robot_agent.operations.viewing import Plan, plan
+from robot_agent.operations.declaration import Download, Metres, NotFoundError, Number, Shown, about, operation
 from robot_agent.reports import Answer
+from robot_agent.runtime.plan import Plan, plan
 from robot_agent.situation import Name
 from robot_agent.store import maps, views
 from robot_agent.store.robot import load_profile
@@ -93,6 +95,23 @@ def export_floor(context: Context, number: Number, *, out: Annotated[Path, Shown
     x, y, yaw = floor_map.dock
     dock = f" The dock is at {x:.3f} {y:.3f} {math.degrees(yaw):.1f}." if floor_map.has_dock else ""
     return {"status": "done", "message": f"Wrote {', '.join(map(str, write_floor(floor_map, out)))}.{dock}"}
+
+
+@operation(route="POST /floors/import", upload="file")
+def upload_floor(context: Context, file: Path) -> Imported:
+    """The body is Valetudo's JSON, or a zip with a map_server pair and any keep_out.yaml and speed.yaml."""
+    with tempfile.TemporaryDirectory() as folder:
+        found = unpack_maps(file, Path(folder))
+        return import_floor(context, found["map"], keep_out=found.get("keep_out"), speed_mask=found.get("speed"))
+
+
+@operation(route="GET /floors/{number}/map.zip")
+def download_floor(context: Context, number: Number) -> Download:
+    """What `floors export` writes, as one file."""
+    with tempfile.TemporaryDirectory() as folder:
+        export_floor(context, number, out=Path(folder, "map"))
+        packed = Path(shutil.make_archive(f"{folder}/packed", "zip", Path(folder, "map")))
+        return Download(packed.read_bytes(), "application/zip", f"floor-{number}.zip")
 
 
 @operation("floors remove", route="DELETE /floors/{number}", on_robot=True)

@@ -13,6 +13,7 @@ from robot_agent.learning.rehearsals import stored_rehearsal
 from robot_agent.learning.teaching import OtherRequests, TeachOptions, teach
 from robot_agent.library.builtin import built_in
 from robot_agent.library.sandbox import Program
+from robot_agent.library.skill import parse_skill
 from robot_agent.names import resolve
 from robot_agent.operations.context import Context
 from robot_agent.operations.declaration import Goal, about, operation
@@ -27,6 +28,12 @@ from robot_agent.runtime.goal import IfNew, Order
 from robot_agent.runtime.twin import Twin
 from robot_agent.situation import Name
 
+Passes = Annotated[int, Field(ge=1, le=MAX_PASSES)]
+_CLEAN_HOME = '''def clean_every_room(passes: int, power: Power) -> None:
+    """Vacuum every room of the home."""
+    for each in rooms():
+        clean(each, passes, power)
+'''
 _IF_NEW = (
     "For a goal that no skill is known by: learn it and run it, preview it, or refuse. "
     "If this is left out it is learned, and waits for a yes if the owner has chosen that."
@@ -81,7 +88,7 @@ def dock(context: Context) -> Started:
 def clean_rooms(
     context: Context,
     rooms: Annotated[list[Name], Field(min_length=1, max_length=100)],
-    passes: Annotated[int, Field(ge=1, le=MAX_PASSES)] = 1,
+    passes: Passes = 1,
     power: Power = "normal",
 ) -> Started:
     """Clean these rooms, in order."""
@@ -90,6 +97,15 @@ def clean_rooms(
         raise InputError(f"There is no room called {unknown[0]!r}. The rooms are: {', '.join(names)}.")
     program = Program((built_in()["clean_rooms"],), {"names": rooms, "passes": passes, "power": power})
     return {"job": context.service.submit(Order(f"clean {', '.join(rooms)}"[:MAX_GOAL_CHARS], program=program))}
+
+
+@operation(route="POST /clean-home")
+def clean_home(context: Context, passes: Passes = 1, power: Power = "normal") -> Started:
+    """Clean every room."""
+    if (passes, power) == (1, "normal"):
+        return give_goal(context, "clean the house")
+    program = Program((parse_skill(_CLEAN_HOME),), {"passes": passes, "power": power})
+    return {"job": context.service.submit(Order("clean the house", program=program))}
 
 
 def other_requests(context: Context, yes: bool = False) -> OtherRequests:

@@ -7,7 +7,7 @@ from functools import partial
 from typing import Annotated, Literal
 
 from pydantic import Field
-from typing_extensions import NotRequired
+from typing_extensions import NotRequired, TypedDict
 
 from robot_agent.budget import OverBudgetError, Spending
 from robot_agent.errors import InputError
@@ -20,12 +20,13 @@ from robot_agent.learning.rehearsals import stored_rehearsal
 from robot_agent.learning.rules import load_rules, put_rule
 from robot_agent.library import crashes
 from robot_agent.operations.context import Context
-from robot_agent.operations.declaration import Number, about, operation
+from robot_agent.operations.declaration import NotFoundError, Number, about, operation
 from robot_agent.planner.client import CancelledError, UnavailableError
 from robot_agent.planner.loop import Planner
 from robot_agent.planner.models import STATUSES
-from robot_agent.reports import Answer, SkillReport, Status
-from robot_agent.store import maps, memories
+from robot_agent.reports import Answer, RunReport, SkillReport, Status
+from robot_agent.runtime.plan import Plan
+from robot_agent.store import maps, memories, runs
 
 REFLECTED_AT_ONCE = 10
 
@@ -44,6 +45,13 @@ class Episodes(Answer):
 
     episodes: list[dict[str, int | float | str]]
     code: NotRequired[str]
+
+
+class RunDetails(TypedDict):
+    """The plan has the run's path."""
+
+    report: RunReport
+    plan: Plan
 
 
 class Changes(Answer):
@@ -66,11 +74,27 @@ def manual(context: Context) -> Manual:
     }
 
 
-@operation("episodes", route="GET /runs")
+@operation("episodes")
 def list_episodes(context: Context, *, count: Annotated[int, Field(ge=1, le=10_000)] = 30) -> Episodes:
     """List past runs."""
     rows = list(map(_episode_row, reversed(episodes.recent(context.database, None, count))))
     return {"status": "done", "episodes": rows, "message": "" if rows else "There have been no runs yet."}
+
+
+@operation(route="GET /runs")
+def list_runs(context: Context, *, count: Annotated[int, Field(ge=1, le=10_000)] = 30) -> Episodes:
+    """Past runs, each with its goal and status too."""
+    past = reversed(episodes.recent(context.database, None, count))
+    rows = [_episode_row(episode) | {"goal": episode.goal, "status": episode.status} for episode in past]
+    return {"status": "done", "episodes": rows, "message": "" if rows else "There have been no runs yet."}
+
+
+@operation(route="GET /runs/{number}")
+def show_run(context: Context, number: Number) -> RunDetails:
+    """The report and the map of one of the last runs of a served robot."""
+    if not (details := runs.load(context.database, number)):
+        raise NotFoundError(f"Details are kept of the last {runs.KEPT} runs that were made with the console running.")
+    return {"report": details["report"], "plan": details["plan"]}
 
 
 @operation("changes", "changes list", route="GET /changes")

@@ -115,5 +115,5 @@ def _then_run(context: Context, report: SkillReport, rehearsal: Rehearsal, inste
         try:
             context.service.submit(Order(program.skills[0].description[:MAX_GOAL_CHARS], program=program), instead)
         except InputError as error:
-            return report | {"message": f"Learned, but not started. {error}"}
+            return report | {"message": f"It is stored with the skills, and hasn't started. {error}"}
     return report

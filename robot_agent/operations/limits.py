@@ -23,7 +23,13 @@ class OwnersLimits(Answer):
     new_skills: Literal["ask", "run"]
 
 
-@operation("limits")
+@operation(route="GET /limits")
+def show_limits(context: Context) -> OwnersLimits:
+    """The owner's limits."""
+    return limits(context)
+
+
+@operation("limits", route="POST /limits")
 def limits(
     context: Context,
     *,

@@ -80,7 +80,7 @@ def name_room(
     return done(f"{old} is now {new}.")
 
 
-@operation("things add", on_robot=True)
+@operation("things add", route="POST /things", on_robot=True)
 def place_thing(context: Context, name: str, x: Metres, y: Metres) -> Answer:
     """Name a point of the map."""
     name = check_name(name)

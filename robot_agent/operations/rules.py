@@ -24,12 +24,13 @@ Place = Annotated[str, about("a room, a group, or everywhere")]
 
 
 class HouseRules(Answer):
-    """As `ontology export` writes them."""
+    """As `ontology export` writes them, and each rule as a sentence. The first is rule 1."""
 
     ontology: dict[str, Any]
+    sentences: list[str]
 
 
-@operation("ontology")
+@operation("ontology", route="GET /rules")
 def house_rules(context: Context) -> HouseRules:
     """List your own words and house rules."""
     ontology = load_ontology(context.database)
@@ -37,10 +38,11 @@ def house_rules(context: Context) -> HouseRules:
     meanings += [(name, ", ".join(members)) for name, members in ontology.groups.items()]
     rules = enumerate(ontology.rules, 1)
     lines = [*(f"{name} means {meaning}." for name, meaning in meanings), *(f"{k}. {rule}." for k, rule in rules)]
-    return {"status": "done", "ontology": ontology.model_dump(), "message": "\n".join(lines) or "There is nothing yet."}
+    message, sentences = "\n".join(lines) or "There is nothing yet.", [*map(str, ontology.rules)]
+    return {"status": "done", "ontology": ontology.model_dump(), "sentences": sentences, "message": message}
 
 
-@operation("ontology define")
+@operation("ontology define", route="POST /rules/words")
 def define(
     context: Context,
     name: str,
@@ -56,7 +58,7 @@ def define(
     return _save(context, content, "that")
 
 
-@operation("ontology never")
+@operation("ontology never", route="POST /rules")
 def never(
     context: Context,
     place: Place,
@@ -71,7 +73,7 @@ def never(
     )
 
 
-@operation("ontology require")
+@operation("ontology require", route="POST /rules/prerequisites")
 def require(
     context: Context,
     place: Place,
@@ -83,7 +85,7 @@ def require(
     return add_rule(context, "prerequisites", {"place": place, "after": after, "battery": battery})
 
 
-@operation("ontology forget")
+@operation("ontology forget", route="POST /rules/forget")
 def forget(context: Context, what: str) -> HouseRules:
     """Remove a word, or a rule by its number."""
     content = _content(context)
@@ -98,7 +100,7 @@ def forget(context: Context, what: str) -> HouseRules:
     return _save(context, content, "the rules that use it first")
 
 
-@operation("ontology import")
+@operation("ontology import", route="POST /rules/import", upload="file")
 def import_rules(context: Context, file: Path) -> HouseRules:
     """Add the contents of a YAML file."""
     new, content = validate(Ontology, read_mapping(file), file).model_dump(), _content(context)
@@ -107,7 +109,7 @@ def import_rules(context: Context, file: Path) -> HouseRules:
     return _save(context, content, file)
 
 
-@operation("ontology export")
+@operation("ontology export", route="GET /rules/export")
 def export_rules(context: Context) -> SkillReport:
     """Print it all as YAML."""
     content = load_ontology(context.database).model_dump(exclude_none=True)

@@ -2,8 +2,9 @@
 
 import itertools
 import re
+import time
 from collections.abc import Iterator
-from typing import Annotated
+from typing import Annotated, Any
 
 from robot_agent.errors import InputError, SkillError
 from robot_agent.learning.rehearsals import stored_rehearsal
@@ -24,7 +25,7 @@ MAX_MENTIONS = 8
 class Schedules(Answer):
     """Each with its number, goal, days and time, or with what it waits for."""
 
-    schedules: list[dict[str, int | float | str]]
+    schedules: list[dict[str, bool | int | float | str]]
 
 
 class Scheduled(Answer):
@@ -36,11 +37,13 @@ class Scheduled(Answer):
 @operation("schedule", "schedule list", route="GET /schedules")
 def list_schedules(context: Context) -> Schedules:
     """List the goals that start by themselves."""
-    found, rows = stored.load(context.database), list[dict[str, int | float | str]]()
+    found, rows = stored.load(context.database), list[dict[str, bool | int | float | str]]()
     for each in found:
         rows.append({"number": each.number, "goal": each.goal, "days": each.days, "at": each.at})
         if any(other.predicate for other in found):
             rows[-1] |= {"when": each.predicate, "cool_down_min": each.cool_down_min}
+        if any(other.suspended for other in found):
+            rows[-1]["suspended"] = bool(each.suspended)
     return {"status": "done", "schedules": rows, "message": "" if rows else "Nothing is scheduled."}
 
 
@@ -69,10 +72,40 @@ def add_schedule(
 @operation("schedule remove", route="DELETE /schedules/{number}")
 def remove_schedule(context: Context, number: Number) -> Answer:
     """Remove a schedule."""
-    if number not in (each.number for each in stored.load(context.database)):
-        raise InputError(f"There is no schedule {number}. See `robot-agent schedule`.")
-    stored.remove(context.database, number)
+    stored.remove(context.database, _existing(context, number).number)
     return done(f"Removed schedule {number}.")
+
+
+@operation("schedule change", route="POST /schedules/{number}")
+def change_schedule(
+    context: Context,
+    number: Number,
+    *,
+    goal: Goal | None = None,
+    at: Annotated[Name | None, Shown("09:30")] = None,
+    days: Name | None = None,
+    cool_down: Annotated[float | None, about("of a trigger", ge=0, le=10**6), Shown("MINUTES")] = None,
+    suspended: Annotated[bool | None, about("while it is, it starts nothing"), Shown("yes|no")] = None,
+) -> Answer:
+    """Change or suspend a schedule. What is left out stays."""
+    new = _existing(context, number)
+    if goal and not knows(context, goal := check_goal(goal)):
+        raise InputError("No skill is known by that goal. Teach it first.")
+    if new.predicate and (at or days):
+        raise InputError("A trigger has no time or days.")
+    if not new.predicate:  # planned anew, so that a start from before now is not made up for
+        timed = schedules.planned(new.goal, at or new.at, days or new.days) if at or days else new
+        new = new._replace(at=timed.at, days=timed.days, last_s=time.time())
+    given: dict[str, Any] = {"goal": goal, "cool_down_min": cool_down, "suspended": suspended}
+    new = new._replace(**{name: value for name, value in given.items() if value is not None})
+    schedules.put(context.database, new)
+    return done("It is suspended." if new.suspended else f"It will start {schedules.schedule_words(new)}.")
+
+
+def _existing(context: Context, number: int) -> stored.Schedule:
+    if found := [each for each in stored.load(context.database) if each.number == number]:
+        return found[0]
+    raise InputError(f"There is no schedule {number}. See `robot-agent schedule`.")
 
 
 def follow_renaming(context: Context, old: str, new: str, before: Situation) -> None:

@@ -114,11 +114,11 @@ def list_primitives(context: Context) -> PrimitiveList:
     return {"status": "done", "primitives": rows}
 
 
-@operation("rehearse")
+@operation("rehearse", route="GET /skills/{name}/rehearsal")
 def rehearse(context: Context, name: SkillName, *, situation: SituationFile = None) -> SkillReport:
     """Show what a stored skill would do."""
     rehearsal = stored_rehearsal(context.library, situation)
-    program = _program(context, name, rehearsal.today)
+    program = program_named(context, name, rehearsal.today)
     if needed := set(program.skills[0].required) - program.arguments.keys():
         raise InputError(f"{program.name} needs {', '.join(sorted(needed))}. Rehearse one of its phrases instead.")
     trace = rehearsal.rehearse(program)
@@ -150,7 +150,7 @@ def list_skills(context: Context) -> SkillList:
 @operation("skills show", route="GET /skills/{name}")
 def show_skill(context: Context, name: SkillName) -> SkillDetails:
     """Show a skill's code, evidence and versions."""
-    program = _program(context, name)
+    program = program_named(context, name)
     latest = (context.library.history(program.name) or [Version(0, None, "", "built in", 0)])[-1]
     untried = is_untried(context.library, program)
     held = [crash for crash in mending.open_crashes(context.library, program.name) if not crash.released]
@@ -193,14 +193,14 @@ def edit_skill(context: Context, name: str, file: Path, situation: Path | None =
     skills = read_skills(file)
     if name not in (skill.name for skill in skills):
         raise InputError(f"{file} must define {name}. To add a skill of another name, use `skills import`.")
-    return _store(context, skills, context.library.history(name)[-1].goal, "the owner", situation)
+    return store_skills(context, skills, context.library.history(name)[-1].goal, "the owner", situation)
 
 
-@operation("skills import")
+@operation("skills import", route="POST /skill-file", upload="file")
 def import_skills(context: Context, file: Path, *, situation: SituationFile = None) -> Stored:
     """Check and store a Python file's skills."""
     skills, exported = read_skills(file), EXPORT_HEADER.split("\n")[0].encode() in read_bytes(file, MAX_FILE_BYTES)
-    return _store(context, skills, "", f"the file {file.name}", situation, exported)
+    return store_skills(context, skills, "", f"the file {file.name}", situation, exported)
 
 
 @operation("skills rollback", route="POST /skills/{name}/rollback/{number}")
@@ -218,19 +218,19 @@ def roll_skill_back(
         raise InputError(f"{name} has no such earlier version. See `robot-agent skills history`.")
     old = wanted[-1]
     author = f"{old.author.partition(' (from version')[0]} (from version {old.version})"
-    return _store(context, [parse_skill(old.source or "")], old.goal, author, situation)
+    return store_skills(context, [parse_skill(old.source or "")], old.goal, author, situation)
 
 
 @operation("skills remove", route="DELETE /skills/{name}")
 def remove_skill(context: Context, name: SkillName) -> Answer:
     """Remove a skill, keeping its history."""
     with context.database.writing():
-        name = _skill(context, taught_name(context, name)).name
+        name = stored_skill(context, taught_name(context, name)).name
         context.library.remove(name, "the owner")
     return {"status": "done", "message": f"Removed {name}. `robot-agent skills rollback {name}` brings it back."}
 
 
-@operation("skills export")
+@operation("skills export", route="GET /skill-file")
 def export_skills(
     context: Context,
     names: Annotated[Sequence[str], about("by default all that were taught"), Shown("skills")] = (),
@@ -238,13 +238,13 @@ def export_skills(
     out: Annotated[Path | None, about("by default standard output"), Shown("FILE.py")] = None,
 ) -> SkillReport:
     """Write skills as one Python file, with those that they call."""
-    wanted = [skill.name for name in names for skill in _program(context, name).skills] or list(
+    wanted = [skill.name for name in names for skill in program_named(context, name).skills] or list(
         context.library.index()
     )[::-1]
     taught = [name for name in dict.fromkeys(wanted) if context.library.history(name)]
     if not taught:
         raise InputError("There are no taught skills to export. The built-in ones come with every install.")
-    code = "\n\n".join([EXPORT_HEADER, *(_skill(context, name).source for name in taught)])
+    code = "\n\n".join([EXPORT_HEADER, *(stored_skill(context, name).source for name in taught)])
     if out is None:
         return {"status": "done", "code": code}
     out.write_text(code, encoding="utf-8")
@@ -279,7 +279,7 @@ def twin_of(context: Context, situation: Path | None = None) -> Physics:
     return try_out
 
 
-def _store(
+def store_skills(
     context: Context, skills: list[Skill], goal: str, author: str, situation: Path | None, exported: bool = False
 ) -> Stored:
     library, rehearsal = context.library, stored_rehearsal(context.library, situation)
@@ -298,7 +298,7 @@ def _store(
     return {"status": "done", "stored": names, "rechecked": callers, "message": message}
 
 
-def _skill(context: Context, name: str) -> Skill:
+def stored_skill(context: Context, name: str) -> Skill:
     if skill := context.library.get(name):
         return skill
     close = difflib.get_close_matches(name[:100], context.library.index(), 1)
@@ -306,14 +306,14 @@ def _skill(context: Context, name: str) -> Skill:
     raise InputError(f"There is no skill called {name[:100]!r}. {hint}")
 
 
-def _program(context: Context, name: str, home: Situation | None = None) -> Program:
+def program_named(context: Context, name: str, home: Situation | None = None) -> Program:
     """By its name or by a phrase."""
     by_phrase = None if context.library.get(name) else context.library.program_for(name, home or Situation(rooms={}))
-    return by_phrase or context.library.link(_skill(context, name), {})
+    return by_phrase or context.library.link(stored_skill(context, name), {})
 
 
 def taught_name(context: Context, name: str) -> str:
-    name = name if context.library.history(name) else _program(context, name).name
+    name = name if context.library.history(name) else program_named(context, name).name
     if not context.library.history(name):
         raise InputError(f"{name} is built in, so it has no versions. Copy it under another name to change it.")
     return name

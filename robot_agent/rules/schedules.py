@@ -70,7 +70,7 @@ def add_daily(database: Database, goal: str, replaces: Callable[[str], bool]) ->
 
 def take_due(database: Database, now: datetime, by: datetime | None = None) -> str | None:
     """A goal that is due now, and fell due `by` then. It is marked first, so that it is taken only once."""
-    for schedule in (schedule for schedule in stored.load(database) if not schedule.predicate):
+    for schedule in (schedule for schedule in stored.in_force(database) if not schedule.predicate):
         if date := parse_start(schedule.days):
             if (due := datetime.combine(date, parse_time(schedule.at))) <= min(now, by or now):
                 stored.remove(database, schedule.number)

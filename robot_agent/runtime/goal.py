@@ -61,6 +61,7 @@ class Order:
     other_requests: OtherRequests | None = None  # takes a goal that turns out to be no job
     reader: Callable[[Rehearsal, Owner], Told] | None = None  # in place of that and the library: reads the goal whole
     explores: bool = True  # first, if the floor isn't all mapped
+    on_estimate: Callable[[float], None] | None = None  # is told the minutes that the job is expected to take
 
     def going_on(self, journal: Journal) -> "Order":
         """With the job that a restart cut short."""
@@ -208,6 +209,8 @@ def _run(
         order.finished,
     )
     job.world.explores = order.explores
+    if order.on_estimate and robot.agent.belief.floor_map.explored:
+        order.on_estimate(meanwhile(partial(job.world.foresee, program, job.world.situation()))[0])
     run, journal, entry = job.run, Journal(library.database), order.entry
 
     robot.threads.write(partial(note_job, library.database, order.goal))

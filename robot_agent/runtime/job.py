@@ -125,6 +125,8 @@ class RobotWorld(World):
         self._pilot.arc_until_s = -math.inf
         self._belief.floor_map.avoided_for_now.clear()
         self.actions.withdraw_question()
+        if not self._owner.shutting_down.is_set():  # the job may go on after the restart
+            self._belief.floor_map.forget_marks()
 
     def note_limit(self, reason: str) -> None:
         self._robot.note_intervention(reason)

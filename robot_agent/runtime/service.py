@@ -26,13 +26,14 @@ from robot_agent.runtime.goal import Order, carry_out, write_report
 from robot_agent.runtime.journal import Journal
 from robot_agent.runtime.lessons import OpenLesson
 from robot_agent.runtime.notices import Notices
+from robot_agent.runtime.plan import live_plan
 from robot_agent.runtime.robot import Robot, Tick
 from robot_agent.runtime.stop import STOPPED
 from robot_agent.runtime.triggers import Triggers
 from robot_agent.runtime.view import MapView, View
 from robot_agent.safety.filter import sensor_fault
 from robot_agent.safety.records import Wish
-from robot_agent.store import maps
+from robot_agent.store import maps, runs
 
 REPORTS_KEPT = 20
 MAX_SAID = 200
@@ -63,7 +64,7 @@ class Service:
         self._paused = self._was_stopped = False
         self._triggers = Triggers(robot, library, lambda text: self.notices.add("missed", text))
         self._question: tuple[int, Question] | None = None
-        self._glancing = False
+        self._glancing, self._ticked_s = False, robot.percept.time_s
         self._last_stop: dict[str, str | int] | None = None
         if entry := self.journal.interrupted():
             announce(entry.offer)
@@ -86,6 +87,9 @@ class Service:
             job["photos"] = [*job["photos"], photo]
             self.notices.add("photo", photo["caption"] or f"Photo {photo['number']}", photo["number"])
 
+        def expect(minutes: float) -> None:
+            job["expected_minutes"] = round(minutes, 1)
+
         self.stop.sync()
         with self._lock:
             self._check_not_stopped()
@@ -97,6 +101,8 @@ class Service:
                 "number": number,
                 "goal": goal,
                 "progress": "starting",
+                "minutes": 0.0,
+                "expected_minutes": None,
                 "said": [],
                 "photos": [],
                 "report": None,
@@ -104,7 +110,7 @@ class Service:
             owner = Owner(
                 lambda text: job.update({"progress": text}), tell, shutting_down=self._closing, ask=self._ask, show=show
             )
-            self._jobs.append((replace(order, goal=goal, owner=owner, settings=settings), job))
+            self._jobs.append((replace(order, goal=goal, owner=owner, settings=settings, on_estimate=expect), job))
         return number
 
     def teach(self, goal: str, teaching: Callable[[Owner], SkillReport]) -> int:
@@ -300,7 +306,10 @@ class Service:
         elif reason and not (robot.stopped or self._was_stopped or command.speed_m_s or command.turn_rad_s):
             self._stopped(f"Safety held it: {reason}.")
         self._was_stopped, robot.agent.paused, self.view = robot.stopped, self._paused, View.of(robot, tick, self.view)
-        if goal := self._triggers.due(idle=not self._current()):
+        if (current := self._current()) and not self._paused:
+            current[1]["minutes"] += (tick.percept.time_s - self._ticked_s) / 60
+        self._ticked_s = tick.percept.time_s
+        if goal := self._triggers.due(idle=not current):
             robot.threads.write(partial(self._start_unasked, goal))
         for watcher in self.watchers:
             watcher(self.view)
@@ -343,12 +352,20 @@ class Service:
                 self._robot.tick()
         return future.result()
 
+    def _keep_details(self, report: RunReport, now: MapView) -> None:
+        brief = {key: value for key, value in report.items() if key != "interventions"}
+        runs.add(
+            self._library.database, report["episode"], {"report": brief, "plan": live_plan(now, self.view.profile)}
+        )
+
     def _carry_out(self, order: Order) -> RunReport:
         started = time.monotonic()
         self._announce(f"Starting: {order.goal}")
         try:
             report = carry_out(order, self._robot, self._library, self._while_ticking)
             report = self._while_ticking(lambda: write_report(report, order.out, started))
+            if "episode" in report:
+                self._while_ticking(partial(self._keep_details, report, MapView.of(self._robot)))
         except (InputError, OSError) as error:
             report = {"status": "error", "message": str(error)}
         except Exception as error:  # one bad job must not take the robot off the air

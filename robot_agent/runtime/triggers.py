@@ -95,7 +95,7 @@ class Triggers:
     def _ask(self, now: Situation) -> list[tuple[Schedule, bool]]:
         library, answers, living = self._library, [], set()
         rehearsal = Rehearsal(now, library.sandbox, Experience(notes=notes.load(library.database)))
-        for trigger in (each for each in stored.load(library.database) if each.predicate):
+        for trigger in (each for each in stored.in_force(library.database) if each.predicate):
             try:
                 if not (program := library.program_for(trigger.predicate, now)):
                     raise SkillError("No skill is known by that name now.")

@@ -32,6 +32,7 @@ def write(database: Database, map_id: int | None, version: int, now_s: float, fa
 def remove(database: Database, map_id: int) -> None:
     """With all that names it, since its number may be given again."""
     database.write("DELETE FROM maps WHERE id = ?", map_id)
+    database.write("DELETE FROM run_details WHERE episode IN (SELECT id FROM episodes WHERE map_id = ?)", map_id)
     for table in ("room_names", "episodes", "rules"):
         database.write(f"DELETE FROM {table} WHERE map_id = ?", map_id)
 

@@ -15,15 +15,20 @@ class Schedule(NamedTuple):
     last_s: float
     predicate: str = ""
     cool_down_min: float = 0.0
+    suspended: bool = False
 
 
 def load(database: Database) -> list[Schedule]:
     return [Schedule(*row) for row in database.read("SELECT * FROM schedules ORDER BY at, id")]
 
 
+def in_force(database: Database) -> list[Schedule]:
+    return [each for each in load(database) if not each.suspended]
+
+
 def put(database: Database, schedule: Schedule) -> int:
     """With the number 0, it is a new one."""
-    return database.write("INSERT OR REPLACE INTO schedules VALUES (nullif(?, 0), ?, ?, ?, ?, ?, ?)", *schedule)
+    return database.write("INSERT OR REPLACE INTO schedules VALUES (nullif(?, 0), ?, ?, ?, ?, ?, ?, ?)", *schedule)
 
 
 def remove(database: Database, number: int) -> None:

@@ -53,4 +53,8 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
         "CREATE TABLE crashes (id INTEGER PRIMARY KEY AUTOINCREMENT, content TEXT NOT NULL)",
         "CREATE TABLE phrases (phrase TEXT PRIMARY KEY, skill TEXT NOT NULL, arguments TEXT NOT NULL)",
     ),
+    (
+        "ALTER TABLE schedules ADD COLUMN suspended INTEGER NOT NULL DEFAULT 0",
+        "CREATE TABLE run_details (episode INTEGER PRIMARY KEY, content BLOB NOT NULL)",  # compressed JSON
+    ),
 )

@@ -1,6 +1,7 @@
 """Every version of every taught skill, the evidence for them, and a cache of embeddings."""
 
 import time
+from collections.abc import Callable
 from typing import NamedTuple
 
 from robot_agent.store.database import Database
@@ -76,3 +77,16 @@ def put_crash(database: Database, number: int, content: str) -> int:
 
 def remove_crash(database: Database, number: int) -> None:
     database.write("DELETE FROM crashes WHERE id = ?", number)
+
+
+def removed(database: Database) -> list[str]:
+    return database.column("SELECT DISTINCT name FROM skill_versions WHERE name NOT IN (SELECT name FROM skills)")
+
+
+def rename(database: Database, old: str, new: str, rewrite: Callable[[str], str]) -> None:
+    """Every version, so that a rollback keeps the new name."""
+    for row, source in database.read("SELECT id, source FROM skill_versions WHERE name = ?", old):
+        database.write(
+            "UPDATE skill_versions SET name = ?, source = ? WHERE id = ?", new, source and rewrite(source), row
+        )
+    database.write("UPDATE phrases SET skill = ? WHERE skill = ?", new, old)

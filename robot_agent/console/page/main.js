@@ -1,80 +1,115 @@
-// Connects to the robot, and keeps the header, the controls and the notices up to date.
-import { $, api, ask, button, capital, el, redraw, toast } from "./dom.js";
-import { enableDriving } from "./drive.js";
-import { showLesson } from "./lesson.js";
-import { drawRobot } from "./map.js";
-import { enablePanels, openPanel, takeHome, takeStatus } from "./panels.js";
-import { showQuestion } from "./question.js";
-import { showHome } from "./tools.js";
+// The tabs and their pages, and signing in.
+import { chat, SPOKEN } from "./chat.js";
+import { input } from "./dialogs.js";
+import { $, dim, el, fill, icon, redraw, row, section } from "./dom.js";
+import { floors } from "./floors.js";
+import "./header.js";
+import { learned } from "./learned.js";
+import { connect, live, request, signIn, watch } from "./robot.js";
+import { routines } from "./routines.js";
+import { rules } from "./rules.js";
+import { runPage, runs } from "./runs.js";
+import { settings } from "./settings.js";
+import { skillPage } from "./skill.js";
+import "./stage.js";
 
-let socket, liveHome = null, otherFloor = null;
+/** @type {Record<string, () => Promise<Child>>} */
+const SETTINGS = { rules, floors, learned };
+/** @type {Record<string, { title: string, icon: import("./dom.js").Icon, page?: (part: string) => Child | Promise<Child> }>} */
+const TABS = {
+  map: { title: "Map", icon: "map" },
+  chat: { title: "Chat", icon: "chat", page: chat },
+  routines: { title: "Routines", icon: "routines", page: (name) => name ? skillPage(name) : routines() },
+  runs: { title: "Runs", icon: "runs", page: (number) => number ? runPage(number) : runs() },
+  settings: { title: "Settings", icon: "settings", page: (part) => (SETTINGS[part] ?? settings)() },
+};
+let shownFor = "", loading = 0;
 
-const command = (text, path, kind, body) => button(text, () => api("POST", path, body), kind);
-$("stop").onclick = () => api("POST", "stop");
-
-function showStatus(status) {
-  const { state, job, docked, fault } = status, [activity, detail] = (job?.progress ?? "").split(/: (?=[\d.]+ min)/);
-  const resting = docked ? "Docked" : "Idle";
-  const title = { stopped: "Stopped", paused: "Paused", working: capital(activity), idle: resting }[state];
-  if ($("state").textContent !== title) $("state").textContent = title;
-  $("doing").textContent = fault ? capital(fault) : state === "working" ? detail ?? job.goal : state === "paused" ? job.goal : status.last_stop?.why ?? "Ready";
-  $("battery").firstChild.value = status.battery_percent;
-  $("battery").lastChild.textContent = `${Math.round(status.battery_percent)}%`;
-  redraw($("controls"), [state, docked], () => state === "stopped" ? command("Release the stop", "resume", "primary") : [
-    state === "idle" && command("Clean everywhere", "goals", "", { goal: "clean the house" }),
-    state === "working" && command("Pause", "pause"),
-    state === "paused" && command("Resume", "continue", "primary"),
-    state !== "idle" && command("Cancel", "cancel"),
-    !(docked && state === "idle") && command("Dock", "dock"),
-  ]);
-  redraw($("notices"), status.notices, () => status.notices.slice(-3).toReversed().map(({ number, kind, text, photo }) =>
-    el("div", { class: `row notice ${kind}` },
-      photo && el("a", { href: `api/photos/${photo}`, target: "_blank" }, el("img", { src: `api/photos/${photo}`, alt: "Photo" })),
-      el("p", { class: "grow" }, text),
-      kind === "proposed" && button("Look", () => openPanel("Changes"), "small"),
-      kind === "interrupted" && command("Go on", "go-on", "small"),
-      button("Dismiss", () => api("DELETE", `notices/${number}`), "small"))));
-  drawRobot(otherFloor ? null : status.pose, liveHome?.radius_m);
-  showQuestion(status.question);
-  showLesson(status.lesson);
-  takeStatus(status);
+function place() {
+  const [tab, part = ""] = location.hash.slice(1).split("/");
+  return { tab: Object.hasOwn(TABS, tab) ? tab : "map", part: decodeURIComponent(part) };
 }
 
-async function viewFloor(number) {
-  otherFloor = number && (await api("GET", `floors/${number}`));
-  if (otherFloor) drawRobot(null);
-  if (otherFloor || liveHome) showHome(otherFloor || liveHome, Boolean(otherFloor));
-  if (!otherFloor) drawRobot((await api("GET", "status"))?.pose);
+function signInForm() {
+  const verdict = el("p", { role: "alert" });
+  const form = el(
+    "form",
+    {},
+    input({ name: "token", label: "Link or access code" }),
+    verdict,
+    row(el("button", { class: "primary" }, "Sign in")),
+  );
+  form.onsubmit = async (event) => {
+    event.preventDefault();
+    if (await signIn(String(new FormData(form).get("token")))) connect();
+    else verdict.textContent = "That didn't work. It may have been changed, so ask for the newest one.";
+  };
+  return section(
+    "Sign in",
+    dim("This device isn't signed in, or its access has ended. Paste the link from whoever set the robot up."),
+    form,
+  );
+}
+
+/** @param {boolean} moved to another page, and not just reloaded */
+async function show(moved) {
+  const { tab, part } = place(), mine = ++loading, out = live.link === "signed out", { page } = TABS[tab];
+  document.body.dataset.tab = out ? "sign-in" : tab;
+  $("panel").hidden = !page && !out;
+  if (moved) fill($("panel"));
+  const content = out ? signInForm() : live.status && await page?.(part);
+  if (mine === loading && content) fill($("panel"), content);
+}
+
+function draw() {
+  const { tab } = place(), { status, link } = live;
+  const unread = status?.notices.filter(({ kind }) => SPOKEN.includes(kind)) ?? [];
+  const news = tab !== "chat" && Boolean(unread.length || status?.question || status?.lesson?.open);
+  redraw(
+    $("tabs"),
+    [tab, news],
+    () =>
+      Object.entries(TABS).map(([name, how]) =>
+        el(
+          "a",
+          { href: `#${name}`, "aria-current": name === tab && "page", class: name === "chat" && news && "news" },
+          icon(how.icon),
+          how.title,
+        )
+      ),
+  );
+  const facts = JSON.stringify([
+    link === "signed out",
+    Boolean(status),
+    tab === "runs" && status?.job?.report,
+    tab === "settings" && status?.floor,
+  ]);
+  if (facts !== shownFor) (shownFor = facts), show(false);
+}
+
+/** What the robot said is read, once the owner leaves the conversation.
+ * @param {HashChangeEvent} event */
+function markRead({ oldURL }) {
+  const read = oldURL.endsWith("#chat") ? live.status?.notices.filter(({ kind }) => SPOKEN.includes(kind)) : [];
+  read?.forEach(({ number }) => request("DELETE", `notices/${number}`).catch(() => {}));
 }
 
 // The token comes in the link's fragment, which is never sent or logged, and is traded for a cookie.
-async function signIn() {
-  let token = new URLSearchParams(location.hash.slice(1)).get("token");
+async function takeToken() {
+  const { hash } = location;
+  if (!hash.startsWith("#token=")) return false;
   history.replaceState(null, "", location.pathname);
-  while (true) {
-    if (token) await api("POST", "login", undefined, { Authorization: `Bearer ${token.trim()}` });
-    if ((await fetch("api/status").catch(() => null))?.status !== 401) return;
-    token = await ask("The token that robot-agent serve printed");
-  }
+  return await signIn(hash);
 }
 
-async function connect() {
-  await signIn();
-  socket = new WebSocket(new URL("api/live", location.href.replace(/^http/, "ws")));
-  socket.onmessage = (event) => {
-    const { status, home, refused } = JSON.parse(event.data);
-    if (refused) toast(refused);
-    if (status) showStatus(status);
-    if (!home) return;
-    takeHome((liveHome = home));
-    if (!otherFloor) showHome(home);
-  };
-  socket.onclose = () => {
-    $("state").textContent = "Reconnecting…";
-    setTimeout(connect, 1000);
-  };
-}
-
-enableDriving((move) => socket?.readyState === WebSocket.OPEN && socket.send(JSON.stringify(move)));
-enablePanels(viewFloor);
+addEventListener("hashchange", async (event) => {
+  if (await takeToken() && live.link === "signed out") connect();
+  markRead(event);
+  draw();
+  show(true);
+});
+addEventListener("reload", () => show(false));
+watch(draw);
+await takeToken();
+draw();
 connect();

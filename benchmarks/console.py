@@ -1,6 +1,7 @@
-"""How soon the console's stop reaches an emulated Roomba's wheels under load, and `serve`'s memory over 8 hours."""
+"""How soon Stop reaches an emulated Roomba's wheels under load, `serve`'s memory over 8 hours, and the page's speed."""
 
 import random
+import signal
 import sys
 import tempfile
 import threading
@@ -11,14 +12,24 @@ from statistics import median
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 
+import numpy as np
 from common import print_table
-from helpers import write_world
+from helpers import cli, write_map, write_world
+from pages import PHONE, opened
 from rigs import emulated, serving, until
 from websockets.exceptions import ConnectionClosed
 from websockets.sync.client import connect
 
 PAGES, STOPS, HOURS = 20, 20, 8
 GOAL = "the two dirtiest rooms that have carpet, twice each if it is the weekend, and then tell me the battery"
+ZOOMING = """async () => {
+  const times = [];
+  for (let k = 0; k < 240; k++) {
+    map.dispatchEvent(new WheelEvent("wheel", { deltaY: k % 120 < 60 ? -15 : 15, clientX: 100 + k, clientY: 300 }));
+    times.push(await new Promise(requestAnimationFrame));
+  }
+  return times;
+}"""
 
 
 def open_pages(stack: ExitStack, url: str, count: int) -> None:
@@ -70,7 +81,29 @@ def memory(folder: Path) -> dict[str, float]:
     return resident_mb
 
 
+def page(folder: Path) -> dict[str, float]:
+    """On a floor of 1,000 m², during a clean, with the browser slowed to a quarter as a stand-in for a phone."""
+    room = np.full((102, 102), 254, np.uint8)
+    room[:2], room[:, :2], room[60:80, 60:75], room[20:26:5, 30:50:9] = 0, 0, 0, 0
+    room[:2, 40:58] = room[40:58, :2] = 254
+    world = write_map(folder, np.pad(np.tile(room, (5, 8)), 2))
+    cli("floors", "import", world, "--state", folder)
+    with serving(folder, world=world, speed=3) as robot, opened(robot.url, PHONE) as browser:
+        robot.start("clean the house")
+        browser.wait_for_timeout(10_000)
+        loaded = browser.evaluate("performance.getEntries().reduce((sum, each) => sum + (each.transferSize ?? 0), 0)")
+        browser.context.new_cdp_session(browser).send("Emulation.setCPUThrottlingRate", {"rate": 4})
+        frames_ms = np.diff(browser.evaluate(ZOOMING))
+        robot.process.send_signal(signal.SIGSTOP)
+        started = time.monotonic()
+        browser.wait_for_function("() => state.textContent === 'Offline'", polling=20)
+        offline_s = time.monotonic() - started
+        robot.process.send_signal(signal.SIGCONT)
+    frame = dict(zip(("frame, median ms", "p95"), np.percentile(frames_ms, (50, 95)).tolist(), strict=True))
+    return {"first load, kB": loaded / 1000, **frame, "offline after, s": offline_s}
+
+
 if __name__ == "__main__":
-    for measure in [globals()[name] for name in sys.argv[1:]] or (stops, memory):
+    for measure in [globals()[name] for name in sys.argv[1:]] or (stops, memory, page):
         with tempfile.TemporaryDirectory() as name:
             print_table([measure(Path(name))])

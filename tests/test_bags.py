@@ -78,3 +78,12 @@ def test_the_neato_bag(tmp_path):
     status, report = cli("map", SHARED / "data/logs/neato_bag", "--out", tmp_path)
     steps = np.diff(np.loadtxt(tmp_path / "trajectory.tum")[:, 1:3], axis=0)
     assert (status, report["scans"]) == (0, 219) and np.hypot(*steps.T).max() < 0.15 and free_m2(tmp_path) > 10
+
+
+def test_a_recorded_frame_has_its_camera_info_and_its_transform(studio, tmp_path, vision):
+    run("go to the bedroom", "studio", studio, camera=True, record=tmp_path / "run.mcap")
+    with AnyReader([tmp_path / "run.mcap"]) as reader:
+        last = {c.topic: reader.deserialize(data, c.msgtype) for c, _, data in reader.messages()}
+    image, info = last["/camera/image_raw/compressed"], last["/camera/camera_info"]
+    assert image.header == info.header and info.k[2] == info.width / 2
+    assert info.header.frame_id in [link.child_frame_id for link in last["/tf"].transforms]

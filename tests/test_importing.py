@@ -10,9 +10,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
 
+from robot_agent.background import Background
 from robot_agent.belief import saved
 from robot_agent.belief.exporting import write_floor
 from robot_agent.belief.importing import floor_of, with_mask
+from robot_agent.belief.slam.tracker import Slam
 from robot_agent.belief.speedmask import SpeedMask
 from robot_agent.body import RobotProfile
 from robot_agent.errors import InputError
@@ -168,3 +170,21 @@ def test_no_room_lies_in_unknown_space(tmp_path, name):
     split_map(Context(None), path, out=tmp_path)
     labelled = np.asarray(Image.open(tmp_path / "rooms.png"))[::-1] > 0
     assert labelled[grid.free].mean() > 0.9 and not labelled[~grid.free & ~grid.occupied].any()
+
+
+def test_an_initial_pose_is_refined_by_the_scan_or_refused(tmp_path):
+    graph = floor_of(HomeMap(read_map(write_map(tmp_path, plan()))), None, RobotProfile()).graph
+    slam, true = Slam(Pose(9, 9), Background(lockstep=True), graph), graph.pose(3)
+    slam.lost = True
+    assert not slam.take_hint(Pose(30, 30), graph.keyframes[3].cloud) and slam.lost
+    assert slam.take_hint(true.then(Pose(0.4, -0.3, 0.4)), graph.keyframes[3].cloud) and not slam.lost
+    assert np.allclose(slam.pose, true, atol=0.03)
+
+
+def test_a_room_that_is_shut_since_the_map_was_made_is_tried_and_reported(tmp_path):
+    grey = np.zeros((50, 110), np.uint8)
+    grey[2:48, 2:64] = grey[2:48, 66:108] = grey[17:33, 64:66] = 254
+    cli("floors", "import", write_map(tmp_path, grey, "open"), "--state", tmp_path)
+    grey[17:33, 64:66] = 0
+    report = run("clean the house", write_map(tmp_path, grey, "shut"), tmp_path)
+    assert (report["status"], report["on_saved_map"], report["docked"]) == ("partial", True, True)

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from helpers import write_world
 from pages import PHONE, check, drag, go_to, on_screen, opened, press, say, touch
 from playwright.sync_api import expect
 from rigs import ASKING, CHROMIUM, add_skills, serving, until
@@ -24,7 +25,8 @@ def test_the_first_load_is_small():
 
 
 def test_a_first_visit_leads_to_named_rooms_and_a_clean_with_its_summary(tmp_path):
-    with serving(tmp_path, speed=30) as robot, opened(robot.url, PHONE) as page:
+    world = write_world(tmp_path, 5, 2.4, walls=[[[3, 0], [3, 0.8]], [[3, 1.6], [3, 2.4]]])
+    with serving(tmp_path, world=world, speed=30) as robot, opened(robot.url, PHONE) as page:
         check(page, "welcome")
         press(page, "Map my home")
         for left, name in ((2, "den"), (1, "loo")):
@@ -204,7 +206,7 @@ def test_schedules_limits_rules_floors_and_backups(studio, tmp_path):
         check(page, "dialog")
         press(page, "Save")
         press(page, "Change")
-        page.get_by_label("Time").fill("09:30")
+        page.get_by_label("Time", exact=True).fill("09:30")
         page.get_by_label("Days").select_option("Weekends")
         press(page, "Save")
         expect(panel).to_contain_text("Weekends at 09:30")

@@ -3,6 +3,7 @@
 import numpy as np
 
 from robot_agent.belief.rooms import Room
+from robot_agent.belief.slam.graph import UNDRIVEN
 from robot_agent.geometry import Point
 from robot_agent.motion.charging import get_ready
 from robot_agent.motion.floor import Floor
@@ -27,7 +28,10 @@ def can_enter(pilot: Pilot, room: Room) -> Behaviour[bool]:
         inside = np.flatnonzero(floor.labels[cells] == room.number)
         keyframe = int(inside[0]) if len(inside) else 0
         while keyframe and not floor.reachable[cells][keyframe]:
-            keyframe = graph.keyframes[keyframe].parent
+            if (parent := graph.keyframes[keyframe].parent) == UNDRIVEN:  # so the way that it came is not known
+                keyframe = int(np.where(floor.reachable[cells], graph.linked_m(keyframe)[: len(poses)], np.inf).argmin())
+                break
+            keyframe = parent
         return (float(poses[keyframe, 0]), float(poses[keyframe, 1])) if len(inside) else False
 
     yield from touch_mirrors(pilot)

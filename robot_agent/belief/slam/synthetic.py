@@ -5,14 +5,14 @@ import math
 import cv2
 import numpy as np
 from scipy.sparse.csgraph import minimum_spanning_tree
-from scipy.spatial import cKDTree
+from scipy.spatial.distance import cdist
 
 from robot_agent.belief.slam.graph import LINK, UNDRIVEN, Keyframe, PoseGraph
 from robot_agent.geometry import Array, Pose
 from robot_agent.gridmap import GridMap
 from robot_agent.perception.scan import Cloud
 
-SPACING_M, CLEAR_M = 0.7, 0.15
+SPACING_M, NEIGHBOURS_M, CLEAR_M = 0.7, 1.3, 0.15
 RANGE_M, BEAMS = 6.0, 360
 UNSEEN_M = 0.1  # a beam goes on through this much unknown space, as walls often have a grey fringe
 RIGID = np.eye(3) * 1e7  # so that closing a loop never bends the user's map
@@ -28,11 +28,19 @@ def graph_of(grid: GridMap) -> PoseGraph:
     if not (keyframes := [(place, keyframe) for place, keyframe in keyframes if len(keyframe.surfels)]):
         return PoseGraph()
     places = np.array([place for place, _ in keyframes])
-    tree = cKDTree(places)
-    spanning = minimum_spanning_tree(tree.sparse_distance_matrix(tree, np.inf)).nonzero()
-    pairs = sorted({*tree.query_pairs(1.6 * SPACING_M), *zip(*np.sort(spanning, axis=0).tolist(), strict=True)})
-    links = np.array([(a, b, (*(places[b] - places[a]), 0.0), RIGID) for a, b in pairs], LINK)
+    links = np.array([(a, b, (*(places[b] - places[a]), 0.0), RIGID) for a, b in _pairs(grid, places)], LINK)
     return PoseGraph(tuple(keyframe for _, keyframe in keyframes), np.insert(places, 2, 0, axis=1), links)
+
+
+def _pairs(grid: GridMap, places: Array) -> list[tuple[int, int]]:
+    """Neighbours with open floor between them, and as few others as join all into one graph."""
+    apart_m = cdist(places, places)
+    near = np.argwhere(np.triu(apart_m < NEIGHBOURS_M, 1))
+    between = np.linspace(places[near[:, 0]], places[near[:, 1]], 40)
+    clear = near[grid.free[grid.frame.index(between.reshape(-1, 2))].reshape(40, -1).all(axis=0)]
+    apart_m[tuple(clear.T)] /= 100
+    spanning = np.transpose(minimum_spanning_tree(np.triu(apart_m)).nonzero())
+    return sorted({(min(a, b), max(a, b)) for a, b in [*clear.tolist(), *spanning.tolist()]})
 
 
 def _places(grid: GridMap) -> Array:

@@ -2,7 +2,7 @@
 import { askName } from "./dialogs.js";
 import { button, dim, el, redraw, row } from "./dom.js";
 import { api, live, request, watch } from "./robot.js";
-import { figures, forOwner, minutes, outcome } from "./words.js";
+import { figures, forOwner, goalWords, minutes, outcome } from "./words.js";
 
 const LINES_KEPT = 60;
 const EXAMPLES = ["Clean the dirtiest room", "How is your battery?", "Clean every day at 10"];
@@ -117,7 +117,7 @@ function takeNews({ notices, lesson, job, question }) {
   else if (job?.report && job.number === jobSeen) {
     add({
       by: "robot",
-      text: `${outcome(job.report)}: ${job.goal}. ${job.report.episode ? `${figures(job.report)}.` : ""}`,
+      text: `${outcome(job.report)}: ${goalWords(job)}. ${job.report.episode ? `${figures(job.report)}.` : ""}`,
     });
     jobSeen = 0;
   }

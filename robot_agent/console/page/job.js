@@ -2,7 +2,7 @@
 import { input } from "./dialogs.js";
 import { button, capital, dim, el, redraw, row } from "./dom.js";
 import { api, live } from "./robot.js";
-import { figures, forOwner, minutes, outcome } from "./words.js";
+import { figures, forOwner, goalWords, minutes, outcome } from "./words.js";
 
 export const options = { power: "normal", passes: 1 };
 const bar = el("progress", { max: 1, "aria-label": "Progress" }), timeLeft = dim();
@@ -56,7 +56,7 @@ export function jobCard(card, status) {
     if (busy) {
       const hold = state === "paused" ? command("Resume", "continue", "primary") : command("Pause", "pause");
       return [
-        el("h2", {}, capital(job.goal)),
+        el("h2", {}, capital(goalWords(job))),
         bar,
         timeLeft,
         row(command("End", "cancel"), command("Dock", "dock"), hold),
@@ -65,7 +65,7 @@ export function jobCard(card, status) {
     if (report && report.episode) {
       const close = button("Close", () => ((followed = 0), jobCard(card, status)), "primary");
       return [
-        el("h2", {}, `${outcome(report)}: ${job.goal}`),
+        el("h2", {}, `${outcome(report)}: ${goalWords(job)}`),
         dim(`${figures(report)}. ${report.status === "cancelled" ? "" : forOwner(report.message)}`),
         row(el("a", { class: "button", href: `#runs/${report.episode}` }, "Details"), close),
       ];

@@ -110,7 +110,7 @@ export class MapView extends Viewport {
     redraw(this.layers.zones, keep_outs, () =>
       keep_outs.map(({ name, outline }) => [
         shape("path", { d: area(outline), class: "keep-out", "data-keep-out": name }),
-        pin(middle(outline[0]), {}, text(name, "minor")),
+        pin([middle(outline[0])[0], Math.min(...outline[0].map(([, y]) => y))], {}, text(name, "minor", 10)),
       ]));
   }
 }

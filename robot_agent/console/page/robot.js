@@ -29,12 +29,13 @@ export async function request(method, path, body, more = {}) {
   const response = await fetch(`api/${path}`, { method, ...content, ...more }).catch(() => null);
   const reply = await response?.json().catch(() => null);
   if (response?.ok && reply) return reply;
-  throw new Error(forOwner(reply?.message) || "The robot didn't answer.", { cause: response?.status });
+  throw new Error(reply?.message || "The robot didn't answer.", { cause: response?.status });
 }
 
 /** Null if it was refused, in which case the owner has been told why.
  * @param {string} method @param {string} path @param {unknown} [body] @returns {Promise<Reply>} */
-export const api = (method, path, body) => request(method, path, body).catch((error) => (toast(error.message), null));
+export const api = (method, path, body) =>
+  request(method, path, body).catch((error) => (toast(forOwner(error.message) || error.message), null));
 
 /** @param {{ speed_m_s: number, turn_rad_s: number }} move */
 export const sendMove = (move) => socket?.readyState === WebSocket.OPEN && socket.send(JSON.stringify(move));

@@ -3,7 +3,7 @@ import { capital, dim, el, item, link, section, shape } from "./dom.js";
 import { MapView } from "./map.js";
 import { heading } from "./pages.js";
 import { api, live, request } from "./robot.js";
-import { figures, forOwner, minutes, outcome } from "./words.js";
+import { figures, forOwner, goalWords, minutes, outcome } from "./words.js";
 
 export async function runs() {
   const reply = await api("GET", "runs"), stop = live.status?.last_stop;
@@ -23,7 +23,7 @@ export async function runs() {
 
 /** @param {{ number: number, goal: string, status: string, when: string, minutes: number }} run */
 const entry = (run) =>
-  link(capital(run.goal), `${outcome(run)} · ${run.when} · ${minutes(run.minutes)}`, `runs/${run.number}`);
+  link(capital(goalWords(run)), `${outcome(run)} · ${run.when} · ${minutes(run.minutes)}`, `runs/${run.number}`);
 
 /** @param {Plan} plan @param {Point[]} [missed] */
 export function picture(plan, missed) {
@@ -57,7 +57,7 @@ export async function runPage(number) {
     ),
   ].flat().filter(Boolean);
   return [
-    heading(capital(report.goal), "runs", "Runs"),
+    heading(capital(goalWords(report)), "runs", "Runs"),
     dim(`${outcome(report)}. ${figures(report)}.`),
     picture(plan, unreached.map(({ x, y }) => [x, y])),
     touched.length > 0 &&

@@ -16,6 +16,10 @@ export const minutes = (count) => count < 90 ? `${Math.max(Math.round(count), 1)
 /** @param {string} name */
 export const skillTitle = (name) => capital(name.replaceAll("_", " "));
 
+/** A goal may be a skill's bare name.
+ * @param {{ goal: string }} job */
+export const goalWords = ({ goal }) => goal.replaceAll("_", " ");
+
 /** @type {Record<string, string>} */
 const OUTCOMES = { done: "Finished", partial: "Partly done", cancelled: "Ended early", over_budget: "Ran out of time" };
 

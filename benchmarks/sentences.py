@@ -19,6 +19,7 @@ from robot_agent.operations.telling import tell
 from robot_agent.planner.agreement import outcome_of
 from robot_agent.planner.client import Endpoint
 from robot_agent.planner.models import Settings
+from robot_agent.planner.onboard import signatures
 
 FOLDER = Path(__file__).with_name("sentences")
 HOME = FOLDER / "situation.json"
@@ -42,6 +43,7 @@ def kinds(file: Path, settings: Settings, every: int = 1, home: Path = HOME) -> 
 
 def plug_ins() -> dict[str, float]:
     """Each function is stored as a skill that says its name and arguments. The planner sees the same line."""
+    signatures.MIN_SKILL_COSINE = -1.0  # as plug-ins are shown however far they are from the goal
     verdicts = Counter[str]()
     for robot in json.loads((FOLDER / "plugins.json").read_text())["robots"]:
         with tempfile.TemporaryDirectory() as state, Context(Path(state)) as context:

@@ -35,6 +35,7 @@ from robot_agent.planner.onboard.adapter import (
     adapters_to_ask,
     api_digest,
 )
+from robot_agent.planner.onboard.constraints import Calls
 from robot_agent.planner.onboard.signatures import signature_line
 from robot_agent.planner.onboard.slots import TooLongError, decode, encode, mask
 from robot_agent.planner.training.examples import exam, generate
@@ -88,6 +89,7 @@ def test_rehearsal_labels_an_equal_program_right_and_a_near_one_wrong(sandbox):
         ("under the table, then the dog's bowl", ["dining table", "dog bowl"]),
         ("ZOË\u2019S ROOM and room two", ["Zoë's room", "room 2"]),
         ("the coffee table in room 3", []),
+        ("lunge at it", []),
     ],
 )
 def test_names_are_matched_to_the_home(goal, names):
@@ -111,6 +113,8 @@ def test_any_goal_is_masked_and_any_answer_is_read_or_refused(goal, pieces):
     ("goal", "samples", "status"),
     [
         ("the den, twice", [("clean('den', 2)", 0.5), ("clean('den', passes=2)", 0.4)], "ready"),
+        ("the den, twice", [("clean('den', 2)", 0.5), ("cleen('den', 2)", 0.4)], "ready"),
+        ("the den, twice", [("cleen('den', 2)", 0.9), ("clean('den', 2)", 0.1)], "unclear"),
         ("the den, twice", [("clean('den', 2)", 0.5), ("edges('den')", 0.4)], "unclear"),
         ("Don't clean the kitchen, just the den", [("clean('kitchen')\nclean('den')", 1)], "unclear"),
         ("the den and the kitchen", [("clean('den')", 1)], "unclear"),
@@ -168,6 +172,27 @@ def test_it_calls_a_function_that_it_has_only_read_about(ask, context):
     context.library.put("sprinkle", parse_skill(source), "", "the owner")
     assert steps(report := ask("scatter 12 grams of freshener in the den, then go to the kitchen"))[1][0] == "go"
     assert report["events"][0]["minutes"] == 12
+
+
+PAINT = "def paint(room: RoomName, shade: Literal['pale', 'dark'], coats: int = 1, wet: bool = False): ..."
+
+
+@pytest.mark.parametrize(
+    ("written", "allowed"),
+    [
+        ("clean(A)\npaint(A, 'da", True),
+        ("paint(A, ' pale', 2)\ndock()", True),
+        ("paint(' shed', 'pale', wet=True)", True),
+        ("repaint(3)", True),
+        ("paint(A)", False),
+        ("paint(2", False),
+        ("paint(A, 'red", False),
+        ("paint(A, 'pale', 2.", False),
+        ("paint(A, 'pale')\npaint()", False),
+    ],
+)
+def test_a_call_is_held_to_its_signature_while_it_is_written(written, allowed):
+    assert Calls([PAINT]).may_begin(written) == allowed
 
 
 def test_a_room_is_known_by_its_first_word_unless_that_is_just_a_word():

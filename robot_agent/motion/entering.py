@@ -29,7 +29,9 @@ def can_enter(pilot: Pilot, room: Room) -> Behaviour[bool]:
         keyframe = int(inside[0]) if len(inside) else 0
         while keyframe and not floor.reachable[cells][keyframe]:
             if (parent := graph.keyframes[keyframe].parent) == UNDRIVEN:  # so the way that it came is not known
-                keyframe = int(np.where(floor.reachable[cells], graph.linked_m(keyframe)[: len(poses)], np.inf).argmin())
+                keyframe = int(
+                    np.where(floor.reachable[cells], graph.linked_m(keyframe)[: len(poses)], np.inf).argmin()
+                )
                 break
             keyframe = parent
         return (float(poses[keyframe, 0]), float(poses[keyframe, 1])) if len(inside) else False

@@ -18,6 +18,7 @@ from robot_agent.rehearsal.trace import Trace
 from robot_agent.rehearsal.trial import Rehearsal
 
 SURE_CHANCE, HARMLESS_CHANCE = 0.7, 0.4
+MIN_VALID_CHANCE = 0.5
 HARMLESS = ("stop", "pause", "question", "correction", "refused")  # readings that set nothing going
 UNSURE = "I'm not sure that I understood."
 ASK_AGAIN = "Can you put it another way?"
@@ -26,7 +27,12 @@ ASK_AGAIN = "Can you put it another way?"
 def agreed(
     lesson: Lesson, samples: Sequence[Sample], examine: Callable[[Lesson, str], Proposal], rehearsal: Rehearsal
 ) -> Proposal:
-    tried = [(_examined(lesson, code, examine), chance) for code, chance in samples]
+    examined = [(_examined(lesson, code, examine), chance) for code, chance in samples]
+    # A program that can't run is no rival reading.
+    whole = max(1 - sum(chance for proposal, chance in examined if proposal is None), MIN_VALID_CHANCE)
+    tried = [(proposal, chance / whole) for proposal, chance in examined if proposal]
+    if not tried:
+        return Proposal("unclear", f"{UNSURE} {ASK_AGAIN}")
     backing = [sum(chance for other, chance in tried if _agree(proposal, other)) for proposal, _ in tried]
     best = tried[backing.index(max(backing))][0]
     if best.trial is None:
@@ -62,11 +68,11 @@ def outcome_of(trace: Trace) -> list[object]:
     return [trace.status, *steps]
 
 
-def _examined(lesson: Lesson, code: str, examine: Callable[[Lesson, str], Proposal]) -> Proposal:
+def _examined(lesson: Lesson, code: str, examine: Callable[[Lesson, str], Proposal]) -> Proposal | None:
     try:
         return examine(lesson, code)
     except SkillError as error:
-        return which_room(lesson, error) or Proposal("unclear", f"{UNSURE} {ASK_AGAIN}")
+        return which_room(lesson, error)
 
 
 def _agree(one: Proposal, other: Proposal) -> bool:

@@ -36,7 +36,7 @@ class Request:
     # For a model that needs no examples: the home's names, and calls of the owner's skills by the words for them.
     home: Vocabulary = field(default_factory=Vocabulary)
     calls: dict[str, str] = field(default_factory=dict)
-    api: list[str] = field(default_factory=list)  # and the signatures that it was not trained on
+    api: dict[str, str] = field(default_factory=dict)  # and functions that are new to it: the source for each line
     may_think: bool = True
 
     @property

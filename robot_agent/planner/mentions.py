@@ -17,6 +17,8 @@ laundry, laundry room, utility room; guest room, spare room; sofa, couch, settee
 bin, trash can, garbage can; litter box, litter tray, litter; dog bowl, dog dish, dog food bowl; cot, crib
 cat, kitty, kitten; dog, puppy, pup, doggy; rabbit, bunny; tv, television, telly; wardrobe, closet; plant, houseplant
 dining table, dinner table"""
+# Words that are one slip from a common name.
+_NO_TYPOS = {"halfway", "officer", "launder", "garbage", "sturdy", "closed", "closest", "closer", "settle", "lunge"}
 _GROUPS = [group.split(", ") for group in re.split(r"; |\n", _SYNONYMS)]
 
 
@@ -82,7 +84,7 @@ def _other_words(names: Sequence[str]) -> Iterator[tuple[str, str]]:
 
 
 def _mistyped(text: str, span: Sequence[str], exact: Mapping[str, str]) -> str | None:
-    if len(text) < 4 or not text.isalpha() or min(map(len, span)) < 2:
+    if text in _NO_TYPOS or len(text) < 4 or not text.isalpha() or min(map(len, span)) < 2:
         return None
     if len(span) > 1 and ARTICLES.intersection(span):  # "set the" is no settee
         return None

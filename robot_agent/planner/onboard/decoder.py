@@ -3,7 +3,8 @@
 import heapq
 import os
 import shutil
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -17,6 +18,7 @@ GRAPH_VERSION = 2
 GRAPHS_KEPT = 3
 MAX_ANSWER_TOKENS = 150
 MIN_FORK_CHANCE = 0.02
+CHECKED_TOKENS = 12  # the likeliest that are allowed, at each step of constrained decoding
 
 
 class Answer(NamedTuple):
@@ -45,7 +47,8 @@ class Decoder:
         self._session = open_session(folder / "planner.onnx", min(cores, 2), cpu_only=True)
         self._cache_names = [each.name for each in self._session.get_inputs()[3:]]
 
-    def answers(self, prompt: list[int]) -> Iterator[Answer]:
+    def answers(self, prompt: list[int], may_begin: Callable[[str], bool] | None = None) -> Iterator[Answer]:
+        """`may_begin` rules out texts, and their chance goes to the tokens that remain."""
         allowed = np.union1d(self._vocabulary, base.copyable_ids(prompt))
         embeddings = self._weights.get("embed_tokens", allowed)
         empty = [np.zeros((1, base.KV_HEADS, 0, base.HEAD), np.float32)] * len(self._cache_names)
@@ -56,6 +59,11 @@ class Decoder:
             while ids[-1:] != [base.END] and len(ids) < MAX_ANSWER_TOKENS:
                 hidden, cache = self._step(embeddings[np.searchsorted(allowed, ids[-1:] or prompt)], cache)
                 chances = np.exp((logits := embeddings @ hidden) - logits.max())
+                if may_begin:
+                    likeliest = (k for k in np.argsort(-chances) if may_begin(base.text_of([*ids, int(allowed[k])])))
+                    if not (kept := list(islice(likeliest, CHECKED_TOKENS))):
+                        break
+                    chances *= np.isin(np.arange(len(chances)), kept)
                 chances *= chance / chances.sum()
                 best = int(chances.argmax())
                 for other in np.flatnonzero(chances >= MIN_FORK_CHANCE):

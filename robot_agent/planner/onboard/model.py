@@ -9,6 +9,7 @@ from robot_agent.perception.models.sessions import NoModelError
 from robot_agent.planner.client import CancelledError, Reply, Request, Sample, UnavailableError
 from robot_agent.planner.onboard import base
 from robot_agent.planner.onboard.adapter import Adapter
+from robot_agent.planner.onboard.constraints import Calls
 from robot_agent.planner.onboard.decoder import Decoder
 from robot_agent.planner.onboard.slots import REASONS, REMARK, Slots, TooLongError, decode, mask
 
@@ -41,7 +42,7 @@ class OnboardModel:
         """The messages are the goal and then the owner's remarks."""
         goal = REMARK.join(message["content"] for message in request.messages)
         try:
-            if _in_another_script(slots := mask(goal, request.home, request.calls, request.api)):
+            if _in_another_script(slots := mask(goal, request.home, request.calls, list(request.api))):
                 return _asking(REASONS["language"])
             if (
                 len(base.answer_ids(slots.text)) > MAX_GOAL_TOKENS
@@ -54,7 +55,7 @@ class OnboardModel:
         except NoModelError as error:
             raise UnavailableError(f"The on-board planner lacks its base model. {error}") from None
         samples, lengths = [], []
-        for ids, chance in decoder.answers(prompt):
+        for ids, chance in decoder.answers(prompt, Calls(request.api.values()).may_begin if request.api else None):
             if self._cancelled.is_set():
                 raise CancelledError
             samples.append(Sample(_code(ids, slots), chance))

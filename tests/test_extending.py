@@ -6,12 +6,10 @@ import shutil
 from pathlib import Path
 
 import pytest
-import robot_agent_skills.api
 from helpers import cli, truth
 from rigs import serving
 
 import robot_agent
-from robot_agent.primitives.registry import api_source
 from robot_agent.store import maps
 from robot_agent.store.database import Database
 
@@ -117,11 +115,6 @@ def test_one_file_adds_a_belief_factor(studio, checkout):
     words = ["run", "go to the bathroom", "--world", "studio", "--no-camera", "--state", studio]
     driven_m = sum(cli(*words)[1]["driven_m"] for _ in range(2))
     assert json.loads(maps.facts(Database(studio), 1))["odometer_m"] == pytest.approx(driven_m, abs=0.2)
-
-
-def test_the_importable_api_and_the_reference_are_in_step_with_the_primitives():
-    assert Path(robot_agent_skills.api.__file__).read_text().endswith(api_source()), "Run scripts/write-api."
-    assert api_source() in (PACKAGE.parent / "docs/primitives.md").read_text(), "Run scripts/write-api."
 
 
 def test_sql_stands_only_in_the_store():

@@ -142,3 +142,9 @@ def test_a_skill_follows_a_room_that_is_renamed(studio, tmp_path):
     assert cli("rooms", "name", "bathroom", "Jo's loo", "--state", studio)[0] == 0
     assert cli("rehearse", "wash", "--state", studio)[1]["events"][1]["target"] == "Jo's loo"
     assert "The bathroom." in cli("skills", "show", "wash", "--state", studio)[1]["code"]
+
+
+def test_a_skill_with_no_phrases_is_known_by_its_name_in_words(context, bring):
+    bring("def first_drive() -> None:\n    dock()\n" + ROUTINE.replace("weekly", "the_lot"))
+    assert context.library.known_goal("First drive", Vocabulary()).name == "first_drive"
+    assert context.library.known_goal("the lot", Vocabulary()) is None

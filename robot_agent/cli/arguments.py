@@ -37,23 +37,23 @@ def path(text: str) -> Path:
 def find_command(argv: list[str]) -> tuple[Command, argparse.Namespace, Parser, list[str]]:
     """With the options that every command has, a parser for the command's own, and the words that are left for it."""
     root = Parser("robot-agent", description="Tell a home robot what you want.", allow_abbrev=False)
-    _add_common(root)
-    commands, groups = sorted(_declared()), {"": root.add_subparsers(required=True, metavar="COMMAND")}
+    add_common(root)
+    commands, groups = sorted(declared()), {"": root.add_subparsers(required=True, metavar="COMMAND")}
     for command in commands:
         group, _, name = command.words.rpartition(" ")
         has_actions = any(other.words.startswith(f"{command.words} ") for other in commands)
         parser = groups[group].add_parser(name, help=command.summary, allow_abbrev=False, add_help=has_actions)
         parser.set_defaults(command=command)
-        _add_common(parser)
+        add_common(parser)
         if has_actions:
             groups[command.words] = parser.add_subparsers(metavar="ACTION")
     common, rest = root.parse_known_args(argv, argparse.Namespace(json=False, state=None, llm_url=None, model=None))
     own = Parser(f"robot-agent {common.command.words}", description=common.command.summary, allow_abbrev=False)
-    _add_common(own)
+    add_common(own)
     return common.command, common, own, rest
 
 
-def _add_common(parser: argparse.ArgumentParser) -> None:
+def add_common(parser: argparse.ArgumentParser) -> None:
     """These may come before or after the command."""
     unset = argparse.SUPPRESS
     parser.add_argument("--json", action="store_true", default=unset, help="print one JSON object, and nothing else")
@@ -62,7 +62,7 @@ def _add_common(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--model", default=unset, help="the model at that endpoint")
 
 
-def _declared() -> Iterator[Command]:
+def declared() -> Iterator[Command]:
     """Read from the source, since importing every operation takes seconds."""
     names = [f"{operations.__name__}.{module.name}" for module in pkgutil.iter_modules(operations.__path__)]
     for name in (*names, *(f"{__package__}.{module}" for module in OWN_MODULES)):

@@ -3,7 +3,6 @@
 import argparse
 import gc
 import importlib
-import inspect
 import signal
 import sys
 from collections.abc import Iterator, Sequence
@@ -41,9 +40,9 @@ def prepare(
     with importing():
         importlib.import_module(command.module)
     operation = DECLARED[command.function]
-    _add(parser, operation.request, [p.name for p in operation.parameters if p.kind != inspect.Parameter.KEYWORD_ONLY])
+    add_options(parser, operation.request, operation.positional)
     if operation.plans:
-        _add(parser.add_argument_group("models, and the budget for this goal"), Planning)
+        add_options(parser.add_argument_group("models, and the budget for this goal"), Planning)
     given, context = vars(parser.parse_args(words)), Context(common.state)
     try:
         if operation.plans:
@@ -86,7 +85,7 @@ def _is_group(kind: Any) -> bool:
     return get_origin(kind) is None and isinstance(kind, type) and issubclass(kind, BaseModel)
 
 
-def _add(parser: Any, model: type[BaseModel], positional: Sequence[str] = ()) -> None:
+def add_options(parser: Any, model: type[BaseModel], positional: Sequence[str] = ()) -> None:
     """A field that is itself a model is a group of flags."""
     for name, field in model.model_fields.items():
         kind: Any = field.annotation
@@ -96,7 +95,7 @@ def _add(parser: Any, model: type[BaseModel], positional: Sequence[str] = ()) ->
         typed |= {"nargs": len(shown.metavar)} if isinstance(shown.metavar, tuple) else {}
         many = get_origin(kind) in (list, Sequence)
         if _is_group(kind):
-            _add(parser, kind)
+            add_options(parser, kind)
         elif name in positional:
             count = ("+" if many else None) if field.is_required() else "*" if many else "?"
             parser.add_argument(name, nargs=count, **options | typed | {"default": None})

@@ -8,10 +8,14 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from robot_agent.geometry import Array, Pose
-from robot_agent.runtime.picture import DOCK, FLOOR, INK, KEEP_OUT, PAPER, PATH, ROOMS
+from robot_agent.runtime.picture import DOCK, FLOOR, INK, KEEP_OUT, PAPER, PATH
 from robot_agent.runtime.plan import Plan
 
 SIDE_PX, MARGIN_M = 900, 0.3
+ROOMS = (
+    (160, 205, 245), (170, 225, 185), (215, 195, 240), (150, 220, 220),
+    (215, 225, 150), (245, 200, 215), (185, 195, 245), (225, 210, 180),
+)  # fmt: skip
 
 
 def draw_plan(plan: Plan, pose: Pose) -> bytes:
@@ -23,7 +27,7 @@ def draw_plan(plan: Plan, pose: Pose) -> bytes:
     def pixels(points: Any) -> Array:
         return np.asarray(np.rint((np.array(points) - (low[0], high[1])) * (px_per_m, -px_per_m)), np.int32)
 
-    areas = [(plan["floor"], FLOOR), *((r["outline"], ROOMS[r["number"] % len(ROOMS)].tolist()) for r in plan["rooms"])]
+    areas = [(plan["floor"], FLOOR), *((r["outline"], ROOMS[r["number"] % len(ROOMS)]) for r in plan["rooms"])]
     for outlines, colour in [
         *areas,
         *((zone["outline"], KEEP_OUT) for zone in plan["keep_outs"]),

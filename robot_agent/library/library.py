@@ -60,6 +60,8 @@ class Library:
         ]
         if wording := stored.phrases(self.database).get(" ".join(said)):
             matches.append((wording[0], json.loads(wording[1])))
+        if (named := self.get("_".join(words(goal)))) and not named.phrases:
+            matches.append((named.name, {}))
         if self.get(goal):
             matches.insert(0, (goal, {}))
         # Words that the owner taught as they stand beat a phrase with slots.

@@ -76,6 +76,10 @@ class Operation:
         """Less the context."""
         return list(inspect.signature(self.function, eval_str=True).parameters.values())[1:]
 
+    @property
+    def positional(self) -> list[str]:
+        return [each.name for each in self.parameters if each.kind != inspect.Parameter.KEYWORD_ONLY]
+
     @cached_property
     def request(self) -> type[BaseModel]:
         return model_of(self.name, self.parameters)

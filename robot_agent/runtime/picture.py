@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import cv2
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
+from scipy import ndimage
 
 from robot_agent.belief.floormap import FloorMap
 from robot_agent.geometry import Array
@@ -15,10 +16,7 @@ Colour = tuple[int, int, int]
 PAPER, INK, FLOOR = (244, 244, 246), (45, 49, 60), (255, 255, 255)
 MISSED, SHUT_OFF, KEEP_OUT = (225, 45, 45), (205, 205, 210), (250, 200, 90)
 PATH, TRANSIT, DOCK, CLIFF = (50, 85, 140), (150, 155, 165), (20, 140, 70), (150, 40, 170)
-ROOMS = np.array([
-    (160, 205, 245), (170, 225, 185), (215, 195, 240), (150, 220, 220),
-    (215, 225, 150), (245, 200, 215), (185, 195, 245), (225, 210, 180),
-], np.uint8)  # fmt: skip
+CLEANED, BORDER = (170, 210, 245), (120, 140, 165)
 SIDE_PX, MIN_WIDTH_PX, HEADER_PX, FOOTER_PX = 1100, 900, 50, 44
 OBSTACLE, PHOTO_PX = (255, 150, 40), 84
 NAME_M = 0.3  # the height of a room's name, so that those of a large home stay apart
@@ -42,11 +40,10 @@ def draw(
     obstacles: list[tuple[dict[str, Any], Array]],
 ) -> None:
     grid = floor.grid
-    tint = ROOMS[floor.labels % len(ROOMS)]
     cells = np.full((*grid.free.shape, 3), PAPER, np.uint8)
     cells[grid.free] = FLOOR
-    cells[floor.labels > 0] = 255 - (255 - tint[floor.labels > 0]) // 4
-    cells[layers.cleaned] = tint[layers.cleaned]
+    cells[layers.cleaned] = CLEANED
+    cells[(floor.labels > 0) & (ndimage.maximum_filter(floor.labels, 3) > floor.labels)] = BORDER
     cells[layers.shut_off], cells[layers.missed] = SHUT_OFF, MISSED
     cells[floor.forbidden & grid.free] = KEEP_OUT
     cells[cv2.dilate(grid.occupied.astype(np.uint8), np.ones((3, 3), np.uint8)) > grid.free] = INK
@@ -94,7 +91,7 @@ def draw(
         if room.area_m2 and (inside := floor.labels == room.number).any():
             write(pixels(floor.frame.points(_heart(inside)))[0], room.name, name_px, "mm")
     write((20 * SMOOTHING, HEADER_PX * SMOOTHING / 2), title, 20, "lm")
-    legend = {"cleaned": tuple(ROOMS[0].tolist()), "missed": MISSED, "out of reach": SHUT_OFF, "path": PATH}
+    legend = {"cleaned": CLEANED, "missed": MISSED, "out of reach": SHUT_OFF, "path": PATH}
     legend |= {"vacuum off": TRANSIT, "dock": DOCK, "cliff": CLIFF, "keep out": KEEP_OUT, "obstacle": OBSTACLE}
     x, y = 26.0 * SMOOTHING, (page_px[1] - FOOTER_PX / 2) * SMOOTHING
     for name, colour in legend.items():

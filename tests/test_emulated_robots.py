@@ -142,7 +142,7 @@ def test_calibrate_finds_what_the_profile_has_wrong(tmp_path, swapped):
 
 @pytest.mark.parametrize("name", [path.stem for path in READY.glob("*.yaml")])
 def test_ready_profiles_load(name):
-    assert ("cliff sensors" in load_profile(name).for_agent().lacks) != name.startswith("create2")
+    assert ("cliff sensors" in load_profile(name).for_agent().lacks) != name.startswith(("create2", "turtlebot4"))
 
 
 @given(st.sampled_from(["radius_m: 0.174", "driver: ld19", "track_m: 0.235", "version: 1"]), st.text(max_size=12))

@@ -70,7 +70,7 @@ def test_a_written_map_reads_back(tmp_path):
     [
         ({"image": "gone.pgm"}, "missing"),
         ({"image": "plan.yaml"}, "not an image"),
-        ({"origin": [math.nan, 0, 0]}, "origin"),
+        ({"origin": [math.inf, 0, 0]}, "origin"),
         ({"resolution": 0}, "resolution"),
         ({"free_thresh": 0.9}, "free_thresh"),
         ({}, "no free floor wide enough"),

@@ -44,7 +44,8 @@ def options(parser: argparse.ArgumentParser) -> Iterator[str]:
 
 
 def routes() -> Iterator[str]:
-    yield f"# HTTP routes\n\n`serve` offers these, and [the console's page](console.md#who-can-get-in) says who may use them."
+    yield "# HTTP routes\n"
+    yield "`serve` offers these, and [the console's page](console.md#who-can-get-in) says who may use them."
     yield f"`/openapi.json` has the type of each parameter and reply. {MADE}\n"
     yield "| Route | What it does |\n|---|---|"
     routed = [(*each.route.split(), each) for each in all_operations().values() if each.route]

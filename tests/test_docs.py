@@ -35,10 +35,9 @@ def test_a_tutorial_works(name, printed, tmp_path):
         (tmp_path / file).write_text(content)
     script = PIP + "".join(re.findall(r"```sh\n(.*?)```", page, re.DOTALL))
     paths = {"PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}", "PYTHONPATH": str(tmp_path / "site")}
+    options = {"cwd": tmp_path, "env": os.environ | paths, "start_new_session": True}
     with (log := tmp_path / "log").open("w") as out:
-        shell = subprocess.Popen(
-            ["bash", "-ec", script], cwd=tmp_path, env=os.environ | paths, stdout=out, stderr=out, start_new_session=True
-        )
+        shell = subprocess.Popen(["bash", "-ec", script], stdout=out, stderr=out, **options)
     try:
         assert shell.wait(300) == 0 and printed in log.read_text(), log.read_text()
     finally:

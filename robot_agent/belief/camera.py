@@ -6,11 +6,11 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
 from robot_agent.background import Background
 from robot_agent.belief.clutter import Clutter
 from robot_agent.body import CameraMount, Percept
+from robot_agent.compiled import compiled
 from robot_agent.geometry import Array, Point, Pose, wrap
 from robot_agent.perception.floorview import PATCH_M, to_pixels
 from robot_agent.perception.naming import Namer, square_crop
@@ -64,7 +64,7 @@ def groups(points: Array, joined_m: float = JOINED_M) -> list[Array]:
     return [np.flatnonzero(labels == k) for k in range(labels.max(initial=-1) + 1)]
 
 
-@njit("i8[::1](f8[:,::1], f8)", cache=True, nogil=True)
+@compiled("i8[::1](f8[:,::1], f8)")
 def _label_groups(points: Array, joined_m: float) -> Array:
     """It runs on every scan that shows a walker, where SciPy's graphs take a millisecond just to set up."""
     labels, count = np.full(len(points), -1), 0

@@ -4,8 +4,8 @@ import math
 
 import cv2
 import numpy as np
-from numba import njit
 
+from robot_agent.compiled import compiled
 from robot_agent.geometry import Array
 
 MIN_DOOR_M = 0.3
@@ -33,7 +33,7 @@ def shut_doors(floor: Array, passes: Array, cell_m: float) -> Array:
     return floor > 0
 
 
-@njit("f8(u1[:,::1], f8, f8, f8)", cache=True, nogil=True)
+@compiled("f8(u1[:,::1], f8, f8, f8)")
 def _reach(floor: Array, x: float, y: float, angle: float) -> float:
     """Cells to the first wall. The floor has a wall all round it."""
     dx, dy, reach = math.cos(angle), math.sin(angle), 0.0
@@ -42,7 +42,7 @@ def _reach(floor: Array, x: float, y: float, angle: float) -> float:
     return reach
 
 
-@njit("UniTuple(f8, 4)(u1[:,::1], f8, f8)", cache=True, nogil=True)
+@compiled("UniTuple(f8, 4)(u1[:,::1], f8, f8)")
 def _shortest_gap(floor: Array, x: float, y: float) -> tuple[float, float, float, float]:
     """The middle, direction and length of the shortest line from wall to wall through the cell."""
     best = (x, y, 0.0, np.inf)
@@ -55,7 +55,7 @@ def _shortest_gap(floor: Array, x: float, y: float) -> tuple[float, float, float
     return best
 
 
-@njit("b1(u1[:,::1], f8, f8, f8, f8, f8)", cache=True, nogil=True)
+@compiled("b1(u1[:,::1], f8, f8, f8, f8, f8)")
 def _in_line_with_wall(floor: Array, x: float, y: float, angle: float, length: float, cell_m: float) -> bool:
     """Whether the gap's line runs on into something thin, at either end."""
     dx, dy = math.cos(angle), math.sin(angle)
@@ -69,7 +69,7 @@ def _in_line_with_wall(floor: Array, x: float, y: float, angle: float, length: f
     return False
 
 
-@njit("f8(u1[:,::1], f8, f8, f8, f8, f8)", cache=True, nogil=True)
+@compiled("f8(u1[:,::1], f8, f8, f8, f8, f8)")
 def _depth(floor: Array, x: float, y: float, angle: float, length: float, cell_m: float) -> float:
     """How far the gap runs before the floor has opened out on both sides. Infinite if it is no door."""
     if length * cell_m > WIDE_M and not _in_line_with_wall(floor, x, y, angle, length, cell_m):

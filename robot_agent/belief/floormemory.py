@@ -3,9 +3,9 @@
 import math
 
 import numpy as np
-from numba import njit
 from scipy.spatial import cKDTree
 
+from robot_agent.compiled import compiled
 from robot_agent.geometry import Array
 from robot_agent.perception.colours import BINS, BLEND, NEIGHBOURS
 from robot_agent.perception.floorview import Patches
@@ -83,7 +83,7 @@ class FloorMemory:
         return (rare & (colours != BLEND)).sum(axis=1)
 
 
-@njit("i8[:,::1](u1[:,::1], i8[:,::1], i8[::1], i8)", cache=True, nogil=True)
+@compiled("i8[:,::1](u1[:,::1], i8[:,::1], i8[::1], i8)")
 def _lasting_cells(seen: Array, alike: Array, views: Array, most: int) -> Array:
     """For each colour, the cells that had it in most of their views, padded with -1.
 
@@ -101,12 +101,12 @@ def _lasting_cells(seen: Array, alike: Array, views: Array, most: int) -> Array:
     return cells
 
 
-@njit("b1[:,::1](f8[:,::1], i8[:,::1], i8[:,::1], f8[:,::1])", cache=True, nogil=True)
+@compiled("b1[:,::1](f8[:,::1], i8[:,::1], i8[:,::1], f8[:,::1])")
 def _rare(points: Array, colours: Array, lasting: Array, centres: Array) -> Array:
     """Which pixels have a colour that too few cells elsewhere share."""
     rare = np.zeros(colours.shape, np.bool_)
     for patch in range(len(points)):
-        x, y = points[patch]
+        x, y = points[patch, 0], points[patch, 1]
         for pixel in range(colours.shape[1]):
             support = 0
             for cell in lasting[colours[patch, pixel]]:

@@ -1,9 +1,9 @@
 """The outlines of what moves: whatever the LiDAR finds on floor that was clear, or the camera calls alive."""
 
 import numpy as np
-from numba import njit
 
 from robot_agent.belief.occupancy import Occupancy
+from robot_agent.compiled import compiled
 from robot_agent.geometry import Array, Point, Pose
 from robot_agent.perception.scan import within
 
@@ -17,7 +17,7 @@ UNSEEN_S = 1.0
 STILL_S = 20.0  # what has not moved for this long is taken for furniture, unless the camera says otherwise
 
 
-@njit("b1[::1](u1[:,:,::1], f8[:,::1])", cache=True, nogil=True)
+@compiled("b1[::1](u1[:,:,::1], f8[:,::1])")
 def _on_clear_floor(counts: Array, cells: Array) -> Array:
     news = np.zeros(len(cells), np.bool_)
     for i in range(len(cells)):

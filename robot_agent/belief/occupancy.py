@@ -4,10 +4,10 @@ import math
 
 import cv2
 import numpy as np
-from numba import njit
 
 from robot_agent.belief.mirrors import Mirror, clipped
 from robot_agent.belief.slam.graph import PoseGraph
+from robot_agent.compiled import compiled
 from robot_agent.geometry import Array, Pose
 from robot_agent.gridmap import Frame, GridMap
 from robot_agent.perception.scan import Cloud
@@ -21,7 +21,7 @@ BORDER_M = 0.5
 GIVEN_BEAMS = 2
 
 
-@njit("void(u1[:,:,::1], f8, f8, f8[:,::1], f8)", cache=True, nogil=True, fastmath=True)
+@compiled("void(u1[:,:,::1], f8, f8, f8[:,::1], f8)", fastmath=True)
 def _trace(counts: Array, u0: float, v0: float, ends: Array, reach: float) -> None:
     for i in range(len(ends)):
         du, dv = ends[i, 0] - u0, ends[i, 1] - v0
@@ -43,11 +43,14 @@ def _trace(counts: Array, u0: float, v0: float, ends: Array, reach: float) -> No
             counts[v, u, 1 if k == steps else 0] += 1
 
 
-@njit("UniTuple(f8, 4)(f8[:,::1], f8, f8, f8)", cache=True, nogil=True)
+@compiled("UniTuple(f8, 4)(f8[:,::1], f8, f8, f8)")
 def _extent(ends: Array, x: float, y: float, reach_m: float) -> tuple[float, float, float, float]:
     """Left, bottom, right and top of the beams, as far as they are traced."""
-    left, bottom = max(min(ends[:, 0].min(), x), x - reach_m), max(min(ends[:, 1].min(), y), y - reach_m)
-    return left, bottom, min(max(ends[:, 0].max(), x), x + reach_m), min(max(ends[:, 1].max(), y), y + reach_m)
+    left, bottom, right, top = x, y, x, y
+    for k in range(len(ends)):
+        left, right = min(left, ends[k, 0]), max(right, ends[k, 0])
+        bottom, top = min(bottom, ends[k, 1]), max(top, ends[k, 1])
+    return max(left, x - reach_m), max(bottom, y - reach_m), min(right, x + reach_m), min(top, y + reach_m)
 
 
 class Occupancy:

@@ -2,9 +2,9 @@
 
 import cv2
 import numpy as np
-from numba import njit
 
 from robot_agent.belief.doors import shut_doors
+from robot_agent.compiled import compiled
 from robot_agent.geometry import Array
 from robot_agent.gridmap import GridMap
 
@@ -57,7 +57,7 @@ def _passes(labels: Array, width_m: Array) -> Array:
     return np.column_stack([widest % columns, widest // columns])
 
 
-@njit("i4[::1](f4[::1], i8[::1], i8, f8)", cache=True, nogil=True)
+@compiled("i4[::1](f4[::1], i8[::1], i8, f8)")
 def _flood(width_m: Array, widest_first: Array, columns: int, share: float) -> Array:
     labels = np.zeros(len(width_m), np.int32)
     parent = np.zeros(len(widest_first) + 1, np.int32)
@@ -131,7 +131,7 @@ def _add_cupboards(labels: Array, solid: Array, cell_m: float) -> None:
         labels[box][(small & wholly_solid)[parts] & (bites > 0)] = number
 
 
-@njit("i4[:,::1](i4[:,::1], b1[:,::1])", cache=True, nogil=True)
+@compiled("i4[:,::1](i4[:,::1], b1[:,::1])")
 def grow(seeds: Array, within: Array) -> Array:
     """Spread each label over the cells of `within` that it is nearest to, never through a wall."""
     labels = seeds.copy()

@@ -3,9 +3,9 @@
 import math
 
 import numpy as np
-from numba import njit
 
 from robot_agent.belief.slam.graph import Place
+from robot_agent.compiled import compiled
 from robot_agent.geometry import Array
 from robot_agent.gridmap import Frame
 
@@ -33,11 +33,11 @@ class Trail:
         return self._rows[: self._count]
 
 
-@njit("i8[::1](b1[:,::1], f8[:,::1], f8)", cache=True, nogil=True)
+@compiled("i8[::1](b1[:,::1], f8[:,::1], f8)")
 def _erase(mask: Array, centres: Array, radius: float) -> Array:
     erased = np.zeros(len(centres), np.int64)
     for i in range(len(centres)):
-        u, v = centres[i]
+        u, v = centres[i, 0], centres[i, 1]
         for row in range(max(math.ceil(v - radius), 0), min(math.floor(v + radius) + 1, mask.shape[0])):
             half = math.sqrt(max(radius**2 - (row - v) ** 2, 0.0))
             for column in range(max(math.ceil(u - half), 0), min(math.floor(u + half) + 1, mask.shape[1])):

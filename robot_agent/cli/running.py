@@ -23,7 +23,7 @@ from robot_agent.reports import Answer, QuestionView, RunReport, done
 if TYPE_CHECKING:
     from robot_agent.operations.running import RunOptions
 
-STARTING = "starting: the first start after an install compiles for a minute"
+STARTING = "starting"
 
 
 def _moment(moment: datetime) -> datetime:

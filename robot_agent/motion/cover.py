@@ -6,8 +6,8 @@ from functools import partial
 from typing import Literal
 
 import numpy as np
-from numba import njit
 
+from robot_agent.compiled import compiled
 from robot_agent.geometry import Array, Point, length_m
 from robot_agent.motion.distances import Distances
 from robot_agent.motion.floor import Floor
@@ -56,7 +56,7 @@ def join(floor: Floor, strokes: list[Stroke], onward: Point | None) -> Path | No
     return Path(np.concatenate(pieces), np.concatenate(hugs)) if pieces else None
 
 
-@njit("f8[:,::1](b1[:,::1], f8[:,::1])", cache=True, nogil=True)
+@compiled("f8[:,::1](b1[:,::1], f8[:,::1])")
 def _costs(open_cells: Array, ends: Array) -> Array:
     """Estimated drives between ends, in cells. The two extra ends are where the tour stops."""
     cost = np.zeros((len(ends) + 2, len(ends) + 2))

@@ -5,10 +5,10 @@ from collections.abc import Callable
 from typing import Literal, NamedTuple
 
 import numpy as np
-from numba import njit
 
 from robot_agent.belief.routes import EDGE_GAP_M
 from robot_agent.body import TICK_S, RobotProfile
+from robot_agent.compiled import compiled
 from robot_agent.geometry import Array, Pose, wrap
 from robot_agent.motion.pilot import Behaviour, Pilot
 from robot_agent.motion.recover import recover
@@ -149,7 +149,7 @@ def _stops(points: Array) -> list[int]:
     return [*stops, len(points) - 1]
 
 
-@njit("UniTuple(f8, 2)(f8, f8, f8, f8, f8[:,::1], f8, b1)", cache=True, nogil=True)
+@compiled("UniTuple(f8, 2)(f8, f8, f8, f8, f8[:,::1], f8, b1)")
 def _sidestep(
     x: float, y: float, tx: float, ty: float, obstacles: Array, wanted_m: float, hug: bool
 ) -> tuple[float, float]:

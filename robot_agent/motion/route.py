@@ -4,9 +4,9 @@ import heapq
 import math
 
 import numpy as np
-from numba import njit
 
 from robot_agent.belief.routes import EDGE_GAP_M
+from robot_agent.compiled import compiled
 from robot_agent.geometry import Array, Point, resample
 from robot_agent.motion.floor import Floor
 
@@ -15,7 +15,7 @@ COMFORT_GAP_M = 0.06
 TIGHT_COST = 8.0
 
 
-@njit("i8[::1](b1[:,::1], f4[:,::1], f8, f8, i8, b1[:,::1], i8)", cache=True, nogil=True)
+@compiled("i8[::1](b1[:,::1], f4[:,::1], f8, f8, i8, b1[:,::1], i8)")
 def _search(
     reachable: Array, clear_m: Array, radius_m: float, tight_m: float, start: int, goals: Array, aim: int
 ) -> Array:
@@ -49,7 +49,7 @@ def _search(
     return np.empty(0, np.int64)
 
 
-@njit("i8(b1[:,::1], f8[::1], f8[::1])", cache=True, nogil=True)
+@compiled("i8(b1[:,::1], f8[::1], f8[::1])")
 def blocked_cells(open_cells: Array, a: Array, b: Array) -> int:
     """How many cells of the straight line between two (column, row) points are not open."""
     steps = int(math.hypot(b[0] - a[0], b[1] - a[1])) + 1

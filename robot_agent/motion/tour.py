@@ -5,28 +5,28 @@ is where the robot is, and comes first. The last stroke is where the tour ends, 
 """
 
 import numpy as np
-from numba import njit
 
+from robot_agent.compiled import compiled
 from robot_agent.geometry import Array
 
 KICKS = 300
 
 
-@njit("void(i8[::1], i8, i8)", cache=True, nogil=True)
+@compiled("void(i8[::1], i8, i8)")
 def _reverse(tour: Array, first: int, last: int) -> None:
     while first <= last:
         tour[first], tour[last] = tour[last] ^ 1, tour[first] ^ 1
         first, last = first + 1, last - 1
 
 
-@njit("void(i8[::1], i8, i8, i8)", cache=True, nogil=True)
+@compiled("void(i8[::1], i8, i8, i8)")
 def _swap_blocks(tour: Array, first: int, middle: int, end: int) -> None:
     _reverse(tour, first, middle - 1)
     _reverse(tour, middle, end - 1)
     _reverse(tour, first, end - 1)
 
 
-@njit("f8(f8[:,::1], i8[::1])", cache=True, nogil=True)
+@compiled("f8(f8[:,::1], i8[::1])")
 def _improve(cost: Array, tour: Array) -> float:
     """Reverse and move stretches until neither helps. Returns the tour's cost."""
     n, improved = len(tour), True

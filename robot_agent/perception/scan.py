@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from numba import f8, njit, types
+from numba import f8, types
 
 from robot_agent.body import MAX_RANGE_M, MIN_RANGE_M, Scan
+from robot_agent.compiled import compiled
 from robot_agent.geometry import Array, Point, Pose
 
 BODY_SHARE = 0.85  # of the radius
@@ -69,18 +70,18 @@ def in_arcs(bearings_rad: Array, reach_rad: float, count: float) -> Array:
     return np.searchsorted(ring, turned + reach_rad) - np.searchsorted(ring, turned - reach_rad) >= count
 
 
-@njit([(types.Array(f8, 2, "A", readonly=True), f8, f8, f8)], cache=True, nogil=True)
+@compiled([(types.Array(f8, 2, "A", readonly=True), f8, f8, f8)])
 def within(points: Array, x: float, y: float, reach_m: float) -> Array:
     """The points nearer than that to (x, y)."""
     near, count = np.empty((len(points), 2)), 0
     for k in range(len(points)):
         if (points[k, 0] - x) ** 2 + (points[k, 1] - y) ** 2 < reach_m**2:
-            near[count] = points[k, 0], points[k, 1]
+            near[count, 0], near[count, 1] = points[k, 0], points[k, 1]
             count += 1
     return near[:count]
 
 
-@njit([(_BEAMS, _BEAMS, f8, f8, f8, f8[:, ::1], f8, f8)], cache=True, nogil=True)
+@compiled([(_BEAMS, _BEAMS, f8, f8, f8, f8[:, ::1], f8, f8)])
 def _returns(
     angles_rad: Array, ranges_m: Array, x: float, y: float, yaw: float, poses: Array, min_m: float, max_m: float
 ) -> tuple[Array, float]:
@@ -97,6 +98,6 @@ def _returns(
                     turn = a[2] + share * (b[2] - a[2])
                     c, s = math.cos(turn), math.sin(turn)
                     u, v = a[0] + share * (b[0] - a[0]) + c * u - s * v, a[1] + share * (b[1] - a[1]) + s * u + c * v
-                points[count] = u, v
+                points[count, 0], points[count, 1] = u, v
                 count += 1
     return points[:count], last - first

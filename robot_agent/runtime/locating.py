@@ -64,7 +64,7 @@ class Locating(Task):
             self.end(
                 "unclear",
                 f"The robot isn't sure that this is floor {number}, and won't risk your keep-outs and rules. Is it? "
-                f"Give the goal again with --floor {number} or --floor new, or choose it under Settings in the console.",
+                f"Give the goal again with --floor {number} or --floor new, or choose it in the console's Settings.",
             )
 
     @property

@@ -3,14 +3,14 @@
 import math
 
 import numpy as np
-from numba import njit
 
+from robot_agent.compiled import compiled
 from robot_agent.geometry import Array
 
 SAMPLES = 6
 
 
-@njit("f8[::1](f8[::1], f8, f8, f8)", cache=True, nogil=True)
+@compiled("f8[::1](f8[::1], f8, f8, f8)")
 def stopping_m(speeds_m_s: Array, present_m_s: float, braking_m_s2: float, reaction_s: float) -> Array:
     """Signed distance driven if each command holds until the next, and that one is a stop."""
     lengths_m = np.empty(len(speeds_m_s))
@@ -20,7 +20,7 @@ def stopping_m(speeds_m_s: Array, present_m_s: float, braking_m_s2: float, react
     return lengths_m
 
 
-@njit("f8[::1](f8[::1], f8[::1], f8[::1], f8[:,::1])", cache=True, nogil=True)
+@compiled("f8[::1](f8[::1], f8[::1], f8[::1], f8[:,::1])")
 def closest_m(speeds: Array, turns: Array, lengths: Array, points: Array) -> Array:
     """For each arc, the nearest that the robot's centre comes to any of the points, once under way."""
     closest = np.empty(len(speeds))

@@ -3,9 +3,9 @@
 import math
 
 import numpy as np
-from numba import njit
 
 from robot_agent.body import RobotProfile
+from robot_agent.compiled import compiled
 from robot_agent.geometry import Array
 from robot_agent.safety.limits import Weights
 from robot_agent.safety.records import Wish
@@ -19,7 +19,7 @@ def utility(speeds: Array, turns: Array, gaps_m: Array, wish: Wish, profile: Rob
     return _utility(speeds, turns, gaps_m, wish.speed_m_s, wish.turn_rad_s, *scales, *terms)
 
 
-@njit("f8[::1](f8[::1], f8[::1], f8[::1]" + ", f8" * 9 + ")", cache=True, nogil=True)
+@compiled("f8[::1](f8[::1], f8[::1], f8[::1]" + ", f8" * 9 + ")")
 def _utility(
     speeds: Array, turns: Array, gaps_m: Array, wished_m_s: float, wished_rad_s: float, top_m_s: float,
     top_rad_s: float, progress: float, time: float, energy: float, noise: float, risk: float,

@@ -4,9 +4,9 @@ import math
 from collections.abc import Sequence
 
 import numpy as np
-from numba import njit
 
 from robot_agent.body import Scan
+from robot_agent.compiled import compiled
 from robot_agent.geometry import Array, Pose
 from robot_agent_sim import surfaces
 from robot_agent_sim.box import Box
@@ -22,7 +22,7 @@ DROPOUT_SHARE = 0.02
 BEARING_ERROR_RAD = 0.004
 
 
-@njit("f8(f8, f8)", cache=True, nogil=True)
+@compiled("f8(f8, f8)")
 def _bearing(x: float, y: float) -> float:
     """A quick atan2, within BEARING_ERROR_RAD, for choosing which beams to test."""
     share = min(abs(x), abs(y)) / max(abs(x), abs(y), 1e-12)
@@ -31,11 +31,13 @@ def _bearing(x: float, y: float) -> float:
     return math.copysign(math.pi - angle if x < 0 else angle, y)
 
 
-@njit("f8[::1](f8[:,::1], f8, f8, f8, i8)", cache=True, nogil=True)
+@compiled("f8[::1](f8[:,::1], f8, f8, f8, i8)")
 def cast(sides: Array, x: float, y: float, yaw: float, beams: int) -> Array:
     ranges = np.full(beams, np.inf)
     step = math.tau / beams
-    cosines, sines = np.cos(yaw + step * np.arange(beams)), np.sin(yaw + step * np.arange(beams))
+    cosines, sines = np.empty(beams), np.empty(beams)
+    for k in range(beams):
+        cosines[k], sines[k] = math.cos(yaw + step * k), math.sin(yaw + step * k)
     for i in range(len(sides)):
         ax, ay, bx, by = sides[i, 0] - x, sides[i, 1] - y, sides[i, 2] - x, sides[i, 3] - y
         cross = ax * by - ay * bx

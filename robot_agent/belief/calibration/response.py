@@ -3,9 +3,9 @@
 import math
 
 import numpy as np
-from numba import njit
 
 from robot_agent.body import TICK_S, Command
+from robot_agent.compiled import compiled
 from robot_agent.geometry import Array, Pose
 from robot_agent.safety.wheels import HALF_TRACK_SHARE, Wheels
 
@@ -39,6 +39,7 @@ class Response:
         if free and 0.5 * TICK_S < seconds < 2 * TICK_S:
             spin_m = step.yaw * self._half_track_m
             _score(self._costs, self._history, (step.x - spin_m) / seconds, (step.x + spin_m) / seconds)
+            self._costs = np.minimum(self._costs - self._costs.min(), MAX_COST)
             # Where the data can't tell two dead bands apart, the narrower is taken.
             costs = self._costs + 0.1 * np.arange(len(DEAD_BANDS_M_S))[:, None]
             if costs[self._best] > costs.min() + LEAD:
@@ -53,24 +54,28 @@ class Response:
         return Wheels(round(float(DELAYS_S[delay]), 2), round(float(DEAD_BANDS_M_S[band]), 2), ahead)
 
 
-@njit("void(f8[:,::1], f8[:,:,::1], f8, f8)", cache=True, nogil=True)
+@compiled("void(f8[:,::1], f8[:,:,::1], f8, f8)")
 def _advance(speeds: Array, history: Array, left_m_s: float, right_m_s: float) -> None:
     for band in range(len(speeds)):
-        told = np.array([left_m_s, right_m_s])
-        told *= np.abs(told) >= DEAD_BANDS_M_S[band]
+        least = DEAD_BANDS_M_S[band]
+        told = (left_m_s * (abs(left_m_s) >= least), right_m_s * (abs(right_m_s) >= least))
         for _ in range(2):
-            history[band, 1:] = history[band, :-1].copy()
-            more = told - speeds[band]
-            needed = np.abs(more).max() / (ACCELERATION_M_S2 * STEP_S)  # steps, to get there
-            history[band, 0] = told - more * needed / 2 if needed <= 1 else speeds[band] + more / needed / 2
-            speeds[band] = told if needed <= 1 else speeds[band] + more / needed
+            more = (told[0] - speeds[band, 0], told[1] - speeds[band, 1])
+            needed = max(abs(more[0]), abs(more[1])) / (ACCELERATION_M_S2 * STEP_S)  # steps, to get there
+            for wheel in range(2):
+                for age in range(history.shape[1] - 1, 0, -1):
+                    history[band, age, wheel] = history[band, age - 1, wheel]
+                if needed <= 1:
+                    history[band, 0, wheel], speeds[band, wheel] = told[wheel] - more[wheel] * needed / 2, told[wheel]
+                else:
+                    history[band, 0, wheel] = speeds[band, wheel] + more[wheel] / needed / 2
+                    speeds[band, wheel] += more[wheel] / needed
 
 
-@njit("void(f8[:,::1], f8[:,:,::1], f8, f8)", cache=True, nogil=True)
+@compiled("void(f8[:,::1], f8[:,:,::1], f8, f8)")
 def _score(costs: Array, history: Array, left_m_s: float, right_m_s: float) -> None:
     for band in range(costs.shape[0]):
         for delay in range(costs.shape[1]):
             for wheel, seen in enumerate((left_m_s, right_m_s)):
                 error = (history[band, delay, wheel] + history[band, delay + 1, wheel]) / 2 - seen
                 costs[band, delay] += min((error / (NOISE_M_S + NOISE_SHARE * abs(seen))) ** 2, OUTLIER_COST)
-    costs[:] = np.minimum(costs - costs.min(), MAX_COST)

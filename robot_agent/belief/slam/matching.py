@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import cv2
 import numpy as np
-from numba import njit
 
 from robot_agent.belief.slam.surfels import BUCKET_M, SurfelIndex
+from robot_agent.compiled import compiled
 from robot_agent.geometry import Array, Pose
 
 POINT_SIGMA_M = 0.04
@@ -25,21 +25,36 @@ class Match(NamedTuple):
     information: Array  # 3 x 3, of a step taken in the frame of `pose`
 
 
-@njit(
+@compiled("UniTuple(f8, 3)(f8[:,::1], UniTuple(f8, 3), f8[::1])")
+def _solve(matrix: Array, added: tuple[float, float, float], right: Array) -> tuple[float, float, float]:
+    """A symmetric 3 x 3 system, with `added` on its diagonal. NumPy's solver takes seconds to compile."""
+    a, d, f = matrix[0, 0] + added[0], matrix[1, 1] + added[1], matrix[2, 2] + added[2]
+    b, c, e = matrix[0, 1], matrix[0, 2], matrix[1, 2]
+    d, e, f = d - b * b / a, e - b * c / a, f - c * c / a
+    second, third = right[1] - b * right[0] / a, right[2] - c * right[0] / a
+    z = (third - e * second / d) / (f - e * e / d)
+    y = (second - e * z) / d
+    return (right[0] - b * y - c * z) / a, y, z
+
+
+@compiled(
     "Tuple((f8[::1], f8, f8[:,::1]))(f8[:,::1], i4[::1], f8, f8, i8, f8[:,::1], f8[::1], f8, f8)",
-    cache=True, nogil=True, fastmath=True,
-)  # fmt: skip
+    fastmath=True,
+)
 def _icp(
     target: Array, starts: Array, x0: float, y0: float, columns: int,
     scan: Array, guess: Array, sigma_m: float, sigma_rad: float,
 ) -> tuple[Array, float, Array]:  # fmt: skip
     rows = (len(starts) - 1) // columns
-    pose = guess.copy()
-    prior = np.array([sigma_m**-2, sigma_m**-2, sigma_rad**-2])
-    hessian, gradient = np.zeros((3, 3)), np.zeros(3)
+    prior = (1 / sigma_m**2, 1 / sigma_m**2, 1 / sigma_rad**2)
+    pose, hessian, gradient = np.empty(3), np.empty((3, 3)), np.empty(3)
+    pose[0], pose[1], pose[2] = guess[0], guess[1], guess[2]
     inliers, scale_m = 0, 0.12
     for _ in range(20):
-        hessian[:], gradient[:], inliers = 0.0, 0.0, 0
+        inliers = 0
+        for a in range(3):
+            gradient[a] = prior[a] * (pose[a] - guess[a])
+            hessian[a, 0] = hessian[a, 1] = hessian[a, 2] = 0.0
         c, s = math.cos(pose[2]), math.sin(pose[2])
         for i in range(len(scan)):
             ax, ay = c * scan[i, 0] - s * scan[i, 1], s * scan[i, 0] + c * scan[i, 1]
@@ -72,8 +87,9 @@ def _icp(
                     for b in range(3):
                         hessian[a, b] += weight * jacobian[a] * jacobian[b]
                 nx, ny = -ny, nx
-        step = np.linalg.solve(hessian + np.diag(prior), -gradient - prior * (pose - guess))
-        pose += step
+        step = _solve(hessian, prior, gradient)
+        for a in range(3):
+            pose[a] -= step[a]
         size_m = math.hypot(step[0], step[1]) + 3 * abs(step[2])
         if size_m < 1e-3 and scale_m <= INLIER_M:
             break
@@ -91,7 +107,7 @@ def align(index: SurfelIndex, scan: Array, guess: Pose, sigma_m: float = 0.3, si
     return Match(pose, fit, turn.T @ hessian @ turn)
 
 
-@njit("f4[:,:,::1](f4[:,::1], f8[:,::1], f8, f8, f8[::1], i8)", cache=True, nogil=True, fastmath=True)
+@compiled("f4[:,:,::1](f4[:,::1], f8[:,::1], f8, f8, f8[::1], i8)", fastmath=True)
 def _correlate(field: Array, points: Array, u0: float, v0: float, yaws: Array, side: int) -> Array:
     scores = np.zeros((len(yaws), side, side), np.float32)
     for k in range(len(yaws)):

@@ -7,8 +7,8 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
+from robot_agent.compiled import compiled
 from robot_agent.geometry import Array, Pose
 
 MIN_SURFELS = 15  # for a scan to be matched
@@ -28,13 +28,13 @@ class SurfelIndex(NamedTuple):
     columns: int
 
 
-@njit("f8[:,::1](f8[:,::1], f8, f8)", cache=True, nogil=True)
+@compiled("f8[:,::1](f8[:,::1], f8, f8)")
 def fit_surfels(points: Array, sensor_x: float, sensor_y: float) -> Array:
     """Fit a line to each point's neighbours in beam order, and thin the result."""
     out = np.empty((len(points), 5))
     count = 0
     for i in range(len(points)):
-        x, y = points[i]
+        x, y = points[i, 0], points[i, 1]
         if count and math.hypot(x - out[count - 1, 0], y - out[count - 1, 1]) < SPACING_M:
             continue
         range_m = max(math.hypot(x - sensor_x, y - sensor_y), 1e-6)
@@ -55,9 +55,9 @@ def fit_surfels(points: Array, sensor_x: float, sensor_y: float) -> Array:
             nx, ny, flat = -side * math.sin(along), side * math.cos(along), 1.0
         elif range_m > MAX_LONE_RANGE_M:
             continue
-        out[count] = (x, y, nx, ny, flat)
+        out[count, 0], out[count, 1], out[count, 2], out[count, 3], out[count, 4] = x, y, nx, ny, flat
         count += 1
-    return out[:count].copy()
+    return out[:count]
 
 
 def moved(surfels: Array, pose: Pose) -> Array:
@@ -66,11 +66,9 @@ def moved(surfels: Array, pose: Pose) -> Array:
     return surfels @ turn + (pose.x, pose.y, 0, 0, 0)
 
 
-@njit("Tuple((f8[:,::1], i4[::1], f8, f8, i8))(f8[:,::1])", cache=True, nogil=True)
-def _merge_and_sort(surfels: Array) -> tuple[Array, Array, float, float, int]:
-    x0, y0 = surfels[:, 0].min() - BUCKET_M, surfels[:, 1].min() - BUCKET_M
-    columns = int((surfels[:, 0].max() - x0) / BUCKET_M) + 2
-    rows = int((surfels[:, 1].max() - y0) / BUCKET_M) + 2
+@compiled("i8[::1](f8[:,::1], f8, f8, i8)")
+def _voxel_keys(surfels: Array, x0: float, y0: float, columns: int) -> Array:
+    """Surfels that are to be averaged share a key, and the keys rise with the bucket."""
     k = VOXELS_PER_BUCKET
     keys = np.empty(len(surfels), np.int64)
     for i in range(len(surfels)):
@@ -78,14 +76,18 @@ def _merge_and_sort(surfels: Array) -> tuple[Array, Array, float, float, int]:
         # The two faces of a thin wall must not be averaged together.
         kind = 4 * int(surfels[i, 4]) + 2 * (surfels[i, 2] > surfels[i, 3]) + (surfels[i, 2] > -surfels[i, 3])
         keys[i] = ((v // k * columns + u // k) * k * k + v % k * k + u % k) * 8 + kind
-    out = np.zeros((len(surfels), 5))
-    members = np.zeros(len(surfels))
-    starts = np.zeros(rows * columns + 1, np.int32)
-    count, last = 0, -1
-    for i in np.argsort(keys):
+    return keys
+
+
+@compiled("i8(f8[:,::1], i8[::1], i8[::1], f8[:,::1], i4[::1])")
+def _average(surfels: Array, keys: Array, order: Array, out: Array, starts: Array) -> int:
+    """Fills `out` and `starts`, which come as zeros, and returns the number of voxels."""
+    members, count, last = np.empty(len(surfels)), 0, -1
+    for i in order:
         if keys[i] != last:
             count, last = count + 1, keys[i]
-            starts[last // (8 * k * k) + 1] += 1
+            members[count - 1] = 0
+            starts[last // (8 * VOXELS_PER_BUCKET**2) + 1] += 1
         members[count - 1] += 1
         for field in range(5):
             out[count - 1, field] += surfels[i, field]
@@ -93,11 +95,16 @@ def _merge_and_sort(surfels: Array) -> tuple[Array, Array, float, float, int]:
         norm = max(math.hypot(out[i, 2], out[i, 3]), 1e-9)
         for field in range(5):
             out[i, field] /= norm if 2 <= field <= 3 else members[i]
-    for i in range(rows * columns):
+    for i in range(len(starts) - 1):
         starts[i + 1] += starts[i]
-    return out[:count].copy(), starts, x0, y0, columns
+    return count
 
 
 def build_index(surfels: Array) -> SurfelIndex:
     """Average the surfels that share a voxel. There must be at least one."""
-    return SurfelIndex(*_merge_and_sort(surfels))
+    x0, y0 = surfels[:, 0].min() - BUCKET_M, surfels[:, 1].min() - BUCKET_M
+    columns, rows = int((surfels[:, 0].max() - x0) / BUCKET_M) + 2, int((surfels[:, 1].max() - y0) / BUCKET_M) + 2
+    keys = _voxel_keys(surfels, x0, y0, columns)
+    out, starts = np.zeros_like(surfels), np.zeros(rows * columns + 1, np.int32)
+    count = _average(surfels, keys, np.argsort(keys), out, starts)
+    return SurfelIndex(out[:count].copy(), starts, float(x0), float(y0), columns)

@@ -108,6 +108,7 @@ def test_it_remembers_between_runs_and_rehearsal_changes_nothing(home):
     assert home.run_skill(skill("go(recall('spot'))")).pose.distance_m((2.5, 0.7)) < 0.1
 
 
+@pytest.mark.slow
 def test_a_patrol_reports_a_person_and_only_a_person(home, vision):
     home.run("map the house")
     home.walker("cat", (2.5, 2.6))
@@ -118,6 +119,7 @@ def test_a_patrol_reports_a_person_and_only_a_person(home, vision):
     assert "person" in [each["label"] for each in cli("see", run.report["photos"][0]["file"])[1]["detections"]]
 
 
+@pytest.mark.slow
 def test_it_goes_looks_and_comes_back(home, vision):
     home.run("map the house")
     home.walker("dog", (5.9, 2.5))
@@ -149,6 +151,7 @@ def test_it_follows_a_person_through_a_doorway_about_a_metre_behind(home, vision
     assert 0.85 < np.median(gaps_m) < 1.25 and gaps_m.max() < 1.6
 
 
+@pytest.mark.slow
 def test_following_fails_with_nobody_there_or_once_they_have_gone(scene, vision):
     assert scene.run_skill(skill("say(str(follow()))"), camera=True).said == ["False"]
     scene.walker("person", (2.0, 0.8), (3.0, 2.2))
@@ -157,6 +160,7 @@ def test_following_fails_with_nobody_there_or_once_they_have_gone(scene, vision)
     assert run.said == ["False"] and "lost" in run.report["message"]
 
 
+@pytest.mark.slow
 def test_skills_know_which_room_the_family_is_in(scene, vision):
     scene.world("family")
     lines = ["find('cat')", "find('person')", "say(str(where('person')))", "say(str(where('cat') is not None))"]
@@ -164,6 +168,7 @@ def test_skills_know_which_room_the_family_is_in(scene, vision):
     assert run.status == "done" and run.said == ["hall", "True", "True"] and not run.report["rammed"]
 
 
+@pytest.mark.slow
 def test_a_rule_about_the_cat_holds_while_it_is_in_the_room(home, vision):
     home.run("map the house")
     cli("ontology", "never", "hall", "--with", "cat", "--state", home.state)
@@ -172,6 +177,7 @@ def test_a_rule_about_the_cat_holds_while_it_is_in_the_room(home, vision):
     assert "wait for the cat to leave" in run.report["message"] and run.path[:, 1].max() < 3.4
 
 
+@pytest.mark.slow
 def test_a_skill_waits_for_the_cat_to_leave(home, vision):
     home.run("map the house")
     home.walker("cat", (2.4, 1.2), (2.4, 1.9))

@@ -15,6 +15,7 @@ from robot_agent.client import InputError
 ERRANDS = Path(__file__).parents[1] / "examples/skills/errands.py"
 
 
+@pytest.mark.slow
 def test_a_question_is_answered_at_the_terminal(studio):
     add_skills(studio, ASKING)
     keyboard, terminal = pty.openpty()
@@ -26,6 +27,7 @@ def test_a_question_is_answered_at_the_terminal(studio):
     assert "Tea or coffee?" in ran.stderr and "You chose tea" in ran.stdout + ran.stderr
 
 
+@pytest.mark.slow
 def test_a_served_robot_takes_one_fitting_answer(studio):
     add_skills(studio, ASKING)
     with serving(studio, speed=1) as robot:
@@ -53,6 +55,7 @@ def test_a_predicate_only_asks_and_answers(studio, source, why):
     assert status == 2 and why in report["message"]
 
 
+@pytest.mark.slow
 def test_a_goal_starts_when_the_cat_leaves_the_room_and_then_cools_down(tmp_path, vision):
     walls = [[[3.0, 0], [3.0, 0.7]], [[3.0, 1.9], [3.0, 2.6]]]
     home = {"walls": walls, "rooms": {"living room": [1.5, 1.3], "hall": [4.2, 1.3]}}

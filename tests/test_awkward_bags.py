@@ -163,6 +163,7 @@ def test_carmens_newer_lines(tmp_path, form):
 
 
 @needs_shared
+@pytest.mark.slow
 def test_the_files_that_people_reported():
     cases = [case for case in (SHARED / "data/inputs").iterdir() if "see" not in (case / "expect.json").read_text()]
     assert judge("inputs", *cases)["failed"] == {}

@@ -29,7 +29,7 @@ def test_drawing_on_the_map(tmp_path):
         assert cli("things", "--state", tmp_path)[1]["things"] == []
 
         assert robot.finished(robot.post("go", at=[4.2, 1.2]))["status"] == "done"
-        assert robot.post("keep-outs", start=[4.6, 0], end=[5, 0.4])["warning"] == ""
+        assert "warning" not in robot.post("keep-outs", start=[4.6, 0], end=[5, 0.4])
         warning = robot.post("keep-outs", start=[2.8, 0.6], end=[3.2, 1.8])["warning"]
         assert warning.startswith("Keep-out 2 cuts the robot and room ") and warning.endswith("off from the dock.")
         robot.finished(robot.post("dock"))

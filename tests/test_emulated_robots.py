@@ -118,6 +118,7 @@ def test_no_permission_names_the_group(monkeypatch):
 
 
 @pytest.mark.parametrize("swapped", [False, True])
+@pytest.mark.slow
 def test_calibrate_finds_what_the_profile_has_wrong(tmp_path, swapped):
     real = changed(
         "arduino-rplidar-a1", base={"wheel_scale": 1.2, "track_m": 0.26, "swap_wheels": swapped}, lidar={"yaw_deg": 170}

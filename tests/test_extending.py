@@ -122,6 +122,7 @@ def test_sql_stands_only_in_the_store():
     assert {path.parent.name for path in PACKAGE.rglob("*.py") if sql.search(path.read_text())} == {"store"}
 
 
+@pytest.mark.slow
 def test_commands_do_the_same_while_the_folder_is_served(studio, tmp_path):
     def session(state):
         commands = [

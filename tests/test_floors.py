@@ -31,6 +31,7 @@ def forbid_the_bathroom(state):
 
 
 @pytest.mark.parametrize(("added", "told_the_dock"), [(BOXES, True), (SCREEN, True), (SCREEN, False)])
+@pytest.mark.slow
 def test_furniture_by_the_dock_does_not_make_it_forget_the_home(studio, tmp_path, monkeypatch, added, told_the_dock):
     forbid_the_bathroom(studio)
     if not told_the_dock:  # as on a real robot

@@ -97,6 +97,7 @@ def test_home_assistant_finds_and_commands_the_vacuum(studio, broker):
 
 
 @pytest.mark.skipif(not MOSQUITTO, reason="mosquitto is not installed")
+@pytest.mark.slow
 def test_home_assistant_gets_a_photo_and_answers_a_question(studio, broker, vision):
     def topic(name):
         return until(lambda: next((k for k in dict(broker.seen) if k.startswith("robot_agent") and name in k), 0))

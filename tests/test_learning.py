@@ -195,6 +195,7 @@ def test_a_daily_budget_runs_and_is_scheduled(studio):
     assert "3 minutes" in row["goal"]
 
 
+@pytest.mark.slow
 def test_in_pybullet_a_trap_and_a_deep_rug_are_learned_through_a_rename(tmp_path):
     carpets, traps = [{"at": [1.2, 1.0], "size": [2.2, 1.8], "deep": True}], [{"at": [1.9, 1.6], "size": [0.35, 0.35]}]
     world, state, messages = write_world(tmp_path, 2.4, 2.0, carpets=carpets, traps=traps), tmp_path / "state", []

@@ -100,6 +100,7 @@ for k in range(100000):
 """
 
 
+@pytest.mark.slow
 def test_writers_share_a_folder_and_kill_9_loses_nothing_stored(tmp_path):
     stored = []
     for pair in ("12", "34"):

@@ -91,11 +91,13 @@ def test_a_thing_is_named_placed_and_found_by_a_word_that_nobody_had_asked_about
     assert report["status"] == "done" and math.dist(truth(tmp_path)[-1, 1:3], DUCK["at"]) < 0.7
 
 
+@pytest.mark.slow
 def test_a_thing_that_is_gone_is_not_claimed(home):
     report = run("find the toy", write_world(home.state, *SIZE), home.state, camera=True)
     assert (report["status"], report["message"]) == ("failed", "toy: not found.") and "toy" not in listed(home)
 
 
+@pytest.mark.slow
 def test_the_owners_word_on_a_thing_lasts(home, tmp_path):
     things.name_thing(home, "toy", "Quackers")
     things.enlarge_thing(home, "quackers", 0.3)

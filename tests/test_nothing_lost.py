@@ -17,6 +17,7 @@ from robot_agent.runtime.journal import RUNNING, Entry
 from robot_agent.store.database import Database
 
 
+@pytest.mark.slow
 def test_a_killed_run_keeps_its_first_map_and_offers_to_go_on(tmp_path):
     where = ["--world", "studio", "--no-camera", "--state", tmp_path]
     with subprocess.Popen(

@@ -85,6 +85,7 @@ def test_each_download_is_pinned(repository, monkeypatch):
 
 @needs_shared
 @pytest.mark.parametrize("release", sorted(SHARED.glob("data/released/*")), ids=lambda path: path.name)
+@pytest.mark.slow
 def test_nothing_that_a_release_offered_or_stored_is_lost(release, tmp_path):
     # A copy, since the shared files are read-only and the scorer copies their mode.
     copy = shutil.copytree(release, tmp_path / "release", copy_function=shutil.copyfile)

@@ -64,6 +64,7 @@ def test_a_first_visit_leads_to_named_rooms_and_a_clean_with_its_summary(tmp_pat
         check(page, "runs")
 
 
+@pytest.mark.slow
 def test_the_map_is_pinched_and_a_keep_out_is_drawn_resized_undone_and_respected(studio):
     with serving(studio, "--host", "127.0.0.2", speed=60) as robot:
         link = f"{robot.url}/#token={(studio / 'token').read_text()}"
@@ -199,6 +200,7 @@ def test_a_skill_is_taught_corrected_edited_and_brought_back_and_markup_stays_te
         expect(page.locator("img[src=x]")).to_have_count(0)
 
 
+@pytest.mark.slow
 def test_schedules_limits_rules_floors_and_backups(studio, tmp_path):
     with serving(studio) as robot, opened(f"{robot.url}/#routines", PHONE) as page:
         panel = page.locator("#panel")
@@ -246,6 +248,7 @@ def test_schedules_limits_rules_floors_and_backups(studio, tmp_path):
         assert robot.status()["floor"] == 1
 
 
+@pytest.mark.slow
 def test_a_job_that_a_crash_cut_short_is_offered_again(studio):
     with serving(studio, speed=2) as robot:
         robot.start("go to the bathroom")
@@ -259,6 +262,7 @@ def test_a_job_that_a_crash_cut_short_is_offered_again(studio):
         assert [event["target"] for event in robot.finished({"job": 1})["events"]] == ["bathroom"]
 
 
+@pytest.mark.slow
 def test_a_skills_photo_and_question_show_and_are_answered(studio, vision):
     add_skills(studio, ASKING)
     with serving(studio, speed=2, camera=True) as robot, opened(robot.url, PHONE) as page:

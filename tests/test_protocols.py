@@ -233,6 +233,7 @@ def docked(oi):
     return oi
 
 
+@pytest.mark.slow
 def test_after_twelve_hours_docked_the_roomba_has_charged_without_a_break_and_starts(docked):
     wheels, robot, wire, driver = docked
     assert all(r.extras["charging"] for r in wire.run(driver, 12 * 3600, step_s=0.45))

@@ -28,6 +28,7 @@ def brain(stack, **parameters):
 
 
 @needs_rclpy
+@pytest.mark.slow
 def test_a_room_is_cleaned_from_a_goal_sent_over_a_topic(tmp_path, vision):
     world = small_room(tmp_path)
     with ExitStack() as stack:
@@ -64,6 +65,7 @@ def test_it_drives_someone_elses_base_by_stamped_twists(tmp_path):
 
 
 @needs_rclpy
+@pytest.mark.slow
 def test_ros_and_the_command_line_share_one_stop_that_outlasts_a_restart(tmp_path):
     def stored():
         return cli("limits", "--state", tmp_path)[1]["emergency_stop"]

@@ -78,6 +78,7 @@ def test_a_base_with_no_timeout_is_stopped_when_the_safety_node_ends(tmp_path, e
         assert scene("no_timeout", nodes["safety"].pid, ending)["stopped"]
 
 
+@pytest.mark.slow
 def test_a_turtlebot4_docks_by_its_own_actions_and_stops_for_its_hazards(tmp_path):
     with ExitStack() as stack:
         hidden = FOREIGN | {"cmd_vel": "hidden/cmd_vel"}

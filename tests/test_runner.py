@@ -49,6 +49,7 @@ def repeatable(report):
     return [{key: value for key, value in row.items() if key not in timed} for row in report["results"]]
 
 
+@pytest.mark.slow
 def test_a_lost_local_worker_loses_no_result(tmp_path):
     with closing(Runner(2)) as runner:
         assert runner.map(dies_once, [tmp_path / name for name in "0123"]) == list("0123")
@@ -65,6 +66,7 @@ def test_a_cancel_does_not_wait_for_the_workers(tmp_path):
     assert cancelled.is_set()
 
 
+@pytest.mark.slow
 def test_practice_gives_the_same_on_workers(tmp_path, situation):
     words = ["practice", "--max-calls", 13, "--situation", situation, "--yes", "--state"]
     here = cli(*words, tmp_path / "here")[1]
@@ -87,6 +89,7 @@ def test_bench_scores_a_map_and_goes_on_where_it_stopped(tmp_path):
     assert both["results"][0] == row and both["summary"][0]["trials"] == 2 and "1 of 2 trials" in both["message"]
 
 
+@pytest.mark.slow
 def test_ray_gives_the_same_results_and_outlives_a_worker_and_a_node(tmp_path):
     pytest.importorskip("ray")
     if not shutil.which("unshare") or subprocess.run([*UNSHARE, "true"]).returncode:

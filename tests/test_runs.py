@@ -138,6 +138,7 @@ def test_a_silent_lidar_stops_the_robot_until_it_is_back(studio, tmp_path, monke
     assert np.ptp(path[60:70, 1]) > 0.1 and np.ptp(path[75:118, 1:3], axis=0).max() < 0.002
 
 
+@pytest.mark.slow
 def test_ctrl_c_stops_the_robot_and_keeps_the_map(tmp_path):
     command = [*COMMAND, "run", "clean the house", "--state", tmp_path, "--out", tmp_path, "--json"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, start_new_session=True) as process:

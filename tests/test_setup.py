@@ -117,6 +117,7 @@ def test_the_rplidar_driver_on_a_roombas_port_presses_no_button(monkeypatch):
     assert uart.moved
 
 
+@pytest.mark.slow
 def test_setup_calibrates_a_docked_roomba_whose_lidar_is_off_centre_and_backwards(tmp_path):
     real = changed("create2-ld19", lidar={"x_m": -0.05, "y_m": 0.06, "yaw_deg": 175})
     with emulated(real, write_world(tmp_path), tmp_path) as rig:

@@ -20,6 +20,7 @@ from robot_agent.motion import dock
 from robot_agent.operations import places, seeing
 from robot_agent.operations.context import Context
 from robot_agent.perception import floorview, images
+from robot_agent.perception.models.sessions import GRAPH_VERSION
 from robot_agent.recording.replay import replay
 
 SLIPPER = {"kind": "slipper", "at": [2.2, 1.7], "colour": [0.15, 0.3, 0.75]}
@@ -64,8 +65,8 @@ def test_half_a_model_gets_a_clear_error(tmp_path):
     weights.write_bytes(b"\x10" + bytes(9))
     env = {"ROBOT_AGENT_MODELS": str(tmp_path), "ROBOT_AGENT_CACHE": str(tmp_path)}
     assert "cut off" in cli("see", tmp_path / "photo.png", env=env)[1]["message"]
-    (tmp_path / "detector-2").mkdir()
-    (tmp_path / "detector-2/detector.onnx").write_bytes(b"\x08\x08\x3a\xff")
+    (folder := tmp_path / f"detector-{GRAPH_VERSION}").mkdir(exist_ok=True)
+    (folder / "detector.onnx").write_bytes(b"\x08\x08\x3a\xff")
     status, report = cli("see", tmp_path / "photo.png", env=env)
     assert status == 2 and "not a whole ONNX model" in report["message"]
 
@@ -76,6 +77,7 @@ def test_pixels_and_floor_points_correspond():
     assert floorview.to_floor(mount, shape, x, y, 9) == pytest.approx([0.5, 0.1])
 
 
+@pytest.mark.slow
 def test_clutter_is_avoided_and_reported_with_photos_and_a_rug_is_not(vision, tmp_path):
     world = write_world(tmp_path, clutter=[SLIPPER, WASTE], carpets=[RUG])
     assert run("clean the house", world, tmp_path / "blind")["clutter_touched"] == [0, 1]
@@ -88,6 +90,7 @@ def test_clutter_is_avoided_and_reported_with_photos_and_a_rug_is_not(vision, tm
     assert replay(tmp_path / "run.mcap")["status"] == "done"
 
 
+@pytest.mark.slow
 def test_a_shown_thing_is_found_avoided_and_missed_once_gone(vision, tmp_path):
     show(tmp_path, "slipper", SLIPPER)
     world = write_world(tmp_path, clutter=[SLIPPER, WASTE])
@@ -107,6 +110,7 @@ def test_a_shown_thing_is_found_avoided_and_missed_once_gone(vision, tmp_path):
     assert (report["status"], report["message"]) == ("failed", "slipper: not found.")
 
 
+@pytest.mark.slow
 def test_a_shown_spill_is_cleaned_and_waste_never_is(vision, tmp_path):
     show(tmp_path, "milk", SPILL, is_dirt=True)
     report = run("clean the house", write_world(tmp_path, clutter=[SPILL, WASTE]), tmp_path, camera=True, out=tmp_path)
@@ -127,6 +131,7 @@ def test_a_failed_camera_slows_the_robot_and_is_reported(vision, studio, tmp_pat
     assert np.hypot(*np.diff(truth(tmp_path)[-100:, 1:3], axis=0).T).max() < 0.0135
 
 
+@pytest.mark.slow
 def test_waste_is_not_taken_for_a_spill_of_its_own_colour(vision, tmp_path):
     show(tmp_path, "coffee", SPILL | {"colour": [0.3, 0.19, 0.09]}, is_dirt=True)
     report = run(

@@ -7,7 +7,7 @@ from typing import Annotated
 import cv2
 import numpy as np
 from pydantic import Field
-from typing_extensions import TypedDict
+from typing_extensions import NotRequired, TypedDict
 
 from robot_agent.belief.floormap import DOCK_CLEAR_M, MARKED_ZONE, FloorMap
 from robot_agent.belief.rooms import Rooms
@@ -49,7 +49,7 @@ class Drawn(TypedDict):
     """The name by which the keep-out can be lifted, and what it cuts off from the dock, if anything."""
 
     name: str
-    warning: str
+    warning: NotRequired[str]
 
 
 @operation(route="POST /go")
@@ -115,10 +115,8 @@ def add_outline(
 
     name, floor_map = context.service.edit_map(draw)
     places = cut_off_by(name, survey.floor("avoided"), floor_map)
-    return {
-        "name": name,
-        "warning": f"{name.capitalize()} cuts {' and '.join(places)} off from the dock." * bool(places),
-    }
+    warning = f"{name.capitalize()} cuts {' and '.join(places)} off from the dock."
+    return {"name": name, "warning": warning} if places else {"name": name}
 
 
 @operation(route="POST /rooms/split")

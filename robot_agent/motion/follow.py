@@ -79,7 +79,8 @@ def follow(pilot: Pilot, path: Path, interrupt: Callable[[], bool]) -> Behaviour
             ahead = min(index + (HUG_AHEAD if path.hug[index] else LOOK_AHEAD), stop)
             obstacles = pilot.obstacles_near(points[ahead], pilot.profile.radius_m + 0.25)
             wanted_m = pilot.profile.radius_m + EDGE_GAP_M
-            x, y = _sidestep(*points[ahead], *tangents[ahead], obstacles, wanted_m, path.hug[ahead])
+            (x, y), (tx, ty) = points[ahead], tangents[ahead]
+            x, y = _sidestep(x, y, tx, ty, obstacles, wanted_m, path.hug[ahead])
             range_m, bearing = pose.distance_m((x, y)), wrap(math.atan2(y - pose.y, x - pose.x) - pose.yaw)
             if ahead == stop and (range_m < ARRIVED_M or (range_m < 2.5 * ARRIVED_M and abs(bearing) > SPIN_RAD)):
                 index = stop

@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 from PIL import Image
 from robot_agent_sim.body import SimBody, open_body
 
+from robot_agent.belief.sights import at_drop
 from robot_agent.belief.slam.graph import Place
 from robot_agent.belief.things import Thing
 from robot_agent.body import BodyOptions, CameraMount, Pose
@@ -69,6 +70,14 @@ def test_half_a_model_gets_a_clear_error(tmp_path):
     (folder / "detector.onnx").write_bytes(b"\x08\x08\x3a\xff")
     status, report = cli("see", tmp_path / "photo.png", env=env)
     assert status == 2 and "not a whole ONNX model" in report["message"]
+
+
+def test_marks_along_a_stair_edge_that_was_felt_only_at_its_ends_are_no_obstacles():
+    cliffs = np.array([[5.98, 3.8], [5.96, 2.2], [6.3, 1.95], [1.0, 2.2]])
+    marks = np.array([[5.98, 3.29], [6.04, 2.76], [6.3, 1.8], [5.6, 3.0], [3.5, 2.2]])
+    assert at_drop(marks, cliffs).tolist() == [True, True, True, False, False]
+    assert not at_drop(marks, cliffs[:0]).any() and at_drop(marks[:0], cliffs).shape == (0,)
+    assert at_drop(marks, cliffs[2:3]).tolist() == [False, False, True, False, False]
 
 
 def test_pixels_and_floor_points_correspond():

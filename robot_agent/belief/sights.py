@@ -21,7 +21,8 @@ SPILL_COSINE = 0.72  # pet waste looks much like a stain, so doubt means keep aw
 SPILL_VOTES = 2
 SPILL_M = 0.28
 RAMP_M, DOCK_M = 0.05, 0.28  # behind and around the docked robot's centre
-AT_DROP_M = 0.25
+AT_DROP_M, SAME_CLIFF_M, NEAREST_CLIFFS = 0.25, 0.1, 24
+EDGE_M, DETOUR_M = 2.0, 0.04  # the longest line between two cliffs, and how much longer the way through a mark may be
 _AROUND_M = 0.025 * (np.indices((5, 5)).reshape(2, -1).T - 2)
 MAX_PHOTOS = MAX_RECENT = 300
 
@@ -31,7 +32,18 @@ def are_loose(floor_map: FloorMap, marks: Array) -> Array:
     cliffs, occupancy = floor_map.graph.locate_all(floor_map.hazards.cliffs)[:, :2], floor_map.occupancy
     around = (marks[:, None] + _AROUND_M).reshape(-1, 2)
     passes, hits = occupancy.counts[occupancy.frame.index(around)].reshape(len(marks), len(_AROUND_M), 2).T
-    return (hits <= passes).all(axis=0) & (cKDTree(cliffs).query(marks)[0] > AT_DROP_M)
+    return (hits <= passes).all(axis=0) & ~at_drop(marks, cliffs)
+
+
+def at_drop(marks: Array, cliffs: Array) -> Array:
+    """Beside a cliff, or on the line between two. Marks keep the robot off an edge, so it feels only parts of one."""
+    if not len(cliffs):
+        return np.zeros(len(marks), bool)
+    cliffs = cliffs[np.unique(np.floor(cliffs / SAME_CLIFF_M), axis=0, return_index=True)[1]]
+    apart_m, nearest = cKDTree(cliffs).query(marks, range(1, min(len(cliffs), NEAREST_CLIFFS) + 1))
+    span_m = np.linalg.norm(cliffs[nearest][:, :, None] - cliffs[nearest][:, None], axis=-1)
+    between = (apart_m[:, :, None] + apart_m[:, None] < span_m + DETOUR_M) & (span_m < EDGE_M)
+    return (apart_m[:, 0] <= AT_DROP_M) | between.any(axis=(1, 2))
 
 
 class Sights:

@@ -82,6 +82,7 @@ class HomeMap:
     names: Sequence[str | None] = ()  # of those rooms
     keep_outs: Sequence[Array] = ()  # polygons
     charger: Point | None = None
+    seen: Array | None = None  # free, occupied, or in a grey other than that for unknown, as furniture is in a plan
 
 
 def _without_nan(origin: object) -> object:
@@ -114,6 +115,12 @@ def read_map(path: Path) -> GridMap:
     frame, header, chance, known = _read_pair(path)
     occupied = known & (chance >= header.occupied_thresh)
     return GridMap(frame, known & ~occupied & (chance <= header.free_thresh), occupied)
+
+
+def read_seen(path: Path) -> Array:
+    """The cells that are neither transparent nor in map_saver's grey for unknown."""
+    _, _, chance, known = _read_pair(path)
+    return known & ~np.isclose(chance, 1 - UNKNOWN_GREY / 255)
 
 
 def read_values(path: Path) -> tuple[Frame, Array]:

@@ -172,6 +172,14 @@ def test_no_room_lies_in_unknown_space(tmp_path, name):
     assert labelled[grid.free].mean() > 0.9 and not labelled[~grid.free & ~grid.occupied].any()
 
 
+def test_furniture_drawn_in_grey_is_part_of_its_room_and_an_unseen_patch_is_not(tmp_path):
+    grey = np.pad(np.full((80, 80), 254, np.uint8), 3)
+    grey[20:30, 20:30], grey[50:60, 50:60] = 150, 205
+    split_map(Context(None), write_map(tmp_path, grey), out=tmp_path)
+    labels = np.asarray(Image.open(tmp_path / "rooms.png"))
+    assert (labels[40, 40], labels[25, 25], labels[55, 55]) == (1, 1, 0)
+
+
 def test_an_initial_pose_is_refined_by_the_scan_or_refused(tmp_path):
     graph = floor_of(HomeMap(read_map(write_map(tmp_path, plan()))), None, RobotProfile()).graph
     slam, true = Slam(Pose(9, 9), Background(lockstep=True), graph), graph.pose(3)

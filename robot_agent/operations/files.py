@@ -60,7 +60,8 @@ def split_map(context: Context, map_file: Annotated[Path, Shown("MAP.yaml")], *,
     grid = home.grid
     if not grid.free.any():
         raise InputError(f"{map_file} has no free floor to split. Check its negate and free_thresh.")
-    labels = split_rooms(grid) * (grid.free | grid.occupied) if home.labels is None else grow(home.labels, grid.free)
+    seen = grid.free | grid.occupied | (False if home.seen is None else home.seen)
+    labels = split_rooms(grid) * seen if home.labels is None else grow(home.labels, grid.free)
     Image.fromarray(labels[::-1].astype(np.uint16)).save(writable_folder(out) / "rooms.png")
     areas_m2 = np.bincount(labels[grid.free], minlength=labels.max() + 1)[1:] * grid.frame.cell_m**2
     names = dict(enumerate(home.names, 1))

@@ -143,6 +143,7 @@ def test_a_photo_shows_what_is_ahead_now(scene, vision):
 
 
 @pytest.mark.parametrize("camera", [True, False])
+@pytest.mark.slow
 def test_it_follows_a_person_through_a_doorway_about_a_metre_behind(home, vision, camera):
     home.walker("person", (1.6, 0.7), (2.6, 1.55), (4.5, 1.55), (5.8, 2.6), (5.9, 0.5), speed_m_s=0.2)
     run = home.run_skill(skill("follow('person', 0.75)"), camera=camera)

@@ -68,6 +68,7 @@ class Odometer(Factor):
 """
 
 
+@pytest.mark.slow
 def test_a_package_adds_primitives(studio, tmp_path, monkeypatch, model):
     (tmp_path / "tricks.py").write_text(TRICKS)
     (installed := tmp_path / "tricks-1.0.dist-info").mkdir()

@@ -53,6 +53,7 @@ def test_another_home_is_a_new_floor_and_the_robot_says_so(studio, tmp_path):
     assert (report["status"], report["docked"]) == ("done", True) and "new floor" in report["notices"][0]
 
 
+@pytest.mark.slow
 def test_in_doubt_it_asks_and_takes_the_answer(studio, tmp_path):
     forbid_the_bathroom(studio)
     shut_in = studio_with(
@@ -102,6 +103,7 @@ def test_a_room_that_is_kept_out_is_not_entered_while_remapping(tmp_path):
     assert truth(tmp_path)[:, 1].max() < 3.5
 
 
+@pytest.mark.slow
 def test_a_split_after_a_merge_gets_a_name_of_its_own(studio):
     with serving(studio, speed=200) as robot:
         robot.post("rooms/merge", name="bedroom", other="bathroom")

@@ -66,6 +66,7 @@ def test_started_off_an_unknown_dock_it_finds_itself_and_the_dock(tmp_path):
     assert (report["on_saved_map"], report["docked"]) == (True, True) and saved.load(Database(tmp_path), 1).has_dock
 
 
+@pytest.mark.slow
 def test_floors_are_listed_renamed_exported_and_removed(tmp_path):
     def floors(*words):
         return cli("floors", *words, "--state", tmp_path)

@@ -120,6 +120,7 @@ def test_discovery_fits_home_assistants_own_schema():
     assert check({topic: config | {"battery_level_topic": "x"} for topic, config in discovery("abc").items()}) != 0
 
 
+@pytest.mark.slow
 def test_an_assistant_reads_runs_and_proposes_but_cannot_approve(studio, vision):
     async def converse(robot):
         server = StdioServerParameters(command=COMMAND[0], args=[*COMMAND[1:], "mcp", "--state", str(studio)])

@@ -84,6 +84,7 @@ def test_the_emergency_stop_outlasts_the_process(studio):
     assert run("go to the bathroom", "studio", studio)["status"] == "done"
 
 
+@pytest.mark.slow
 def test_a_robot_that_is_carried_off_finds_itself_and_finishes(studio, tmp_path, monkeypatch):
     def sense(body, sense=SimBody.sense):
         if body._time_s == 8:

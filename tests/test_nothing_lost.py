@@ -35,6 +35,7 @@ def test_a_killed_run_keeps_its_first_map_and_offers_to_go_on(tmp_path):
 
 
 @pytest.mark.parametrize("how", ["kill", "terminate"])
+@pytest.mark.slow
 def test_a_restart_of_the_service_in_mid_job_is_told(studio, how):
     with serving(studio, speed=2) as robot:
         robot.start("go to the bathroom")
@@ -47,6 +48,7 @@ def test_a_restart_of_the_service_in_mid_job_is_told(studio, how):
 
 
 @pytest.mark.parametrize("damage", [lambda _: b"", lambda data: data[:5000], lambda data: b"x" * 200 + data[200:]])
+@pytest.mark.slow
 def test_a_damaged_database_is_refused_and_can_be_restored_with_its_adapters(studio, tmp_path, damage):
     (studio / "adapters").mkdir()
     shutil.copy(SHIPPED, studio / "adapters/0001.safetensors")

@@ -41,6 +41,7 @@ def profile(folder, text=URDF, **urdf):
     return str(folder / "robot.yaml")
 
 
+@pytest.mark.slow
 def test_the_arm_example_installs_and_passes_its_tests(tmp_path, vision):
     source = shutil.copytree(ARM, tmp_path / "arm")
     install = ["install", "--quiet", "--no-deps", "--target", tmp_path / "site", source]

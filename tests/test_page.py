@@ -127,6 +127,7 @@ def test_a_lost_connection_and_a_stop_that_did_not_arrive_are_plain(studio):
             expect(page.locator("#alarm")).to_be_empty()
 
 
+@pytest.mark.slow
 def test_one_conversation_holds_limits_and_previews_with_a_slow_model(studio, model):
     model.replies = [lambda _: time.sleep(2.5) or "limit(quiet='22-7')", "limit(quiet='none')", "go('bedroom')", YES]
     with (
@@ -150,6 +151,7 @@ def test_one_conversation_holds_limits_and_previews_with_a_slow_model(studio, mo
         assert robot.status()["job"]["goal"] == "clean the house"
 
 
+@pytest.mark.slow
 def test_a_skill_is_taught_corrected_edited_and_brought_back_and_markup_stays_text(studio, model):
     model.replies = ["go('bedroom')", YES, f"go('bathroom')\nsay({MARKUP!r})", YES, MARKUP]
     with serving(studio, "--llm-url", model.url, "--model", "m") as robot, opened(f"{robot.url}/#chat") as page:

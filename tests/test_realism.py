@@ -88,6 +88,7 @@ def test_a_doorway_that_looks_like_a_mirror_is_driven_through(tmp_path):
     assert run(CLEAN, world, tmp_path, out=tmp_path)["status"] == "done" and coverage(world, tmp_path) > 0.97
 
 
+@pytest.mark.slow
 def test_a_dark_rug_is_reported_and_its_mark_can_be_cleared(tmp_path):
     world = write_world(tmp_path, 5, walls=DOORWAY, carpets=[{"at": [2.4, 1.25], "size": [0.5, 1.2], "black": True}])
     report = run(CLEAN, world, tmp_path)

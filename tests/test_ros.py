@@ -50,6 +50,7 @@ def test_a_room_is_cleaned_from_a_goal_sent_over_a_topic(tmp_path, vision):
 
 
 @needs_rclpy
+@pytest.mark.slow
 def test_it_drives_someone_elses_base_by_stamped_twists(tmp_path):
     with ExitStack() as stack:
         # The simulator stands in for a TurtleBot, with all but the standard topics moved out of the way.

@@ -55,6 +55,7 @@ def test_it_drives_under_their_localiser_and_mux(tmp_path):
     assert seen["fault"] == "no transform comes from map to odom"
 
 
+@pytest.mark.slow
 def test_the_usual_interfaces_in_a_namespace(tmp_path, vision):
     with ExitStack() as stack:
         space = {"__ns": "/r1"}

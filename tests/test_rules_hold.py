@@ -144,6 +144,7 @@ def cut_off(text):
         ("look for the dog", "find('dog')", YES, "learned"),
     ],
 )
+@pytest.mark.slow
 def test_a_yes_in_advance_covers_only_a_checked_skill(tmp_path, situation, model, goal, code, verdict, status):
     model.replies = [lambda request: verdict if "response_format" in request else code]
     named = ["--llm-url", model.url, "--model", "m", "--situation", situation, "--state", tmp_path]

@@ -32,6 +32,7 @@ def rooms(robot):
     return {room["name"]: room["area"] for room in robot.home()["rooms"]}
 
 
+@pytest.mark.slow
 def test_commands_go_to_the_served_robot(studio):
     state = ["--state", studio]
     with serving(studio) as robot:
@@ -171,6 +172,7 @@ def test_backup_restore_and_floors(studio):
         assert len(list(studio.glob("before-restore-*.db"))) == 1
 
 
+@pytest.mark.slow
 def test_a_kill_mid_job_loses_no_map_skill_or_schedule(tmp_path):
     with serving(tmp_path, speed=3) as robot:
         change = robot.post("proposals", source="def greet():\n    say('hello')")["change"]
@@ -186,6 +188,7 @@ def test_a_kill_mid_job_loses_no_map_skill_or_schedule(tmp_path):
         until(lambda: time.sleep(0.2) or robot.status()["notices"][-1]["text"] == "hello")
 
 
+@pytest.mark.slow
 def test_the_camera_its_detections_and_showing_a_thing(tmp_path, vision):
     world = write_world(tmp_path, clutter=[{"kind": "toy", "at": [1.6, 1.2], "colour": [0.1, 0.2, 0.9]}])
     with serving(tmp_path, world=world, speed=100, camera=True) as robot:

@@ -107,6 +107,7 @@ def test_a_cut_off_archive_gives_what_is_whole(tmp_path):
 
 @needs_shared
 @pytest.mark.parametrize("name", ["intel", "aces"])
+@pytest.mark.slow
 def test_real_logs(tmp_path, name):
     map_log(Context(None), SHARED / f"data/logs/{name}.clf.bz2", out=tmp_path)
     assert judge("relations", SHARED / f"data/logs/{name}.relations", tmp_path / "trajectory.tum")["error_m"] < 0.045

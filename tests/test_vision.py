@@ -162,6 +162,7 @@ def test_a_carpet_that_begins_at_a_doorway_does_not_shut_the_room(tmp_path, visi
     assert run("go to the den", world, tmp_path, 1, camera=True)["status"] == "done"
 
 
+@pytest.mark.slow
 def test_a_false_mark_beside_the_dock_does_not_strand_the_robot(vision, tmp_path, monkeypatch):
     approach = dock._approach
 

@@ -112,15 +112,14 @@ class _Header(BaseModel):
 
 
 def read_map(path: Path) -> GridMap:
+    return read_home_map(path).grid
+
+
+def read_home_map(path: Path) -> HomeMap:
     frame, header, chance, known = _read_pair(path)
     occupied = known & (chance >= header.occupied_thresh)
-    return GridMap(frame, known & ~occupied & (chance <= header.free_thresh), occupied)
-
-
-def read_seen(path: Path) -> Array:
-    """The cells that are neither transparent nor in map_saver's grey for unknown."""
-    _, _, chance, known = _read_pair(path)
-    return known & ~np.isclose(chance, 1 - UNKNOWN_GREY / 255)
+    grid = GridMap(frame, known & ~occupied & (chance <= header.free_thresh), occupied)
+    return HomeMap(grid, seen=known & ~np.isclose(chance, 1 - UNKNOWN_GREY / 255))
 
 
 def read_values(path: Path) -> tuple[Frame, Array]:

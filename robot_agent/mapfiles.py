@@ -7,7 +7,7 @@ from pathlib import Path, PurePosixPath
 
 from robot_agent.errors import InputError
 from robot_agent.files import read_mapping
-from robot_agent.gridmap import MAX_IMAGE_BYTES, HomeMap, find_image, read_map, read_seen
+from robot_agent.gridmap import MAX_IMAGE_BYTES, HomeMap, find_image, read_home_map
 from robot_agent.valetudo import is_valetudo, read_valetudo
 
 MAX_JSON_BYTES = 20_000_000
@@ -17,7 +17,7 @@ MAX_PACKED_FILES = 50
 def read_home(path: Path) -> HomeMap:
     if path.suffix.lower() == ".json" and is_valetudo(content := read_mapping(path, MAX_JSON_BYTES)):
         return read_valetudo(content, path)
-    return HomeMap(read_map(path), seen=read_seen(path))
+    return read_home_map(path)
 
 
 def unpack_maps(upload: Path, folder: Path) -> dict[str, Path]:

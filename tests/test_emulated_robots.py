@@ -87,11 +87,13 @@ def test_an_rplidar_that_reports_a_fault_is_reset(tmp_path):
 
 def test_probe(tmp_path):
     with emulated("create2-ld19", write_world(tmp_path, dock=[0.255, 0.6, 180]), tmp_path) as rig:
-        status, scan = cli("probe", "ld19", rig.lidar.link)
+        for _ in range(4):  # dropouts are random, and a turn may have none
+            status, scan = cli("probe", "ld19", rig.lidar.link)
+            if status or None in scan["ranges"]:
+                break
         assert cli("probe", "create2", rig.base.link)[1]["charging"]
     left = [r for angle, r in zip(scan["angles"], scan["ranges"], strict=True) if r and abs(angle - math.pi / 2) < 0.1]
-    assert status == 0 and np.median(left) == pytest.approx(0.55, abs=0.02)
-    assert all(r is None or r > 0.1 for r in scan["ranges"])  # a dropout is null, and a turn may have none
+    assert status == 0 and np.median(left) == pytest.approx(0.55, abs=0.02) and None in scan["ranges"]
 
 
 def test_doctor_names_the_fix(tmp_path):

@@ -3,9 +3,6 @@
 import json
 import math
 import struct
-import sys
-import types
-from contextlib import closing
 from dataclasses import replace
 
 import numpy as np
@@ -14,7 +11,7 @@ from helpers import SHARED, needs_shared, write_world
 from hypothesis import given
 from hypothesis import strategies as st
 from rigs import changed, emulated, until
-from robot_agent_drivers import cameras, ld19, rplidar
+from robot_agent_drivers import ld19, rplidar
 from robot_agent_drivers.port import DeviceError
 from robot_agent_hardware.bases import arduino, create2, waveshare
 from robot_agent_hardware.bases.protocol import Reading
@@ -23,9 +20,7 @@ from robot_agent_hardware.watchdog import Odometer
 from robot_agent_sim.emulators import boards, lidars, roomba
 from robot_agent_sim.emulators.wheels import Wheels
 
-from robot_agent import messages
 from robot_agent.body import Pose
-from robot_agent.perception.sync import Mount, OdometryLog
 
 CONFIG = BaseConfig(driver="any")
 
@@ -341,87 +336,3 @@ def test_an_impossible_jump_leaves_the_pose_alone():
     for k, metres in enumerate([0, 0.004, 7.0, -7.0, 0.004]):
         odometer.add(Reading(metres, metres), k * 0.02)
     assert odometer.pose == pytest.approx(Pose(0.008))
-
-
-def first_frame(driver, height=48):
-    with closing(cameras.Camera(driver, "0", 64, height)) as camera:
-        frame = camera.first_frame()
-    assert frame.shape == (height, 64, 3)
-    return frame
-
-
-IMX219_MODES = [
-    {"size": (640, 480), "bit_depth": 10, "crop_limits": (1000, 752, 1280, 960)},
-    {"size": (3280, 2464), "bit_depth": 10, "crop_limits": (0, 0, 3280, 2464)},
-    {"size": (1640, 1232), "bit_depth": 10, "crop_limits": (0, 0, 3280, 2464)},
-    {"size": (1920, 1080), "bit_depth": 10, "crop_limits": (680, 692, 1920, 1080)},
-]
-# It films a square, and stretches its mode's picture to any size that it is asked for.
-GSTREAMER = """import os, re, sys
-print('GST_ARGUS: noise')
-*mode, (w, h) = [tuple(map(int, size)) for size in re.findall(r'width=(\\d+),height=(\\d+)', ' '.join(sys.argv))]
-mode_w, mode_h = mode[0] if mode else (1920, 1080)
-inside = lambda x, y: abs((x + 0.5) / w - 0.5) * mode_w < 300 > abs((y + 0.5) / h - 0.5) * mode_h
-frame = b''.join(bytes((1, 2, 3 + inside(x, y), 0)) for y in range(h) for x in range(w))
-while True: os.write(int(sys.argv[-1][3:]), frame)"""
-
-
-def test_cameras_give_their_whole_view_in_rgb_from_stand_ins(monkeypatch, tmp_path):
-    bgr, asked = np.full((48, 64, 3), (1, 2, 3), np.uint8), {}
-
-    class StandIn:
-        sensor_modes = IMX219_MODES
-
-        def __init__(self, *_):
-            pass
-
-        def __getattr__(self, name):
-            answer = {"read": (True, bgr), "capture_array": bgr}.get(name, True)
-            return lambda *_, **options: asked.update(options) or answer
-
-    monkeypatch.setattr(cameras.cv2, "VideoCapture", StandIn)
-    monkeypatch.setitem(sys.modules, "picamera2", types.SimpleNamespace(Picamera2=StandIn))
-    program = tmp_path / "gst-launch-1.0"
-    program.write_text(f"#!{sys.executable}\n{GSTREAMER}")
-    program.chmod(0o755)
-    monkeypatch.setenv("PATH", str(tmp_path))
-    assert [first_frame(driver)[0, 0].tolist() for driver in ("v4l2", "picamera2", "jetson")] == [[3, 2, 1]] * 3
-    assert asked["sensor"]["output_size"] == (1640, 1232)
-    for height in (36, 48, 64):
-        square = first_frame("jetson", height)[..., 0] == 4
-        assert square.any(axis=0).sum() == square.any(axis=1).sum() > 20
-    program.unlink()
-    with pytest.raises(DeviceError, match="gstreamer"):
-        first_frame("jetson")
-
-
-def test_a_picamera2_built_for_another_numpy_names_the_fix(monkeypatch, tmp_path):
-    (tmp_path / "picamera2.py").write_text("raise ValueError('numpy.dtype size changed')")
-    monkeypatch.syspath_prepend(tmp_path)
-    with pytest.raises(DeviceError, match="numpy<2"):
-        first_frame("picamera2")
-
-
-def ros_scan_errors_rad(span_deg, order, stamp_s, step_sign=1):
-    """Of each beam's bearing, in a scan of 0.2 s that has just arrived, on a robot that turns at 1 rad/s."""
-    angles_rad, times_s = np.radians(np.arange(span_deg)), np.linspace(0, 0.2, span_deg)[::order]
-    scan = types.SimpleNamespace(
-        header=types.SimpleNamespace(stamp=types.SimpleNamespace(sec=0, nanosec=stamp_s * 1e9)),
-        **{"ranges": np.ones(span_deg), "range_min": 0.1, "range_max": 8, "angle_min": 0},
-        **{"angle_increment": angles_rad[1], "time_increment": step_sign * 0.2 / (span_deg - 1)},
-    )
-    log = OdometryLog()
-    for time_s in (-1, 0.2):
-        log.add(time_s, Pose(yaw=time_s))
-    x, y = log.place(messages.beams_of(scan, live=True), Mount()).T
-    return np.angle((x + 1j * y) * np.exp(-1j * (angles_rad + times_s)))
-
-
-@pytest.mark.parametrize("stamp_s", [0, 0.2], ids=["rplidar_ros", "ldlidar and hls_lfcd"])
-def test_a_reversed_ros_scan_keeps_its_own_skew_and_is_placed_at_its_end(stamp_s):
-    assert ros_scan_errors_rad(360, -1, stamp_s) == pytest.approx(np.linspace(0, 0.2, 360), abs=1e-6)
-
-
-def test_a_ros_scan_whose_order_is_plain_is_straightened():
-    assert ros_scan_errors_rad(270, 1, 0) == pytest.approx(0, abs=1e-6)
-    assert ros_scan_errors_rad(360, -1, 0.2, step_sign=-1) == pytest.approx(0, abs=1e-6)

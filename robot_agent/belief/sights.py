@@ -41,7 +41,8 @@ def at_drop(marks: Array, cliffs: Array) -> Array:
         return np.zeros(len(marks), bool)
     cliffs = cliffs[np.unique(np.floor(cliffs / SAME_CLIFF_M), axis=0, return_index=True)[1]]
     apart_m, nearest = cKDTree(cliffs).query(marks, range(1, min(len(cliffs), NEAREST_CLIFFS) + 1))
-    span_m = np.linalg.norm(cliffs[nearest][:, :, None] - cliffs[nearest][:, None], axis=-1)
+    near = cliffs[nearest]
+    span_m = np.linalg.norm(near[:, :, None] - near[:, None], axis=-1)
     between = (apart_m[:, :, None] + apart_m[:, None] < span_m + DETOUR_M) & (span_m < EDGE_M)
     return (apart_m[:, 0] <= AT_DROP_M) | between.any(axis=(1, 2))
 

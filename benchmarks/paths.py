@@ -22,8 +22,10 @@ from robot_agent.belief.routes import EDGE_GAP_M
 from robot_agent.body import RobotProfile
 from robot_agent.geometry import Array, length_m, resample
 from robot_agent.gridmap import Frame, GridMap
-from robot_agent.motion.cover import join, plan_cover
+from robot_agent.motion.cover import plan_cover
+from robot_agent.motion.distances import Distances
 from robot_agent.motion.floor import Floor, distance_m
+from robot_agent.motion.ordering import in_order, joined
 from robot_agent.motion.route import STEP_M, route
 from robot_agent.motion.strokes import LANE_OVERLAP_M, Stroke
 
@@ -58,7 +60,7 @@ def trajgenpy(floor: Floor) -> Array:
     lines = [resample(np.array(sweep), STEP_M) for sweep in sweeps]
     for line in lines:
         line[0], line[-1] = (floor.nearest(end, floor.roomy) for end in line[[0, -1]])
-    return join(floor, [Stroke(line, np.inf) for line in lines], floor.start).points
+    return joined(floor, in_order(floor, [Stroke.of(line) for line in lines], Distances(floor), floor.start)).corners
 
 
 def planned(planner: Callable[[Floor], Array], home: Path) -> dict[str, Any]:

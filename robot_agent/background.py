@@ -13,9 +13,9 @@ class Background:
     """On a live robot, work runs in threads. In lockstep it runs between ticks, so a seed gives one run."""
 
     def __init__(self, lockstep: bool) -> None:
-        self._threads = None if lockstep else ThreadPoolExecutor(4, "background")
-        self._pending: dict[int, tuple[Future[Any], Callable[[], Any], Future[Any] | None]] = {}
-        self._count = 0
+        self._lockstep, self._threads = lockstep, ThreadPoolExecutor(4, "background")
+        self._pending: dict[int, tuple[Future[Any], Callable[[], Any], Callable[[], bool]]] = {}
+        self._count = self._tick_count = 0
         self.failing: set[str] = set()  # the kinds of work whose last attempt failed
 
     def attempt(self, kind: str, work: Callable[[], Result]) -> Future[Result | None]:
@@ -34,17 +34,22 @@ class Background:
         self.submit(work).add_done_callback(hand_over)
         return outcome
 
-    def submit(self, work: Callable[[], Result]) -> Future[Result]:
+    def submit(self, work: Callable[[], Result], lag_ticks: int = 0) -> Future[Result]:
+        """In lockstep, work with a lag gets a thread too, and is handed over exactly that many ticks later."""
         future: Future[Result] = Future()
-        running = self._threads.submit(work) if self._threads else None
-        self._count += 1
-        self._pending[self._count] = future, running.result if running else work, running
+        self._count, due = self._count + 1, self._tick_count + lag_ticks
+        if self._lockstep:
+            result = self._threads.submit(work).result if lag_ticks else work
+            self._pending[self._count] = future, result, lambda: self._tick_count > due
+        else:
+            running = self._threads.submit(work)
+            self._pending[self._count] = future, running.result, running.done
         return future
 
     def between_ticks(self, only: Collection[int] | None = None) -> list[int]:
         """Hand over what is ready, or in a replay what was. Returns the numbers of those pieces of work."""
-        ready = [k for k, (_, _, running) in self._pending.items() if running is None or running.done()]
-        ready = [k for k in ready if only is None or k in only]
+        self._tick_count += 1
+        ready = [k for k, (_, _, is_ready) in self._pending.items() if (is_ready() if only is None else k in only)]
         for future, result, _ in map(self._pending.pop, ready):
             try:
                 future.set_result(result())
@@ -54,5 +59,4 @@ class Background:
 
     def close(self) -> None:
         self._pending.clear()
-        if self._threads:
-            self._threads.shutdown(cancel_futures=True)
+        self._threads.shutdown(cancel_futures=True)

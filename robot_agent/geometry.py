@@ -1,5 +1,6 @@
 """Planar poses. x is forward, y is left, and yaw runs counter-clockwise."""
 
+import cmath
 import math
 from typing import Any, NamedTuple
 
@@ -12,6 +13,11 @@ Point = tuple[float, float]
 
 def wrap(angle_rad: float) -> float:
     return (angle_rad + math.pi) % math.tau - math.pi
+
+
+def as_complex(points: Array) -> Array:
+    """x + iy, with a last axis of one. NumPy turns and shifts these several times as fast as pairs."""
+    return np.ascontiguousarray(points, float).view(complex)
 
 
 class Pose(NamedTuple):
@@ -27,15 +33,15 @@ class Pose(NamedTuple):
 
     def then(self, step: "Pose") -> "Pose":
         """The pose reached by taking `step`, given in this pose's frame."""
-        c, s = math.cos(self.yaw), math.sin(self.yaw)
-        x, y = self.x + c * step.x - s * step.y, self.y + s * step.x + c * step.y
-        return Pose(x, y, wrap(self.yaw + step.yaw))
+        (x, y, yaw), (dx, dy, turn) = self, step
+        c, s = math.cos(yaw), math.sin(yaw)
+        return Pose(x + c * dx - s * dy, y + s * dx + c * dy, wrap(yaw + turn))
 
     def to(self, other: "Pose") -> "Pose":
         """`other` as seen from this pose."""
-        c, s = math.cos(self.yaw), math.sin(self.yaw)
-        dx, dy = other.x - self.x, other.y - self.y
-        return Pose(c * dx + s * dy, c * dy - s * dx, wrap(other.yaw - self.yaw))
+        x, y, yaw = self
+        c, s, dx, dy = math.cos(yaw), math.sin(yaw), other[0] - x, other[1] - y
+        return Pose(c * dx + s * dy, c * dy - s * dx, wrap(other[2] - yaw))
 
     def rotation(self) -> Array:
         c, s = math.cos(self.yaw), math.sin(self.yaw)
@@ -43,10 +49,10 @@ class Pose(NamedTuple):
 
     def outward(self, points: Array) -> Array:
         """Points in this pose's frame, taken to the frame that the pose is in."""
-        return points @ self.rotation().T + self.xy
+        return (as_complex(points) * cmath.exp(1j * self.yaw) + complex(self.x, self.y)).view(float)
 
     def inward(self, points: Array) -> Array:
-        return (points - self.xy) @ self.rotation()
+        return ((as_complex(points) - complex(self.x, self.y)) * cmath.exp(-1j * self.yaw)).view(float)
 
     def distance_m(self, other: "Pose | Point") -> float:
         return math.hypot(other[0] - self.x, other[1] - self.y)

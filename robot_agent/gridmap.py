@@ -45,8 +45,8 @@ class Frame:
 
     def index(self, points: object) -> tuple[Array, Array]:
         """(rows, columns) of the cells under the points, clipped to the grid."""
-        columns, rows = np.rint(self.coordinates(np.asarray(points, float))).astype(np.int64).T
-        return rows.clip(0, self.shape[0] - 1), columns.clip(0, self.shape[1] - 1)
+        columns, rows = np.maximum(np.rint(self.coordinates(np.asarray(points, float))).astype(np.int64), 0).T
+        return np.minimum(rows, self.shape[0] - 1), np.minimum(columns, self.shape[1] - 1)
 
     def cell(self, point: Point | Array) -> tuple[int, int]:
         """`index` for one point, and ten times as quick."""

@@ -85,7 +85,12 @@ def _counted(words: list[str]) -> tuple[Array, list[str]]:
 
 
 def _beams(angles_rad: Array, ranges_m: Array) -> Beams:
-    return Beams(angles_rad, ranges_m, np.broadcast_to(0.0, len(ranges_m)))
+    return Beams(angles_rad, ranges_m, _at_once(len(ranges_m)))
+
+
+@lru_cache(1)
+def _at_once(count: int) -> Array:
+    return np.broadcast_to(0.0, count)
 
 
 @lru_cache(1)

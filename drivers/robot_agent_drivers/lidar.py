@@ -5,6 +5,7 @@ import threading
 import time
 from collections import deque
 from contextlib import suppress
+from itertools import chain
 from typing import Protocol
 
 import numpy as np
@@ -14,7 +15,7 @@ from robot_agent.perception.sync import Beams
 from robot_agent.plugins import plugin
 from robot_agent_drivers.port import DeviceError, open_port, read_waiting
 
-POLL_S = 0.02
+POLL_S = 0.035
 SPIN_UP_S = 5.0
 SILENCE_S = 1.0
 RETRY_S = 0.3
@@ -102,7 +103,7 @@ class Lidar:
 
     def _add(self, batches: list[tuple[list[tuple[float, float]], float]]) -> None:
         """Adds the batches to the window together, as numpy's overhead is most of the work."""
-        degrees, ranges_m = np.array([sample for samples, _ in batches for sample in samples]).T
+        degrees, ranges_m = np.fromiter(chain(*(chain(*samples) for samples, _ in batches)), float).reshape(-1, 2).T
         rate = self._kind.samples_per_s
         times_s = np.concatenate([now_s - np.arange(len(samples) - 1, -1, -1) / rate for samples, now_s in batches])
         old = self._window[self._window[:, 2] > times_s[0] - MAX_TURN_S]

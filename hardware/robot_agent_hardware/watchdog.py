@@ -13,6 +13,7 @@ import threading
 import time
 from collections import deque
 from contextlib import suppress
+from itertools import zip_longest
 from typing import Any
 
 from robot_agent_drivers.port import DeviceError, open_port
@@ -22,7 +23,7 @@ from robot_agent.plugins import plugin
 from robot_agent_hardware.bases.protocol import Base, Reading
 from robot_agent_hardware.profile import BaseConfig
 
-CYCLE_S = 0.015
+CYCLE_S = 0.03  # waking up is most of this process's work
 MAX_COMMAND_S = 0.25
 FIRST_READING_S = 5.0
 SILENCE_S = 3.0
@@ -37,7 +38,7 @@ class Odometer:
     def __init__(self, config: BaseConfig) -> None:
         self.pose = Pose()
         self._config = config
-        self._recent: deque[tuple[float, float, float]] = deque(maxlen=6)  # time, metres and radians in all
+        self._recent: deque[tuple[float, float, float]] = deque(maxlen=4)  # time, metres and radians in all
 
     def to_wheels(self, command: Command) -> tuple[float, float]:
         spin_m_s = command.turn_rad_s * self._config.track_m / 2
@@ -52,6 +53,8 @@ class Odometer:
             left = right = 0.0
         forward, turn = (left + right) / 2, (right - left) / self._config.track_m
         self.pose = self.pose.then(Pose(forward * math.cos(turn / 2), forward * math.sin(turn / 2), turn))
+        if self._recent and now_s == last_s:
+            self._recent.pop()
         self._recent.append((now_s, metres + forward, radians + turn))
 
     def speeds(self) -> tuple[float, float]:
@@ -99,17 +102,19 @@ class Watchdog:
             live = now_s < self._command.expires_s and now_s < heard_s + DEAF_S
             command = self._command if live else Command()
             power = command.power if self._config.vacuum else "off"
-            for reading in base.exchange(*self._odometer.to_wheels(command), power, now_s):
+            readings = base.exchange(*self._odometer.to_wheels(command), power, now_s)
+            for reading, later in zip_longest(readings, readings[1:]):
                 self._odometer.add(reading, now_s)
-                self._tell(
-                    {"time_s": now_s, "pose": self._odometer.pose, "speeds": self._odometer.speeds(), **reading.extras}
-                )
+                if later is None or later.extras != reading.extras:
+                    motion = {"time_s": now_s, "pose": self._odometer.pose, "speeds": self._odometer.speeds()}
+                    self._tell(motion | reading.extras)
                 heard_s, deadline_s = now_s, now_s + SILENCE_S
             if now_s > deadline_s:
                 raise DeviceError(f"No {self._config.driver} answers on {self._config.port} at {baud} baud.")
 
     def _listen(self) -> None:
-        wait_s = CYCLE_S
+        left_s = self._command.expires_s - time.monotonic()
+        wait_s = left_s if 0 < left_s < CYCLE_S else CYCLE_S
         while select.select([self._link], [], [], wait_s)[0]:
             try:
                 message = self._link.recv(4096)

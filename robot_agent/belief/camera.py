@@ -17,7 +17,7 @@ from robot_agent.perception.naming import Namer, square_crop
 from robot_agent.perception.vision import Found, Sight, Vision
 
 LOOK_EVERY_M, LOOK_EVERY_RAD, LOOK_EVERY_S = 0.08, 0.4, 1.0
-DETECT_EVERY_M = 2.0  # in simulation, where frames come by distance; a live robot detects once a second
+DETECT_EVERY_M = 3.0  # in simulation, where frames come by distance; a live robot detects once a second
 REMOTE_DETECTION_S = 2.0
 SILENT_M = 0.8
 JOINED_M = 2.2 * PATCH_M
@@ -104,8 +104,8 @@ class CameraTracker:
         self._looked = Pose(math.inf), -math.inf
         self._odometer_m, self._looked_at_m, self._detected = 0.0, 0.0, -math.inf
 
-    def update(self, percept: Percept, pose: Pose, scan_points: Array) -> list[News]:
-        """`scan_points` are in the map's frame."""
+    def update(self, percept: Percept, pose: Pose, scan_points: Array, living: Array) -> list[News]:
+        """`scan_points`, and the outlines of the `living`, are in the map's frame."""
         news = self._collect()
         if (image := percept.sight or percept.frame) is not None:
             self.newest = image, percept.time_s
@@ -127,7 +127,7 @@ class CameraTracker:
         self.took_frame = due and (percept.frame is not None or percept.sight is not None)
         if self.took_frame:
             self._looked, self._looked_at_m = (pose, percept.time_s), self._odometer_m
-            self._start(percept, pose, pose.inward(scan_points))
+            self._start(percept, pose, pose.inward(scan_points), living.copy())
         return news
 
     def recall(self, marks: Array, colours: Array) -> None:
@@ -158,7 +158,7 @@ class CameraTracker:
             self._detecting, self.detected_s = None, self._detecting_s
         return news
 
-    def _start(self, percept: Percept, pose: Pose, near: Array) -> None:
+    def _start(self, percept: Percept, pose: Pose, near: Array, living: Array) -> None:
         vision, frame, driven, self._driven = self._vision, percept.frame, np.reshape(self._driven, (-1, 2)), []
 
         def look() -> tuple[str, News]:
@@ -167,7 +167,7 @@ class CameraTracker:
             else:
                 assert vision and frame is not None
                 sight = vision.look(frame, near, percept.odometry)
-            news = self._digest(sight, then := pose.then(percept.odometry.to(sight.odometry)), driven)
+            news = self._digest(sight, then := pose.then(percept.odometry.to(sight.odometry)), driven, living)
             news.frame, news.pose = None if sight.fault else sight.frame, then
             news.scan_points = then.inward(pose.outward(near))
             return sight.fault, news
@@ -182,8 +182,8 @@ class CameraTracker:
                 lambda: News(found=_placed(vision.detect(frame, near), pose, percept.time_s)),
             )
 
-    def _digest(self, sight: Sight, pose: Pose, driven: Array) -> News:
-        strange, plain = self._clutter.update(sight.patches, pose, (self._mount.x_m, 0.0), driven)
+    def _digest(self, sight: Sight, pose: Pose, driven: Array, living: Array) -> News:
+        strange, plain = self._clutter.update(sight.patches, pose, (self._mount.x_m, 0.0), driven, living)
         news = News([], _placed(sight.found, pose), plain)
         for rank, members in enumerate(sorted(groups(strange), key=len, reverse=True)):
             local = pose.inward(strange[members])

@@ -16,6 +16,10 @@ TIMES_TYPICAL = 1.3  # of the strangeness of the frame's other patches
 MIN_STRANGENESS = 0.2
 FOREIGN_PIXELS = 4  # of a patch's 64
 SEEN, NOT_SEEN, SURE = 1.0, -0.6, 4.0  # log odds
+# What is seen at someone's feet is most likely a shoe or a paw. It is kept off only while the robot is so near that
+# it might not get another look.
+AT_FEET, FEET_M, SHADOW_M, FORGET_M = 0.1, 0.25, 0.6, 0.65
+NOBODY = np.empty((0, 2))
 SAME_M = 0.7 * PATCH_M
 RECHECK_M = 2.5
 MAX_MARKS = 1000
@@ -37,7 +41,9 @@ class Clutter:
     def recall(self, points: Array, colours: Array) -> None:
         self.points, self.colours, self._log_odds = points, colours, np.full(len(points), 2 * SEEN)
 
-    def update(self, patches: Patches, pose: Pose, camera: Point, driven: Array) -> tuple[Array, Array]:
+    def update(
+        self, patches: Patches, pose: Pose, camera: Point, driven: Array, living: Array = NOBODY
+    ) -> tuple[Array, Array]:
         """`driven` holds the robot's positions since the last frame. Returns the strange points, and the plain."""
         points, floor = pose.outward(patches.points), self._floor
         if len(points):
@@ -55,21 +61,33 @@ class Clutter:
         # Out of view is not gone: only a look at plain floor all round a mark counts against it.
         plain = points[(foreign == 0) & (cKDTree(points[foreign > 0]).query(points)[0] > 1.1 * PATCH_M)]
         self._log_odds[cKDTree(plain).query(self.points)[0] < 0.6 * PATCH_M] += NOT_SEEN
-        self._confirm(points[front], patches.colours[front])
+        at_feet = front & _at_feet(patches.points - camera, pose.inward(living) - camera)
+        self._confirm(points[front & ~at_feet], patches.colours[front & ~at_feet], SEEN)
+        self._confirm(points[at_feet], patches.colours[at_feet], 0.0)
+        away_m = np.hypot(*(self.points - pose.xy).T)
+        self._log_odds[(self._log_odds == AT_FEET) & (away_m > FORGET_M)] = 0
         # A rug is foreign only until enough of it has been seen.
-        near = np.flatnonzero(np.hypot(*(self.points - pose.xy).T) < RECHECK_M)
+        near = np.flatnonzero(away_m < RECHECK_M)
         self._log_odds[near[floor.foreign_pixels(self.points[near], self.colours[near]) < FOREIGN_PIXELS]] = 0
         kept = np.flatnonzero(self._log_odds > 0)[-MAX_MARKS:]
         self.points, self._log_odds, self.colours = self.points[kept], self._log_odds[kept], self.colours[kept]
-        return points[front], plain
+        return points[front & ~at_feet], plain
 
-    def _confirm(self, points: Array, colours: Array) -> None:
+    def _confirm(self, points: Array, colours: Array, evidence: float) -> None:
         apart_m, nearest = cKDTree(self.points).query(points)
         old, new = nearest[apart_m < SAME_M], apart_m >= SAME_M
-        self._log_odds[old] = np.minimum(self._log_odds[old] + SEEN, SURE)
+        self._log_odds[old] = np.minimum(self._log_odds[old] + evidence, SURE)
         self.points = np.concatenate([self.points, points[new]])
-        self._log_odds = np.concatenate([self._log_odds, np.full(new.sum(), SEEN)])
+        self._log_odds = np.concatenate([self._log_odds, np.full(new.sum(), evidence or AT_FEET)])
         self.colours = np.concatenate([self.colours, colours[new]])
+
+
+def _at_feet(offsets: Array, living: Array) -> Array:
+    """Both are from the camera. A leg hides the floor behind it, and is taken for marks there."""
+    range_m = np.hypot(*offsets.T)[:, None]
+    rays = offsets / range_m
+    along, aside = rays @ living.T, np.abs(rays[:, :1] * living[:, 1] - rays[:, 1:] * living[:, 0])
+    return ((aside < FEET_M) & (along < range_m + FEET_M) & (along > range_m - SHADOW_M)).any(axis=1)
 
 
 def _behind(offsets: Array, strange: Array) -> Array:

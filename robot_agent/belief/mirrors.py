@@ -1,16 +1,16 @@
 """To a LiDAR, a mirror is a gap in a wall with a room beyond it. That room is this one, reflected."""
 
-import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
+from scipy.spatial import cKDTree
 
 from robot_agent.belief.slam.graph import Place, PoseGraph
 from robot_agent.belief.slam.matching import align
 from robot_agent.belief.slam.surfels import SurfelIndex, fit_surfels
-from robot_agent.geometry import Array, Pose
+from robot_agent.geometry import Array, Pose, as_complex
 from robot_agent.perception.scan import Cloud
 
 JUMP_M = 0.25
@@ -20,6 +20,7 @@ BEHIND_M, BEHIND_SHARE = 0.05, 0.9
 MIN_SURFELS, MIN_FIT = 10, 0.9
 MIN_ACROSS, MANY_SURFELS = 3.0, 40
 OFF_WALL_M, OFF_RAD = 0.035, 0.04  # that the glass may be from the line between the gap's ends
+SAMPLES, MIN_SAMPLES = 10, 7  # of the returns through a gap, for a first look at whether it could be a mirror
 EDGE_M = 0.06  # added at both ends
 SPACING_M = 0.025
 
@@ -65,7 +66,7 @@ def off_glass(points: Array, mirrors: tuple[Mirror, ...], graph: PoseGraph) -> A
 
 def reflections(cloud: Cloud, pose: Pose, index: SurfelIndex) -> Iterator[tuple[Pose, float]]:
     """The middle of each mirror in the scan, in the map's frame, and half its width."""
-    for glass, half_m, beyond in _gaps(cloud):
+    for glass, half_m, beyond in _gaps(cloud, pose.inward(index.surfels[:, :2])):
         x, y, _ = glass.to(Pose(*cloud.sensor))
         surfels = fit_surfels(np.ascontiguousarray(beyond * (1, -1)), x, -y)
         # One short wall is like any other, so the image must show a corner, or a great deal.
@@ -79,18 +80,26 @@ def reflections(cloud: Cloud, pose: Pose, index: SurfelIndex) -> Iterator[tuple[
                 yield pose.then(glass).then(Pose(0.0, float(off_m), float(off_rad))), half_m
 
 
-def _gaps(cloud: Cloud) -> Iterator[tuple[Pose, float, Array]]:
-    """Each with its middle, half its width, and what is seen through it in its own frame."""
-    rays = cloud.points - cloud.sensor
-    points = cloud.points[np.argsort(np.arctan2(rays[:, 1], rays[:, 0]))]
-    ranges_m = np.hypot(*(points - cloud.sensor).T)
+def _gaps(cloud: Cloud, mapped: Array) -> Iterator[tuple[Pose, float, Array]]:
+    """Those that may show the mapped points. Each with its middle, half its width, and the view in its own frame."""
+    rays = as_complex(cloud.points)[:, 0] - complex(*cloud.sensor)
+    order = np.argsort(np.angle(rays))
+    points, ranges_m = as_complex(cloud.points)[order, 0], np.abs(rays[order])
     starts, ends = (np.flatnonzero((np.roll(ranges_m, k) > ranges_m + JUMP_M) & (ranges_m < RANGE_M)) for k in (-1, 1))
-    across = points[ends] - points[starts, None]
-    widths_m, counts = np.hypot(across[..., 0], across[..., 1]), (ends - starts[:, None]) % max(len(points), 1) - 1
+    across, counts = points[ends] - points[starts, None], (ends - starts[:, None]) % max(len(points), 1) - 1
+    widths_m = np.abs(across)
     likely = (widths_m > WIDTH_M[0]) & (widths_m < WIDTH_M[1]) & (counts >= MIN_SURFELS) & (counts < len(points) / 2)
-    for i, j in np.argwhere(likely).tolist():
-        x, y = (points[starts[i]] + across[i, j] / 2).tolist()
-        glass, half_m = Pose(x, y, math.atan2(across[i, j, 1], across[i, j, 0])), float(widths_m[i, j]) / 2
-        beyond = glass.inward(points[(starts[i] + 1 + np.arange(counts[i, j])) % len(points)])
+    starts, across, counts = starts[likely.nonzero()[0], None], across[likely, None], counts[likely, None]
+    middles, along = points[starts] + across / 2, across / np.abs(across)
+    # A furnished room has dozens of gaps, and matching each would be most of the agent's work.
+    beams = (starts + 1 + counts * np.arange(1, 2 * SAMPLES, 2) // (2 * SAMPLES)) % max(len(points), 1)
+    seen = (points[beams] - middles) / along
+    images = (middles + along * seen.conj())[..., None].view(float)
+    off_m = cKDTree(mapped, balanced_tree=False).query(images, distance_upper_bound=JUMP_M)[0]
+    fitting = (seen.imag < -BEHIND_M) & (off_m < 2 * OFF_WALL_M + 2 * OFF_RAD * np.abs(seen))
+    for k in np.flatnonzero(fitting.sum(axis=1) >= MIN_SAMPLES).tolist():
+        middle, beams = complex(middles[k, 0]), (starts[k] + 1 + np.arange(counts[k, 0])) % len(points)
+        glass = Pose(middle.real, middle.imag, float(np.angle(along[k, 0])))
+        beyond = glass.inward(cloud.points[order[beams]])
         if (behind := beyond[:, 1] < -BEHIND_M).mean() >= BEHIND_SHARE:
-            yield glass, half_m, beyond[behind]
+            yield glass, float(abs(across[k, 0])) / 2, beyond[behind]

@@ -29,7 +29,10 @@ def save(database: Database, floor_map: FloorMap, now_s: float, unless_edited: b
     for factor in factor_types():
         stored |= factor.save(floor_map)
     facts, arrays = {key: value for key, value in stored.items() if not isinstance(value, np.ndarray)}, io.BytesIO()
-    np.savez_compressed(arrays, **{key: stored[key] for key in stored.keys() - facts.keys()})
+    with zipfile.ZipFile(arrays, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as npz:  # NumPy's level is much slower
+        for key in stored.keys() - facts.keys():
+            with npz.open(f"{key}.npy", "w") as file:
+                np.save(file, stored[key], allow_pickle=False)
     with database.writing():
         if unless_edited and maps.facts(database, floor_map.map_id) not in ("", floor_map.stored_facts):
             return False

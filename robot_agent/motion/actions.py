@@ -35,7 +35,7 @@ from robot_agent.perception.labels import LIVING
 from robot_agent.safety.records import Wish
 from robot_agent.steps import MapPoint, Result
 
-FULL_PASS: tuple[Phase, ...] = ("walls", "all", "all", "all")  # walls, lanes, then returns for what they missed
+FULL_PASS: tuple[Phase, ...] = ("all", "all", "all")  # the whole room, then returns for what was missed
 NO_CAMERA = "can't be looked for without a working camera"
 SPOT_RADIUS_M = 0.75
 STAND_OFF_M = {"placed": 0.0, "seen": 0.5, "living": 0.8}  # from what the camera found, which keeps it in view
@@ -52,13 +52,13 @@ class Actions:
         self._oriented, self._arcs = False, steering.Arcs(pilot)
         self._passes = Passes(pilot)
 
-    def orient(self) -> Behaviour[None]:
-        """Make sure that there is a map with rooms, exploring first if need be."""
+    def orient(self, power: Power = "off") -> Behaviour[None]:
+        """Make sure that there is a map with rooms, exploring first if need be, with the vacuum at that power."""
         if self._oriented:
             return
         pilot = self.pilot
         if not self._floor_map.explored:
-            yield from explore(pilot)
+            yield from explore(pilot, power)
         pilot.activity = "finding the rooms"
         survey, guarded, afresh = pilot.survey(), self._floor_map.guarded, not self._floor_map.explored
 
@@ -278,5 +278,11 @@ class Actions:
 
 def _in_driving_order(rooms: Rooms, floor: Floor, anchors: list[Point], dock_point: Point) -> Rooms:
     places = np.array([floor.start, *anchors, dock_point])
-    tour = shortest_tour(Distances(floor).between_m(places, places).repeat(2, axis=0).repeat(2, axis=1))
+    distances = Distances(floor)
+    numbers = rooms.labels[rooms.frame.index(distances.points)]
+    inside = zip(places, (-1, *(room.number for room in rooms.all), -1), strict=True)
+    areas = [np.vstack([place, distances.points[numbers == number]]) for place, number in inside]
+    # Cleaning a room takes the robot across it at no cost, so the way from door to door counts most.
+    cost_m = 0.8 * distances.between_areas_m(areas) + 0.2 * distances.between_m(places, places)
+    tour = shortest_tour(np.minimum(cost_m, 1e3).repeat(2, axis=0).repeat(2, axis=1))
     return replace(rooms, all=tuple(rooms.all[entry // 2 - 1] for entry in tour[1:-1]))

@@ -1,32 +1,32 @@
-"""Joins strokes into one path over the floor that is still to be cleaned."""
+"""Plans one path over the floor that is still to be cleaned.
 
-from collections.abc import Callable
-from dataclasses import replace
-from functools import partial
+Strokes along the edges and in lanes are put in order and joined up. That path is pulled tight, cut into strokes
+again without the lines that sweep nothing new, and put in order again, a few times over.
+"""
+
 from typing import Literal
 
 import numpy as np
+from scipy import ndimage
 
-from robot_agent.compiled import compiled
-from robot_agent.geometry import Array, Point, length_m
+from robot_agent.belief.routes import EDGE_GAP_M
+from robot_agent.belief.trail import erase
+from robot_agent.geometry import Array, Point, length_m, resample
 from robot_agent.motion.distances import Distances
-from robot_agent.motion.floor import Floor
-from robot_agent.motion.follow import Path
-from robot_agent.motion.route import blocked_cells, route
-from robot_agent.motion.strokes import (
-    WORTH_M2_PER_M,
-    Stroke,
-    edge_strokes,
-    lane_strokes,
-    patch_strokes,
-    without_slivers,
-)
-from robot_agent.motion.tour import shortest_tour
+from robot_agent.motion.floor import Floor, distance_m
+from robot_agent.motion.follow import HUG_AHEAD, Path
+from robot_agent.motion.ordering import in_order, joined
+from robot_agent.motion.route import STEP_M
+from robot_agent.motion.strokes import WORTH_M2_PER_M, edge_strokes, lane_strokes, patch_strokes, runs, without_slivers
+from robot_agent.motion.tighten import tighten
 
-Phase = Literal["walls", "edges", "all"]
-MIN_WALL_M = 5.0  # shorter outlines are furniture, and are fitted in among the lanes
-DETOUR = 1.5  # metres of going round, for each metre of a straight line that is blocked
-ALWAYS_WORTH_M2 = 0.1
+Phase = Literal["edges", "all"]
+ROUNDS = 3
+LONG_LANE_M = 1.2  # these are laid first, so that what they leave may get lanes the other way
+WORTH_A_TRIP_M2 = 0.2
+HUG_M = 0.045  # a path this near to the edge is steered by the scan
+OVERSTEER = 0.5
+SEEN_FROM_M, OPEN_M, SKIRTED_M = 0.5, 0.08, 0.15
 
 
 def plan_cover(floor: Floor, region: Array, since: int, phase: Phase, onward: Point | None = None) -> Path | None:
@@ -34,77 +34,46 @@ def plan_cover(floor: Floor, region: Array, since: int, phase: Phase, onward: Po
 
     `onward` is where the robot is likely to go afterwards.
     """
-    todo = without_slivers(floor.unswept(region, since))
-    if not todo.any():
+    unswept = floor.unswept(region, since)
+    if not (todo := without_slivers(unswept)).any():
         return None
-    strokes = edge_strokes(floor, region, todo, MIN_WALL_M if phase == "walls" else 0.0)
+    strokes = edge_strokes(floor, region, todo)
     if phase == "all":
-        strokes += lane_strokes(floor, region, todo)
+        strokes += lane_strokes(floor, region, todo, LONG_LANE_M) + lane_strokes(floor, region, todo)
         strokes += patch_strokes(floor, todo)
-    return join(floor, strokes, None if phase == "walls" else onward)
+    else:
+        unswept &= floor.clear_m < floor.profile.swath_m
+    distances, corners = Distances(floor), np.array([floor.start])
+    for _ in range(ROUNDS):
+        if strokes := in_order(floor, strokes, distances, onward):
+            corners, strokes = tighten(floor, unswept, joined(floor, strokes))
+    points = resample(corners, STEP_M)
+    gain_m2 = erase(without_slivers(unswept), floor.frame, points, floor.profile.swath_m / 2).sum()
+    direct_m, after_m = distances.between_m(np.array([onward]), points[[0, -1]])[0] if onward else (0.0, 0.0)
+    if len(points) < 2 or gain_m2 <= min(
+        WORTH_M2_PER_M * max(length_m(points) + after_m - direct_m, STEP_M), WORTH_A_TRIP_M2
+    ):
+        return None
+    points = _oversteered(floor, points)
+    return Path(points, floor.clear_m[floor.frame.index(points)] < floor.profile.radius_m + EDGE_GAP_M + HUG_M)
 
 
-def join(floor: Floor, strokes: list[Stroke], onward: Point | None) -> Path | None:
-    leaving = partial(Distances(floor).between_m, np.array([onward])) if onward and strokes else None
-    strokes = _order(floor, _enter_loops(floor.start, _order(floor, strokes, leaving)), leaving)
-    pieces, hugs, here = [], [], np.array(floor.start)
-    for stroke in _enter_loops(floor.start, strokes):
-        if (way := route(floor, here, stroke.points[0])) is not None:
-            pieces += [way[:-1], stroke.points]
-            hugs += [np.zeros(len(way) - 1, bool), np.full(len(stroke.points), stroke.hug)]
-            here = stroke.points[-1]
-    return Path(np.concatenate(pieces), np.concatenate(hugs)) if pieces else None
+def known_part(floor: Floor, path: Path) -> Path:
+    """Up to where it first skirts floor that has not been seen yet. From there the robot can see, and plan again."""
+    unknown = ~(floor.grid.free | floor.grid.occupied)
+    erase(unknown, floor.frame, np.vstack([floor.trail[::8, :2], floor.start]), SEEN_FROM_M)
+    cells, radius_m = floor.frame.index(path.points), floor.profile.radius_m
+    skirts = path.hug & (distance_m(floor.frame, floor.grid.occupied)[cells] > radius_m + OPEN_M)
+    skirts &= distance_m(floor.frame, unknown)[cells] < radius_m + OPEN_M
+    if skirts.sum() < SKIRTED_M / STEP_M:
+        return path
+    end = next((first for first, end in runs(skirts) if end - first >= SKIRTED_M / STEP_M and first > 2), None)
+    return Path(path.points[:end], path.hug[:end])
 
 
-@compiled("f8[:,::1](b1[:,::1], f8[:,::1])")
-def _costs(open_cells: Array, ends: Array) -> Array:
-    """Estimated drives between ends, in cells. The two extra ends are where the tour stops."""
-    cost = np.zeros((len(ends) + 2, len(ends) + 2))
-    for i in range(len(ends)):
-        for j in range(i):
-            straight = np.hypot(ends[i, 0] - ends[j, 0], ends[i, 1] - ends[j, 1])
-            cost[i, j] = cost[j, i] = straight + DETOUR * blocked_cells(open_cells, ends[i], ends[j])
-    return cost
-
-
-def _order(floor: Floor, strokes: list[Stroke], leaving_m: Callable[[Array], Array] | None) -> list[Stroke]:
-    """In driving order and direction, less those that sweep too little for their detour."""
-    if not strokes:
-        return []
-    ends = np.array([floor.start, floor.start, *(s.points[k] for s in strokes for k in (0, -1))])
-    cost_m = _costs(floor.reachable, floor.frame.coordinates(ends)) * floor.frame.cell_m
-    if leaving_m:
-        cost_m[-2:, :-2] = leaving_m(ends)
-        cost_m[:, -2:] = cost_m[-2:].T
-    tour = shortest_tour(cost_m)
-    gains_m2 = np.array([np.inf, *(s.gain_m2 for s in strokes), np.inf])
-    own_m = np.array([0, *(length_m(s.points) for s in strokes), 0])
-    while len(tour) > 2:
-        before, entry, after = tour[:-2] ^ 1, tour[1:-1], tour[2:]
-        detour_m = cost_m[before, entry] + own_m[entry // 2] + cost_m[entry ^ 1, after] - cost_m[before, after]
-        gain_m2 = gains_m2[entry // 2]
-        surplus_m2 = np.where(gain_m2 < ALWAYS_WORTH_M2, gain_m2 - WORTH_M2_PER_M * detour_m, 1.0)
-        if surplus_m2.min() > 0:
-            break
-        tour = np.delete(tour, surplus_m2.argmin() + 1)
-    chosen = [(strokes[entry // 2 - 1], entry % 2) for entry in tour[1:-1]]
-    kept = [replace(stroke, points=stroke.points[::-1]) if back else stroke for stroke, back in chosen]
-    # A far cluster of crumbs passes the test above, since each is a short way from the next.
-    total_m = cost_m[tour[:-1] ^ 1, tour[1:]].sum() + own_m[tour // 2].sum() - cost_m[0, -1]
-    total_m2 = sum(stroke.gain_m2 for stroke in kept)
-    return kept if total_m2 > min(WORTH_M2_PER_M * total_m, 3 * ALWAYS_WORTH_M2) else []
-
-
-def _enter_loops(start: Point, strokes: list[Stroke]) -> list[Stroke]:
-    """Start each loop where the tour passes closest, and go round it the way the robot is heading."""
-    entered, here = [], np.array(start)
-    for k, stroke in enumerate(strokes):
-        if stroke.loop:
-            onward = strokes[k + 1].points[0] if k + 1 < len(strokes) else here
-            detour_m = np.hypot(*(stroke.points - here).T) + np.hypot(*(stroke.points - onward).T)
-            points = np.roll(stroke.points, -detour_m.argmin(), axis=0)
-            ahead = points[min(2, len(points) - 1)] - points[0]
-            stroke = replace(stroke, points=points if ahead @ (points[0] - here) >= 0 else points[::-1])
-        entered.append(stroke)
-        here = stroke.points[-1]
-    return entered
+def _oversteered(floor: Floor, points: Array) -> Array:
+    """Pure pursuit cuts corners, so each is pushed outwards where there is room."""
+    padded = np.pad(points, ((HUG_AHEAD, HUG_AHEAD), (0, 0)), "reflect", reflect_type="odd")
+    cut = ndimage.uniform_filter1d(padded, 2 * HUG_AHEAD + 1, axis=0)[HUG_AHEAD:-HUG_AHEAD]
+    pushed = points + OVERSTEER * (points - cut)
+    return np.where(floor.roomy[floor.frame.index(pushed)][:, None], pushed, points)

@@ -7,10 +7,11 @@ import cv2
 import numpy as np
 
 from robot_agent.belief.trail import erase
+from robot_agent.body import Power
 from robot_agent.geometry import Array, Point
 from robot_agent.motion.charging import get_ready
 from robot_agent.motion.floor import Floor, distance_m
-from robot_agent.motion.follow import Path, follow
+from robot_agent.motion.follow import Path, follow, vacuuming
 from robot_agent.motion.pilot import Behaviour, Pilot
 from robot_agent.motion.relook import look_past_clutter
 from robot_agent.motion.route import route_to_nearest
@@ -34,7 +35,7 @@ class View(NamedTuple):
     unknown: Array  # points that should come into sight along it
 
 
-def explore(pilot: Pilot) -> Behaviour[None]:
+def explore(pilot: Pilot, power: Power) -> Behaviour[None]:
     tried = np.empty((0, 2))
     for _ in range(MAX_VIEWS):
         yield from get_ready(pilot, "exploring")
@@ -44,7 +45,7 @@ def explore(pilot: Pilot) -> Behaviour[None]:
                 continue
             return
         seen = partial(_has_seen, pilot, view.unknown, pilot.belief.driven_m)
-        if (yield from follow(pilot, Path.through(view.way), seen)) == "arrived":
+        if (yield from vacuuming(follow(pilot, Path.through(view.way), seen), lambda: power)) == "arrived":
             tried = np.vstack([tried, view.way[-1]])
 
 

@@ -1,7 +1,7 @@
 """A still picture of the belief for planning on: where the robot fits, and where it can get to."""
 
 import copy
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import cv2
@@ -43,6 +43,7 @@ class Floor:
     forbidden: Array
     rooms: Rooms
     trail: Array  # rows of x, y, cleaning
+    living: Array = field(default_factory=lambda: NOWHERE)  # the outlines of those who are being given way to
 
     @property
     def frame(self) -> Frame:
@@ -129,4 +130,4 @@ class Survey:
         fits |= ~away & (clear_m >= min(clear_m[start], radius_m))
         _, parts = cv2.connectedComponents(fits.astype(np.uint8))
         reachable = parts == parts[start]
-        return Floor(self._profile, grid, self._start, clear_m, reachable, forbidden, self.rooms, trail)
+        return Floor(self._profile, grid, self._start, clear_m, reachable, forbidden, self.rooms, trail, around.living)

@@ -2,14 +2,15 @@
 
 import math
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Literal, NamedTuple
 
 import numpy as np
 
 from robot_agent.belief.routes import EDGE_GAP_M
-from robot_agent.body import TICK_S, RobotProfile
+from robot_agent.body import TICK_S, Power, RobotProfile
 from robot_agent.compiled import compiled
-from robot_agent.geometry import Array, Pose, wrap
+from robot_agent.geometry import Array, Pose, as_complex, wrap
 from robot_agent.motion.pilot import Behaviour, Pilot
 from robot_agent.motion.recover import recover
 from robot_agent.motion.route import STEP_M
@@ -57,14 +58,14 @@ def follow(pilot: Pilot, path: Path, interrupt: Callable[[], bool]) -> Behaviour
             if interrupt():
                 return "interrupted"
             pose, deadline_s = pilot.belief.pose, max(deadline_s, pilot.held_s + PATIENCE_S)
-            window = points[index : min(index + 2 * LOOK_AHEAD, stop) + 1] - pose.xy
-            if advance := int(np.hypot(window[:, 0], window[:, 1]).argmin()):
+            window = as_complex(points[index : min(index + 2 * LOOK_AHEAD, stop) + 1])
+            if advance := int(np.abs(window - complex(pose.x, pose.y)).argmin()):
                 index, deadline_s = index + advance, pilot.percept.time_s + PATIENCE_S
             around, radius_m = pilot.belief.around, pilot.profile.radius_m
             coming = points[index + 3 : index + WATCHED]
             if len(pilot.belief.floor_map.mirrors) > mirrors:
                 return "overtaken"
-            if pose.distance_m(points[index]) > ASTRAY_M or any(
+            if pose.distance_m(points[index].tolist()) > ASTRAY_M or any(
                 _crosses(coming, pose, p, radius_m) for p in (around.clutter, around.avoided)
             ):
                 return "overtaken"
@@ -79,7 +80,7 @@ def follow(pilot: Pilot, path: Path, interrupt: Callable[[], bool]) -> Behaviour
             ahead = min(index + (HUG_AHEAD if path.hug[index] else LOOK_AHEAD), stop)
             obstacles = pilot.obstacles_near(points[ahead], pilot.profile.radius_m + 0.25)
             wanted_m = pilot.profile.radius_m + EDGE_GAP_M
-            (x, y), (tx, ty) = points[ahead], tangents[ahead]
+            (x, y), (tx, ty) = points[ahead].tolist(), tangents[ahead].tolist()
             x, y = _sidestep(x, y, tx, ty, obstacles, wanted_m, path.hug[ahead])
             range_m, bearing = pose.distance_m((x, y)), wrap(math.atan2(y - pose.y, x - pose.x) - pose.yaw)
             if ahead == stop and (range_m < ARRIVED_M or (range_m < 2.5 * ARRIVED_M and abs(bearing) > SPIN_RAD)):
@@ -97,6 +98,15 @@ def follow(pilot: Pilot, path: Path, interrupt: Callable[[], bool]) -> Behaviour
     return "arrived"
 
 
+def vacuuming(following: Behaviour[Outcome], power: Callable[[], Power]) -> Behaviour[Outcome]:
+    while True:
+        try:
+            wish = next(following)
+        except StopIteration as end:
+            return end.value
+        yield replace(wish, power=power())
+
+
 def face(pilot: Pilot, yaw: float) -> Behaviour[None]:
     for _ in range(round(2 * PATIENCE_S / TICK_S)):
         error = wrap(yaw - pilot.belief.pose.yaw)
@@ -109,8 +119,9 @@ def _crosses(coming: Array, pose: Pose, points: Array, within_m: float) -> bool:
     """Whether the path gets within that distance of the points, and nearer than the robot is."""
     if not (len(points) and len(coming)):
         return False
-    nearest_m = np.hypot(coming[:, :1] - points[:, 0], coming[:, 1:] - points[:, 1]).min()
-    return bool(nearest_m < min(within_m, np.hypot(*(points - pose.xy).T).min() - 0.02))
+    near = as_complex(within(points, pose.x, pose.y, within_m + ASTRAY_M + WATCHED * STEP_M))
+    nearest_m = np.abs(near - as_complex(coming).T).min(initial=np.inf)
+    return bool(nearest_m < within_m and nearest_m < np.abs(near - complex(pose.x, pose.y)).min() - 0.02)
 
 
 def _is_pinched(pilot: Pilot) -> bool:

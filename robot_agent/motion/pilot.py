@@ -121,7 +121,8 @@ class Pilot:
         rows = [np.empty((0, 3))]
         for points, margin_m in groups:
             if len(points) and len(near := within(points, x, y, reach_m)):
-                rows.append(np.column_stack([near, np.full(len(near), margin_m)]))
+                rows.append(np.full((len(near), 3), margin_m))
+                rows[-1][:, :2] = near
         return np.concatenate(rows)
 
     @property

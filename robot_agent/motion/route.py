@@ -7,7 +7,7 @@ import numpy as np
 
 from robot_agent.belief.routes import EDGE_GAP_M
 from robot_agent.compiled import compiled
-from robot_agent.geometry import Array, Point, resample
+from robot_agent.geometry import Array, Point, as_complex, resample
 from robot_agent.motion.floor import Floor
 
 STEP_M = 0.025
@@ -49,14 +49,13 @@ def _search(
     return np.empty(0, np.int64)
 
 
-@compiled("i8(b1[:,::1], f8[::1], f8[::1])")
-def blocked_cells(open_cells: Array, a: Array, b: Array) -> int:
-    """How many cells of the straight line between two (column, row) points are not open."""
-    steps = int(math.hypot(b[0] - a[0], b[1] - a[1])) + 1
-    count = 0
-    for k in range(1, steps):
-        u, v = a[0] + (b[0] - a[0]) * k / steps, a[1] + (b[1] - a[1]) * k / steps
-        count += not open_cells[int(v + 0.5), int(u + 0.5)]
+@compiled("i8(b1[:,::1], c16, c16)")
+def blocked_cells(open_cells: Array, a: complex, b: complex) -> int:
+    """How many cells of the straight line between two points, each column + i row, are not open."""
+    steps, count = int(abs(b - a)) + 1, 0
+    for k in range(1, steps + 1):
+        u, v = int(a.real + (b.real - a.real) * k / steps + 0.5), int(a.imag + (b.imag - a.imag) * k / steps + 0.5)
+        count += not (0 <= v < open_cells.shape[0] and 0 <= u < open_cells.shape[1] and open_cells[v, u])
     return count
 
 
@@ -64,7 +63,7 @@ def route(floor: Floor, start: Point | Array, goal: Point | Array) -> Array | No
     """Evenly spaced points from start to goal, or None if there is no way."""
     ends = np.array([start, goal])
     rows, columns = floor.frame.index(ends)
-    if not blocked_cells(floor.roomy, *np.column_stack([columns, rows]).astype(float)):
+    if not blocked_cells(floor.roomy, *(columns + 1j * rows)):
         return resample(ends, STEP_M)
     first, last = (_snap(floor, row, column) for row, column in zip(rows, columns, strict=True))
     if first is None or last is None:
@@ -93,8 +92,8 @@ def _way(floor: Floor, start: int, goals: Array, aim: int) -> Array | None:
     if not len(cells):
         return None
     points = np.column_stack(np.divmod(cells, floor.frame.shape[1])[::-1]).astype(float)
-    kept = [0]
+    kept, line = [0], as_complex(points)[:, 0].tolist()
     for k in range(2, len(points)):
-        if blocked_cells(floor.roomy, points[kept[-1]], points[k]):
+        if blocked_cells(floor.roomy, line[kept[-1]], line[k]):
             kept.append(k - 1)
     return floor.frame.points(points[[*kept, len(points) - 1]])

@@ -5,13 +5,14 @@ Each function clears from `todo` the floor that its strokes will sweep.
 
 import math
 from dataclasses import dataclass
+from itertools import pairwise
 
 import cv2
 import numpy as np
 from scipy import ndimage
 
 from robot_agent.belief.trail import erase
-from robot_agent.geometry import Array, Pose, resample
+from robot_agent.geometry import Array, Pose, length_m, resample
 from robot_agent.gridmap import Frame
 from robot_agent.motion.floor import Floor
 from robot_agent.motion.route import STEP_M
@@ -21,7 +22,9 @@ LANE_OVERLAP_M = 0.008
 LANE_ROWS = 12
 LANE_TURN_M = 0.35  # what starting another lane costs
 LANE_TRIM_M = 0.07  # the round nozzle reaches past a lane's end
-BRIDGE_M = 0.35
+LANE_END_M = 0.2  # that may be bent
+SHAPE_M = 0.008
+BRIDGE_M = 0.2
 MIN_PATCH_M2 = 0.01
 
 
@@ -29,18 +32,36 @@ MIN_PATCH_M2 = 0.01
 class Stroke:
     """One unbroken piece of a cleaning path."""
 
-    points: Array
-    gain_m2: float
-    hug: bool = False  # follow the wall by the scan
-    loop: bool = False
+    corners: Array
+    pinned: Array  # the corners that must not be moved, which keeps lanes straight and parallel
+    gain_m2: float = math.inf
+
+    @staticmethod
+    def of(points: Array, gain_m2: float = math.inf) -> "Stroke":
+        """With no more corners than its shape needs."""
+        if len(points) > 2:
+            # In two halves, or OpenCV would take a loop's two ends for one point.
+            halves = (points[: len(points) // 2 + 1], points[len(points) // 2 :])
+            first, second = (cv2.approxPolyDP(half.astype(np.float32), SHAPE_M, False)[:, 0] for half in halves)
+            points = np.concatenate([first, second[1:]], dtype=float)
+        return Stroke(points, np.zeros(len(points), bool), gain_m2)
+
+    def part(self, corners: slice) -> "Stroke":
+        return Stroke(self.corners[corners], self.pinned[corners], self.gain_m2)
+
+    def pieces(self, piece_m: float) -> list["Stroke"]:
+        """Cut at corners about that far apart. Each has the gain of the whole."""
+        along_m = np.hypot(*np.diff(self.corners[:-1], axis=0, prepend=self.corners[:1]).T).cumsum()
+        cuts = [0, *(1 + np.flatnonzero(np.diff(along_m // piece_m))), len(self.corners) - 1]
+        return [self.part(slice(first, last + 1)) for first, last in pairwise(cuts)]
 
 
-def edge_strokes(floor: Floor, region: Array, todo: Array, min_length_m: float = 0.0) -> list[Stroke]:
+def edge_strokes(floor: Floor, region: Array, todo: Array) -> list[Stroke]:
     frame, reach_m = floor.frame, floor.profile.swath_m / 2
     contours, _ = cv2.findContours(floor.roomy.astype(np.uint8), cv2.RETR_LIST, cv2.CHAIN_APPROX_NONE)
     strokes = []
     for contour in sorted(contours, key=len, reverse=True):
-        if len(contour) * frame.cell_m < min_length_m or not region[contour[:, 0, 1], contour[:, 0, 0]].any():
+        if not region[contour[:, 0, 1], contour[:, 0, 0]].any():
             continue
         smooth = ndimage.uniform_filter1d(contour[:, 0].astype(float), 3, axis=0, mode="wrap")
         points = resample(frame.points(np.vstack([smooth, smooth[:1]])), STEP_M)
@@ -53,13 +74,13 @@ def edge_strokes(floor: Floor, region: Array, todo: Array, min_length_m: float =
         wanted = ndimage.minimum_filter1d(ndimage.maximum_filter1d(wanted, bridge, mode="wrap"), bridge, mode="wrap")
         shift = int(wanted.argmin())
         points, wanted = np.roll(points, -shift, axis=0), np.roll(wanted, -shift)
-        for first, end in _runs(wanted):
+        for first, end in runs(wanted):
             gain_m2 = erase(todo, frame, points[first:end], reach_m).sum()
-            strokes.append(Stroke(points[first:end], gain_m2, hug=True, loop=bool(wanted.all())))
+            strokes.append(Stroke.of(points[first:end], gain_m2))
     return strokes
 
 
-def lane_strokes(floor: Floor, region: Array, todo: Array) -> list[Stroke]:
+def lane_strokes(floor: Floor, region: Array, todo: Array, least_m: float = 0.0) -> list[Stroke]:
     """Each open stretch gets lanes along or across the room, whichever is the shorter drive."""
     direction_rad = _direction(floor, region)
     count, parts, stats, _ = cv2.connectedComponentsWithStats(without_slivers(todo).astype(np.uint8), connectivity=4)
@@ -80,7 +101,12 @@ def lane_strokes(floor: Floor, region: Array, todo: Array) -> list[Stroke]:
             continue
         options = [_lanes(floor, frame, part, yaw) for yaw in (direction_rad, direction_rad + math.pi / 2)]
         for lane in max(options, key=lambda option: option[0])[1]:
-            strokes.append(Stroke(lane, erase(todo, floor.frame, lane, floor.profile.swath_m / 2).sum()))
+            if (lane_m := length_m(lane)) >= least_m:
+                gain_m2 = erase(todo, floor.frame, resample(lane, STEP_M), floor.profile.swath_m / 2).sum()
+                if lane_m > 3 * LANE_END_M:
+                    inwards = (lane[::-1] - lane) * LANE_END_M / lane_m
+                    lane = np.vstack([lane[0], lane + inwards, lane[1]])
+                strokes.append(Stroke(lane, np.isin(np.arange(len(lane)), (1, 2)) & (len(lane) == 4), gain_m2))
     return strokes
 
 
@@ -103,7 +129,7 @@ def patch_strokes(floor: Floor, todo: Array) -> list[Stroke]:
         point = floor.frame.points(np.array([[column + window[1].start, row + window[0].start]], float))
         if (gain_m2 := erase(left, floor.frame, point, reach_m).sum()) >= MIN_PATCH_M2:
             erase(todo, floor.frame, point, reach_m)
-            strokes.append(Stroke(point, gain_m2))
+            strokes.append(Stroke.of(point, gain_m2))
     return strokes
 
 
@@ -113,7 +139,8 @@ def without_slivers(mask: Array) -> Array:
     return cv2.dilate(cv2.erode(mask.astype(np.uint8), square, anchor=(0, 0)), square, anchor=(1, 1)) > 0
 
 
-def _runs(mask: Array) -> Array:
+def runs(mask: Array) -> Array:
+    """The first index of each stretch that is true, and the one after its last."""
     return np.flatnonzero(np.diff(np.concatenate([[False], mask, [False]]))).reshape(-1, 2)
 
 
@@ -153,8 +180,8 @@ def _lanes(floor: Floor, frame: Frame, part: Array, yaw: float) -> tuple[float, 
         if best[row + LANE_ROWS] == best[row + LANE_ROWS - 1]:
             row -= 1
             continue
-        for first, end in _runs(driven[row]):
+        for first, end in runs(driven[row]):
             trim = min(LANE_TRIM_M / cell_m, (end - 1 - first) / 2)
-            paths.append(resample(centres.points(np.array([(first + trim, row), (end - 1 - trim, row)])), STEP_M))
+            paths.append(centres.points(np.array([(first + trim, row), (end - 1 - trim, row)])))
         row -= LANE_ROWS
     return float(best[-1]), paths

@@ -1,20 +1,28 @@
 """Vacuums one region: plan, drive, and plan again for what is left."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from functools import partial
+from typing import NamedTuple
 
+from robot_agent.belief.trail import erase
 from robot_agent.body import Power
 from robot_agent.geometry import Array, Point
 from robot_agent.motion.charging import get_ready
-from robot_agent.motion.cover import Phase, plan_cover
+from robot_agent.motion.cover import Phase, known_part, plan_cover
 from robot_agent.motion.floor import Floor, distance_m
-from robot_agent.motion.follow import Outcome, Path, follow
+from robot_agent.motion.follow import Outcome, Path, follow, vacuuming
 from robot_agent.motion.pilot import Behaviour, Pilot
 from robot_agent.motion.relook import look_closely, look_past_clutter
 from robot_agent.motion.route import route
 
 MAX_SETBACKS = 60
+PERSONAL_SPACE_M = 0.7
+
+
+class _Plan(NamedTuple):
+    path: Path
+    inside: Callable[[Point], bool]  # the region
+    whole: bool  # nothing was left for later
 
 
 def sweep(
@@ -23,12 +31,17 @@ def sweep(
 ) -> Behaviour[float]:  # fmt: skip
     """Returns the share of the region's reachable floor, or of its edges, that was swept."""
 
-    def plan(floor: Floor, phase: Phase) -> tuple[Path, Callable[[Point], bool]] | None:
+    def plan(floor: Floor, phase: Phase) -> _Plan | None:
         mask = region(floor)
-        if not (path := plan_cover(floor, mask, since, phase, onward)):
+        # Lanes stop short of whoever is in the way, and go on when they have left. Only a sleeper is cleaned round.
+        erase(apart := mask.copy(), floor.frame, floor.living, PERSONAL_SPACE_M)
+        paths = (plan_cover(floor, each, since, phase, onward) for each in [apart, mask][: 1 + bool(len(floor.living))])
+        if not (path := next(filter(None, paths), None)):
             return None
         near = distance_m(floor.frame, mask) <= floor.profile.swath_m / 2
-        return path, lambda point: bool(near[floor.frame.cell(point)])
+        known = known_part(floor, path)
+        whole = len(known.points) == len(path.points) and not len(floor.living)
+        return _Plan(known, lambda point: bool(near[floor.frame.cell(point)]), whole)
 
     def share(floor: Floor) -> float:
         mask = region(floor) & floor.sweepable
@@ -49,11 +62,13 @@ def sweep(
             yield from pilot.pause(wait_s)
             continue
         marks = len(pilot.belief.floor_map.hazards)
-        outcome = (yield from _vacuum_along(pilot, *planned, power)) if planned else "arrived"
+        outcome = (yield from _vacuum_along(pilot, planned.path, planned.inside, power)) if planned else "arrived"
         # Feeling along a stairwell or round clutter takes many stops, but each adds to the map.
         learned = outcome == "overtaken" or len(pilot.belief.floor_map.hazards) > marks
         setbacks += (outcome in ("blocked", "overtaken")) * (0.15 if learned else 1.0)
-        if outcome == "arrived":
+        if outcome == "arrived" and planned and not planned.whole:
+            setbacks += 0.15
+        elif outcome == "arrived":
             left = [phase for phase in left if phase != left[0]] if planned is None else left[1:]
         if not left and (yield from look_past_clutter(pilot, region)):
             left = list(phases)
@@ -75,10 +90,4 @@ def _look_for_spills(pilot: Pilot, region: Callable[[Floor], Array]) -> Behaviou
 
 def _vacuum_along(pilot: Pilot, path: Path, inside: Callable[[Point], bool], power: Power) -> Behaviour[Outcome]:
     """The vacuum runs only in the region, and not on the way there."""
-    following = follow(pilot, path, pilot.battery_low)
-    while True:
-        try:
-            wish = next(following)
-        except StopIteration as end:
-            return end.value
-        yield replace(wish, power=power) if inside(pilot.belief.pose.xy) else wish
+    return vacuuming(follow(pilot, path, pilot.battery_low), lambda: power if inside(pilot.belief.pose.xy) else "off")

@@ -9,71 +9,62 @@ import numpy as np
 from robot_agent.compiled import compiled
 from robot_agent.geometry import Array
 
-KICKS = 300
+NEIGHBOURS = 12
+ROUNDS, TRIES = 40, 40  # tries are for each stroke, in each round
+HOTTEST, COLDEST = 0.6, 0.03  # in the cost's own units, which are about metres
 
 
-@compiled("void(i8[::1], i8, i8)")
-def _reverse(tour: Array, first: int, last: int) -> None:
+@compiled("void(i8[::1], i8[::1], i8, i8)")
+def _reverse(tour: Array, places: Array, first: int, last: int) -> None:
     while first <= last:
         tour[first], tour[last] = tour[last] ^ 1, tour[first] ^ 1
+        places[tour[first] // 2], places[tour[last] // 2] = first, last
         first, last = first + 1, last - 1
 
 
-@compiled("void(i8[::1], i8, i8, i8)")
-def _swap_blocks(tour: Array, first: int, middle: int, end: int) -> None:
-    _reverse(tour, first, middle - 1)
-    _reverse(tour, middle, end - 1)
-    _reverse(tour, first, end - 1)
+@compiled("i8(i8[:,::1], i8[::1], i8[::1], i8, i8)")
+def _joint_near(near: Array, tour: Array, places: Array, joint: int, draw: int) -> int:
+    """Joint k lies between places k and k + 1 of the tour."""
+    end = near[tour[joint + 1] if draw % 2 else tour[joint] ^ 1, draw // 2 % near.shape[1]]
+    return min(max(places[end // 2] - (tour[places[end // 2]] == end), 0), len(tour) - 2)
 
 
-@compiled("f8(f8[:,::1], i8[::1])")
-def _improve(cost: Array, tour: Array) -> float:
-    """Reverse and move stretches until neither helps. Returns the tour's cost."""
-    n, improved = len(tour), True
-    while improved:
-        improved = False
-        for i in range(1, n - 1):
-            for j in range(i, n - 1):
-                before, head, tail, after = tour[i - 1] ^ 1, tour[i], tour[j] ^ 1, tour[j + 1]
-                joints = cost[before, head] + cost[tail, after]
-                if cost[before, tail] + cost[head, after] < joints - 1e-9:
-                    _reverse(tour, i, j)
-                    improved = True
-                elif j < i + 3:
-                    for k in range(n - 1):
-                        if i - 1 <= k <= j:
-                            continue
-                        left, right = tour[k] ^ 1, tour[k + 1]
-                        forward, backward = cost[left, head] + cost[tail, right], cost[left, tail] + cost[head, right]
-                        if min(forward, backward) - cost[left, right] < joints - cost[before, after] - 1e-9:
-                            if backward < forward:
-                                _reverse(tour, i, j)
-                            if k > j:
-                                _swap_blocks(tour, i, j + 1, k + 1)
-                            else:
-                                _swap_blocks(tour, k + 1, i, j + 1)
-                            improved = True
-                            break
-    total = 0.0
-    for i in range(1, n):
-        total += cost[tour[i - 1] ^ 1, tour[i]]
-    return total
+@compiled("void(f8[:,::1], i8[:,::1], i8[::1], i8[::1], i8[:,::1], f8[::1])")
+def _anneal(cost: Array, near: Array, tour: Array, places: Array, draws: Array, slacks: Array) -> None:
+    """Each try breaks two or three joints that are close together, and joins up anew."""
+    for k in range(len(slacks)):
+        i = draws[k, 0] % (len(tour) - 1)
+        j = _joint_near(near, tour, places, i, draws[k, 1])
+        m = _joint_near(near, tour, places, j, draws[k, 2])
+        i, j, m = min(i, j, m), i + j + m - min(i, j, m) - max(i, j, m), max(i, j, m)
+        if i == m:
+            continue
+        a, b, c, d, e, f = tour[i] ^ 1, tour[i + 1], tour[j] ^ 1, tour[j + 1], tour[m] ^ 1, tour[m + 1]
+        if cost[a, e] + cost[b, f] < cost[a, b] + cost[e, f] + slacks[k]:
+            _reverse(tour, places, i + 1, m)
+        elif i < j < m:
+            most = cost[a, b] + cost[c, d] + cost[e, f] + slacks[k]
+            # The stretches b-c and d-e change places, and one of them may be turned round.
+            neither, first = cost[a, d] + cost[e, b] + cost[c, f], cost[a, d] + cost[e, c] + cost[b, f]
+            second = cost[a, e] + cost[d, b] + cost[c, f]
+            least = min(neither, first, second)
+            if least < most:
+                if first > least:
+                    _reverse(tour, places, i + 1, j)
+                if second > least or first == least:
+                    _reverse(tour, places, j + 1, m)
+                _reverse(tour, places, i + 1, m)
 
 
 def shortest_tour(cost: Array) -> Array:
-    """`cost` is symmetric, between ends."""
-    count = len(cost) // 2
-    order, unvisited = [0], np.ones(len(cost), bool)
-    unvisited[[0, 1, -2, -1]] = False
-    for _ in range(count - 2):
-        order.append(int(np.where(unvisited, cost[order[-1] ^ 1], np.inf).argmin()))
-        unvisited[[order[-1], order[-1] ^ 1]] = False
-    best = np.array([*order, 2 * count - 2], np.int64)
-    best_cost = _improve(cost, best)
-    rng = np.random.default_rng(0)
-    for _ in range(min(KICKS, 5 * count, 2_000_000 // count**2) if count > 4 else 0):
-        tour = best.copy()
-        _swap_blocks(tour, *np.sort(rng.integers(1, count, 3)))
-        if (total := _improve(cost, tour)) < best_cost:
-            best, best_cost = tour, total
+    """`cost` is symmetric, between ends. The search is simulated annealing, from the order given."""
+    count, rng = len(cost) // 2, np.random.default_rng(0)
+    tour, places = 2 * np.arange(count), np.arange(count)
+    near = np.ascontiguousarray(np.argsort(cost, axis=1, kind="stable")[:, 1 : NEIGHBOURS + 1])
+    best, best_cost = tour.copy(), np.inf
+    for heat in (*np.geomspace(HOTTEST, COLDEST, ROUNDS), 0.0):
+        draws, slacks = rng.integers(0, 2**31, (TRIES * count, 3)), heat * rng.standard_exponential(TRIES * count)
+        _anneal(cost, near, tour, places, draws, slacks)
+        if (total := cost[tour[:-1] ^ 1, tour[1:]].sum()) < best_cost:
+            best, best_cost = tour.copy(), total
     return best

@@ -43,9 +43,9 @@ def to_cloud(scan: Scan, mount: Pose, correction: Correction | None = None) -> C
 
 def too_close(scan: Scan, mount: Pose, radius_m: float) -> Array:
     """Points on the body's rim, towards whatever is nearer than the LiDAR can measure. A stray beam is not."""
-    close = np.isneginf(scan.ranges_m) | ((scan.ranges_m > 0) & (scan.ranges_m <= MIN_RANGE_M))
-    if np.count_nonzero(close) < CLOSE_BEAMS:
+    if np.count_nonzero(scan.ranges_m <= MIN_RANGE_M) < CLOSE_BEAMS:
         return np.empty((0, 2))
+    close = np.isneginf(scan.ranges_m) | ((scan.ranges_m > 0) & (scan.ranges_m <= MIN_RANGE_M))
     bearings = np.asarray(scan.angles_rad)[close] + mount.yaw
     bearings = bearings[in_arcs(bearings, CLOSE_ARC_RAD, CLOSE_BEAMS)]
     rays = np.column_stack([np.cos(bearings), np.sin(bearings)])
@@ -56,9 +56,9 @@ def too_close(scan: Scan, mount: Pose, radius_m: float) -> Array:
 
 def without_strays(points: Array, radius_m: float) -> Array:
     """Nothing can be well inside the body, so a lone return from there is false."""
-    inside = points[:, 0] ** 2 + points[:, 1] ** 2 < (BODY_SHARE * radius_m) ** 2
-    if not inside.any():
+    if not len(within(points, 0.0, 0.0, BODY_SHARE * radius_m)):
         return points
+    inside = np.hypot(*points.T) < BODY_SHARE * radius_m
     inside[inside] = ~in_arcs(np.arctan2(*points[inside].T), CLOSE_ARC_RAD, CLOSE_BEAMS)
     return points[~inside]
 

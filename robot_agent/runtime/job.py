@@ -22,6 +22,7 @@ from robot_agent.owner import Owner
 from robot_agent.perception.labels import LIVING
 from robot_agent.perception.words import label_for, vocabulary
 from robot_agent.primitives.declaration import Primitive
+from robot_agent.rehearsal.everywhere import power_everywhere
 from robot_agent.rehearsal.trace import rehearse
 from robot_agent.reports import Status
 from robot_agent.runtime.actions import JobActions
@@ -44,6 +45,7 @@ class RobotWorld(World):
         self._pilot, self._belief, self.actions = robot.agent.pilot, robot.agent.belief, JobActions(robot, owner)
         self.returned: list[Returned] = []
         self.explores = True
+        self.program: Program | None = None
 
     def recall(self) -> Behaviour[None]:
         learned = yield from self.compute(partial(recall, self._library, self._belief.floor_map.map_id))
@@ -105,8 +107,13 @@ class RobotWorld(World):
         return trace.minutes, trace.battery_percent, trace.events
 
     def explore(self) -> Behaviour[None]:
-        if self.explores:
-            yield from self.actions.orient()
+        if not self.explores:
+            return
+        floor_map, power = self._belief.floor_map, None
+        if self.program and not (floor_map.explored or floor_map.rooms.all or self.experience.ontology.rules):
+            rehearsed = partial(power_everywhere, self.program, self.situation(), self._library.sandbox)
+            power = yield from self.compute(partial(rehearsed, self.experience))
+        yield from self.actions.orient(power or "off")
 
     def compute(self, work: Callable[[], Value]) -> Behaviour[Value]:
         return self._pilot.wait_for(work)
@@ -141,6 +148,7 @@ class Job(Task):
     ) -> None:  # fmt: skip
         super().__init__()
         self.world = world or RobotWorld(robot, library, goal, owner)
+        self.world.program = program
         self.run = Interpreter(program, library.sandbox, self.world, budget, finished)
 
     def behaviour(self) -> Behaviour[None]:

@@ -4,12 +4,11 @@ import math
 from collections import deque
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
 from robot_agent.body import TICK_S, Command, Percept, RobotProfile
-from robot_agent.geometry import Array, Pose
+from robot_agent.geometry import Array, Pose, as_complex
 from robot_agent.perception.scan import to_cloud, too_close, within, without_strays
 from robot_agent.safety import zones
 from robot_agent.safety.arcs import closest_m, stopping_m
@@ -46,10 +45,6 @@ def sensor_fault(percept: Percept) -> str | None:
     if not all(map(math.isfinite, (*percept.odometry, percept.speed_m_s, percept.bump_rad or 0))):
         return "the base's readings are not numbers"
     return percept.fault
-
-
-def _sum_of(numbers: tuple[Any, ...]) -> float:
-    return sum(_sum_of(each) if isinstance(each, tuple) else each for each in numbers)
 
 
 class SafetyFilter:
@@ -98,13 +93,13 @@ class SafetyFilter:
         speeds, turns = self._candidates(limited)
         if wheels.dead_band_m_s:
             speeds, turns = wheels.lifted(speeds, turns, self._profile)
-            limited = replace(limited, speed_m_s=float(speeds[0]), turn_rad_s=float(turns[0]))
+            limited = Wish(float(speeds[0]), float(turns[0]))
         slowed = limit if abs(wish.speed_m_s) > top_m_s or abs(wish.turn_rad_s) > self._profile.max_turn_rad_s else None
         present_m_s = max(percept.speed_m_s, self._sent_m_s * (wheels.delay_s > 0), key=abs)
         lengths_m = stopping_m(speeds, present_m_s, self._profile.braking_m_s2, REACTION_S)
         seen = to_cloud(percept.scan, self._profile.lidar_mount, snapshot.correction).points
         seen = without_strays(within(seen, *wheels.ahead.xy, self._reach_m), radius_m)
-        obstacles = np.concatenate([wheels.ahead.inward(seen) if wheels.delay_s else seen, bumps])
+        obstacles = np.concatenate([wheels.ahead.inward(seen), bumps])
         masked = self._keep_out.near(pose.xy, self._reach_m) if snapshot.mask_applies else NOWHERE
         zone = np.concatenate([self._within_reach(pose, masked), avoided])
 
@@ -125,13 +120,15 @@ class SafetyFilter:
         ):
             if len(points):
                 # Inside the limit already, only moves that get no closer are left.
-                limit_m = np.minimum(radius_m + gap_m, np.hypot(points[:, 0], points[:, 1]).min())
+                limit_m = np.minimum(radius_m + gap_m, np.abs(as_complex(points)).min())
                 ruled_out.append((name, closest_m(speeds, turns, lengths_m, points) < limit_m - 1e-9))
         reason = next((name for name, out in ruled_out if out[0]), slowed or ("quiet hours" if hushed else None))
         gaps_m = closest_m(speeds, turns, lengths_m, obstacles) - radius_m
         scores = utility(speeds, turns, gaps_m, limited, self._profile, snapshot.weights)
+        stop_score = scores[-1]  # a stop is always allowed
         for _, out in ruled_out:
-            scores[:-1][out[:-1]] = -np.inf  # the last is a stop, which is always allowed
+            scores[out] = -np.inf
+        scores[-1] = stop_score
         best = scores.argmax()
         return Verdict(Command(float(speeds[best]), float(turns[best]), power, expires_s, actuators), reason or held)
 
@@ -144,7 +141,8 @@ class SafetyFilter:
             return "the agent is silent"
         if not all(map(math.isfinite, (wish.speed_m_s, wish.turn_rad_s, *snapshot.pose, *snapshot.odometry))):
             return "the agent's wish or pose is not a number"
-        if not math.isfinite(_sum_of((snapshot.wheels, snapshot.correction))):
+        (delay_s, dead_band_m_s, ahead), (yaw_rad, poses) = snapshot.wheels, snapshot.correction
+        if not math.isfinite(delay_s + dead_band_m_s + yaw_rad + sum(map(sum, (ahead, *poses)))):
             return "the agent's calibration is not numbers"
         if not all(np.isfinite(points).all() for points in snapshot.around if len(points)):
             return "the agent's map is not numbers"
@@ -241,4 +239,4 @@ class SafetyFilter:
     def _within_reach(self, pose: Pose, points: Array, beyond_m: float = 0.0) -> Array:
         """In the robot's frame."""
         reach_m = max(self._reach_m, self._profile.radius_m + beyond_m)
-        return pose.inward(within(points, *pose.xy, reach_m)) if len(points) else points
+        return pose.inward(within(points, *pose.xy, reach_m)) if len(points) else NOWHERE

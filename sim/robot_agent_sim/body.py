@@ -73,7 +73,7 @@ class SimBody:
         self._pose, self._fell = self._physics.pose()
         self._lumps, self._touched, self._rammed = [k for k in world.lumps if k.kind != "spill"], set[int](), 0
         self._in_contact = False
-        self._traps, self._black_carpets = world.traps, world.black_carpets
+        self._traps, self._black_carpets, self._has_drops = world.traps, world.black_carpets, bool(world.drops)
         self._has_beacon = bool(world.dock_plate and (flaws != Flaws() or options.start or options.dock_at))
         self._scenery = None
         if profile.camera or options.gui or options.video:
@@ -178,7 +178,7 @@ class SimBody:
         self._settled_s = self._time_s + SETTLING_S if command.actuators else self._settled_s
         before = self._pose
         trapped, unsettled = (
-            any(trap.contains(np.array(before.xy)) for trap in self._traps),
+            any(trap.holds(before.xy) for trap in self._traps),
             self._time_s < self._settled_s,
         )
         self._wheels.drive(Command() if trapped else command, before, self._time_s, self._tick_s, unsettled)
@@ -257,15 +257,14 @@ class SimBody:
         scan = self._lidar.scan(sensor, now_s, self.occupants.outlines())
         if not (self._wheels.trace and self._wheels.trace[-1][0] > now_s - abs(sweep_s)):
             return scan
-        rows = [(time_s, *sensor.to(pose.then(mount))) for time_s, pose in self._wheels.trace]
-        times_s, *columns = np.array([*rows, (now_s, 0, 0, 0)]).T
-        beams_s = now_s + np.linspace(min(-sweep_s, 0), min(sweep_s, 0), len(scan.ranges_m))
-        return skewed(scan, np.column_stack([np.interp(beams_s, times_s, column) for column in columns]))
+        rows = [(time_s - now_s, *sensor.to(pose.then(mount))) for time_s, pose in self._wheels.trace]
+        path = np.array([*rows, (0, 0, 0, 0)][:: 1 if sweep_s > 0 else -1])
+        return skewed(scan, path[:, 0] / sweep_s + (sweep_s > 0), path[:, 1:])
 
     def _read_cliff_sensors(self) -> tuple[bool, ...]:
-        if not len(points := self._pose.outward(self._cliff_sensors)):
-            return ()
-        over_air = self._physics.over_air(points)
+        if not (len(self._cliff_sensors) and (self._has_drops or self._black_carpets)):
+            return (False,) * len(self._cliff_sensors)
+        over_air = self._physics.over_air(points := self._pose.outward(self._cliff_sensors))
         for carpet in self._black_carpets:
             over_air = tuple((carpet.contains(points) | over_air).tolist())
         return over_air

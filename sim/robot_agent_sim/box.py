@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from robot_agent.geometry import Array, Pose
+from robot_agent.geometry import Array, Point, Pose
 
 Colour = tuple[float, float, float]
 WALL_COLOUR = (0.88, 0.86, 0.82)
@@ -39,4 +39,10 @@ class Box:
         return self.vertices()[FACES]
 
     def contains(self, points: Array) -> Array:
-        return np.asarray((np.abs(self.pose.inward(points)) <= (self.length_m / 2, self.width_m / 2)).all(axis=-1))
+        offsets_m = np.abs(self.pose.inward(points))
+        return np.asarray((offsets_m[..., 0] <= self.length_m / 2) & (offsets_m[..., 1] <= self.width_m / 2))
+
+    def holds(self, point: Point) -> bool:
+        """`contains` for one point, and several times as quick."""
+        x, y, _ = self.pose.to(Pose(*point))
+        return abs(x) <= self.length_m / 2 and abs(y) <= self.width_m / 2

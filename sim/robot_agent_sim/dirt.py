@@ -27,7 +27,7 @@ class FloorDirt:
         self._at_start = float(self._level.sum())
         reach = int(swath_m / 2 / frame.cell_m)
         offsets = np.mgrid[-reach : reach + 1, -reach : reach + 1].reshape(2, -1)
-        self._nozzle = offsets[:, np.hypot(*offsets) * frame.cell_m <= swath_m / 2]
+        self._nozzle = (frame.shape[1], 1) @ offsets[:, np.hypot(*offsets) * frame.cell_m <= swath_m / 2]
         self._last_tick = np.full(frame.shape, -1000, np.int32)
         self._tick = 0
         self._reading = 0.0
@@ -39,12 +39,12 @@ class FloorDirt:
         on_carpet = bool(self._carpet[row, column])
         if power == "off":
             return 0.0, on_carpet
-        cells = np.ravel_multi_index((self._nozzle[0] + row, self._nozzle[1] + column), self._frame.shape, "clip")
+        cells = (self._nozzle + (row * self._frame.shape[1] + column)) % self._level.size
         level, last_tick = self._level.reshape(-1), self._last_tick.reshape(-1)
         entered = cells[last_tick[cells] < self._tick - 10]
         last_tick[cells] = self._tick
         if len(entered):
-            self._reading = float(level[entered].mean())
+            self._reading = float(level[entered].sum()) / len(entered)
             level[entered] *= 1 - PICKUP[power][self._carpet[row, column]]
         return self._reading, on_carpet
 

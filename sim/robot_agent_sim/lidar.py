@@ -1,5 +1,6 @@
 """A 360 degree LiDAR. It casts rays at the solids' outlines, far faster than PyBullet's own ray test."""
 
+import cmath
 import math
 from collections.abc import Sequence
 
@@ -7,7 +8,7 @@ import numpy as np
 
 from robot_agent.body import Scan
 from robot_agent.compiled import compiled
-from robot_agent.geometry import Array, Pose
+from robot_agent.geometry import Array, Pose, as_complex
 from robot_agent_sim import surfaces
 from robot_agent_sim.box import Box
 from robot_agent_sim.meshes import section
@@ -20,6 +21,9 @@ NOISE_M = 0.005
 NOISE_SHARE = 0.004
 DROPOUT_SHARE = 0.02
 BEARING_ERROR_RAD = 0.004
+_BEAMS = np.arange(BEAMS)
+_ANGLES_RAD = _BEAMS * math.tau / BEAMS
+_BACKWARDS = np.exp(-1j * _ANGLES_RAD)
 
 
 @compiled("f8(f8, f8)")
@@ -36,8 +40,10 @@ def cast(sides: Array, x: float, y: float, yaw: float, beams: int) -> Array:
     ranges = np.full(beams, np.inf)
     step = math.tau / beams
     cosines, sines = np.empty(beams), np.empty(beams)
+    c, s, step_c, step_s = math.cos(yaw), math.sin(yaw), math.cos(step), math.sin(step)
     for k in range(beams):
-        cosines[k], sines[k] = math.cos(yaw + step * k), math.sin(yaw + step * k)
+        cosines[k], sines[k] = c, s
+        c, s = c * step_c - s * step_s, s * step_c + c * step_s
     for i in range(len(sides)):
         ax, ay, bx, by = sides[i, 0] - x, sides[i, 1] - y, sides[i, 2] - x, sides[i, 3] - y
         cross = ax * by - ay * bx
@@ -80,14 +86,13 @@ class Lidar:
             for mirror in world.mirrors
         ]
         self._black, self._rng = world.black, rng
-        self._angles_rad = np.arange(BEAMS) * math.tau / BEAMS
 
     def scan(self, pose: Pose, time_s: float, moving: Sequence[Array] = ()) -> Scan:
         """`moving` holds the corners of boxes that are not always in the same place."""
         sides = np.concatenate([self._sides, *map(sides_of, moving)]) if moving else self._sides
         # The motor is not locked to the sampling, so each turn starts at another angle.
         phase_rad = self._rng.uniform(0, math.tau / BEAMS)
-        angles_rad, ranges_m = self._angles_rad + phase_rad, cast(sides, pose.x, pose.y, pose.yaw + phase_rad, BEAMS)
+        angles_rad, ranges_m = _ANGLES_RAD + phase_rad, cast(sides, pose.x, pose.y, pose.yaw + phase_rad, BEAMS)
         for mirror, fronts in self._mirrors:
             if (reflected := surfaces.on_mirror(mirror, pose, angles_rad, ranges_m)).any():
                 x, y, yaw = mirror.pose.to(pose)
@@ -101,11 +106,14 @@ class Lidar:
         return Scan(time_s, angles_rad, ranges_m)
 
 
-def skewed(scan: Scan, poses: Array) -> Scan:
-    """As measured on the move. `poses` has where the LiDAR was for each beam, as seen from where it is now."""
-    x, y, yaw = poses.T
-    beams = (np.arange(BEAMS) + np.rint(yaw / math.tau * BEAMS).astype(int)) % BEAMS
-    seen = np.isfinite(scan.ranges_m[beams])
-    points = np.where(seen, scan.ranges_m[beams], RANGE_M) * np.exp(1j * scan.angles_rad[beams]) - (x + 1j * y)
-    angles_rad = scan.angles_rad + np.angle(points * np.exp(-1j * (yaw + scan.angles_rad)))
-    return Scan(scan.time_s, angles_rad, np.where(seen, np.abs(points), np.inf))
+def skewed(scan: Scan, shares: Array, poses: Array) -> Scan:
+    """As measured on the move. At each share of the sweep the LiDAR was at that pose, as seen from its present one."""
+    places = np.interp(_BEAMS / (BEAMS - 1), shares, as_complex(poses[:, :2])[:, 0])
+    turns = np.interp(_BEAMS / (BEAMS - 1), shares, poses[:, 2] * BEAMS / math.tau)  # in beams
+    shifts = np.rint(turns)
+    beams = (_BEAMS + shifts.astype(int)) % BEAMS
+    ranges_m = scan.ranges_m[beams]
+    # In each beam's own frame.
+    points = np.minimum(ranges_m, RANGE_M) - places * (_BACKWARDS[beams] * cmath.exp(-1j * scan.angles_rad[0]))
+    angles_rad = scan.angles_rad + (shifts - turns) * (math.tau / BEAMS) + np.angle(points)
+    return Scan(scan.time_s, angles_rad, np.where(np.isfinite(ranges_m), np.abs(points), np.inf))

@@ -27,7 +27,7 @@ except ImportError:
         "It compiles for many minutes, except on x86-64 Linux with Python 3.10 or 3.11."
     ) from None
 
-STEP_S = 0.01
+STEP_S = 0.02
 PLANE = pybullet.GEOM_PLANE
 LOOSE_KG = 0.1
 _BOXES_PER_MESH = 1000

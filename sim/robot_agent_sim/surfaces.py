@@ -1,6 +1,8 @@
 """What mirrors, glass and black things do to a LiDAR's beams. A side is a row of x0, y0, x1, y1."""
 
 import math
+from functools import reduce
+from operator import or_
 
 import numpy as np
 
@@ -10,6 +12,7 @@ from robot_agent_sim.box import Box
 PIECE_M = 0.02
 OFF_MIRROR_M = 0.03  # the wall that it hangs on is not seen in it
 BLACK_SEEN_M = 0.7
+FAR_M = 1e3  # for a beam that hits nothing
 
 
 def without_glass(sides: Array, glass: list[Box]) -> Array:
@@ -47,8 +50,5 @@ def on_mirror(mirror: Box, sensor: Pose, angles_rad: Array, ranges_m: Array) -> 
 
 
 def absorbed(black: list[Box], sensor: Pose, angles_rad: Array, ranges_m: Array) -> Array:
-    far = np.isfinite(ranges_m) & (ranges_m > BLACK_SEEN_M)
-    ends = sensor.outward(
-        np.where(far, ranges_m, 0)[:, None] * np.column_stack([np.cos(angles_rad), np.sin(angles_rad)])
-    )
-    return far & np.any([box.contains(ends) for box in black], axis=0)
+    ends = sensor.outward((np.minimum(ranges_m, FAR_M) * np.exp(1j * angles_rad))[:, None].view(float))
+    return (ranges_m > BLACK_SEEN_M) & reduce(or_, (box.contains(ends) for box in black))

@@ -1,11 +1,10 @@
 """Keeps the estimates together, and corrects the odometry and the scans by them."""
 
 import math
+from bisect import bisect
 from collections import deque
 from dataclasses import dataclass
 from itertools import pairwise
-
-import numpy as np
 
 from robot_agent.belief.calibration.agreement import Agreement
 from robot_agent.belief.calibration.response import Response
@@ -13,11 +12,11 @@ from robot_agent.belief.calibration.sweep import Sweep
 from robot_agent.belief.calibration.wiring import Wiring
 from robot_agent.belief.slam.surfels import SurfelIndex
 from robot_agent.body import TICK_S, Command, Percept, RobotProfile, Scan
-from robot_agent.geometry import Array, Pose
+from robot_agent.geometry import Pose
 from robot_agent.perception.scan import Correction, to_cloud
 from robot_agent.safety.wheels import Wheels
 
-KNOTS = np.linspace(-0.5, 0.5, 5)
+KNOTS = (-0.5, -0.25, 0.0, 0.25, 0.5)
 NOTICED_LAG_S = 0.015
 TURNING_RAD_S, STEADY_RAD_S = 0.3, 0.6
 MAX_SET_ASIDE = 30  # scans, while the sweep is unknown
@@ -102,7 +101,7 @@ class Calibrator:
         if not (self._percept and self._path):
             return 0.0
         before, yaw_rad, age_s = self._matched, self._agreement.yaw_rad, self._age_s(self._sweep.seconds)
-        earlier, later = self._poses_at(np.array([-0.5, 0.5]) * TICK_S - age_s)
+        earlier, later = self._poses_at([-TICK_S / 2 - age_s, TICK_S / 2 - age_s])
         turn_rad_s = (later.yaw - earlier.yaw) / TICK_S
         self._matched = (self._percept.odometry, self.odometry, turn_rad_s) if shift else None
         if before and shift:
@@ -123,11 +122,17 @@ class Calibrator:
     def _correction(self, sweep_s: float) -> Correction:
         if not (sweep_s or self._lag_s) or self._path[0][1:] == self._path[-1][1:]:
             return Correction(self._agreement.yaw_rad)
-        return Correction(self._agreement.yaw_rad, self._poses_at(KNOTS * sweep_s - self._age_s(sweep_s)))
+        age_s = self._age_s(sweep_s)
+        return Correction(self._agreement.yaw_rad, self._poses_at([knot * sweep_s - age_s for knot in KNOTS]))
 
-    def _poses_at(self, offsets_s: Array) -> tuple[Pose, ...]:
+    def _poses_at(self, offsets_s: list[float]) -> tuple[Pose, ...]:
         """As seen from the present one. The last tick's motion is taken to go on."""
-        rows = np.array(self._path)
-        rows = np.vstack([rows, rows[-1] + 5 * (rows[-1] - rows[max(len(rows) - 2, 0)])])
-        columns = (np.interp(self._path[-1][0] + offsets_s, rows[:, 0], column).tolist() for column in rows.T[1:])
-        return tuple(self.odometry.to(Pose(*pose)) for pose in zip(*columns, strict=True))
+        path, poses = list(self._path), []
+        for offset_s in offsets_s:
+            time_s = max(path[-1][0] + offset_s, path[0][0])
+            later = min(bisect(path, (time_s,), lo=1), len(path) - 1)
+            (start_s, x, y, yaw), (end_s, end_x, end_y, end_yaw) = path[later - 1], path[later]
+            share = min((time_s - start_s) / (end_s - start_s), 6) if later else 0.0
+            between = Pose(x + share * (end_x - x), y + share * (end_y - y), yaw + share * (end_yaw - yaw))
+            poses.append(self.odometry.to(between))
+        return tuple(poses)

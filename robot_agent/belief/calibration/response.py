@@ -17,6 +17,7 @@ NOISE_M_S, NOISE_SHARE = 0.012, 0.1
 OUTLIER_COST = 9.0
 MAX_COST = 150.0  # so that a value which was ruled out can come back
 LEAD = 8.0  # that a new value needs over the present one
+_WIDTH_COSTS = 0.1 * np.arange(len(DEAD_BANDS_M_S))[:, None]  # so the narrower wins, where the data can't tell
 
 
 class Response:
@@ -40,10 +41,10 @@ class Response:
             spin_m = step.yaw * self._half_track_m
             _score(self._costs, self._history, (step.x - spin_m) / seconds, (step.x + spin_m) / seconds)
             self._costs = np.minimum(self._costs - self._costs.min(), MAX_COST)
-            # Where the data can't tell two dead bands apart, the narrower is taken.
-            costs = self._costs + 0.1 * np.arange(len(DEAD_BANDS_M_S))[:, None]
-            if costs[self._best] > costs.min() + LEAD:
-                self._best = divmod(int(costs.argmin()), len(DELAYS_S))
+            if self._costs[self._best] + _WIDTH_COSTS[-1, 0] > LEAD:  # or no other can be far enough ahead
+                costs = self._costs + _WIDTH_COSTS
+                if costs[self._best] > costs.min() + LEAD:
+                    self._best = divmod(int(costs.argmin()), len(DELAYS_S))
         self.wheels = self._estimate()
 
     def _estimate(self) -> Wheels:

@@ -113,4 +113,7 @@ class PoseFactor(Factor):
             Keyframe.of(Cloud(points, tuple(sensor), all_round), parent)
             for points, (_, sensor, all_round, parent) in zip(scans, stored["keyframes"], strict=True)
         )
-        floor_map.graph = PoseGraph(keyframes, stored["poses"], stored["links"])
+        links = stored["links"]
+        if not np.isin([links["start"], links["end"]], np.arange(len(stored["poses"]))).all():
+            raise ValueError("a link to no keyframe")  # compiled code would follow it unchecked
+        floor_map.graph = PoseGraph(keyframes, stored["poses"], links)

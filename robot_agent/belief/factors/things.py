@@ -15,7 +15,9 @@ class ThingFactor(Factor):
 
     def observe(self, evidence: Evidence) -> None:
         belief = self.belief
-        if belief.camera and (news := belief.camera.update(evidence.percept, belief.slam.pose, belief.scan_points)):
+        if not belief.camera:
+            return
+        if news := belief.camera.update(evidence.percept, belief.slam.pose, belief.scan_points, belief.tracks.points):
             belief.sights.take(news, belief.camera.marks, belief.now_s)
             belief.news += news
 

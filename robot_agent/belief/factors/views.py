@@ -17,7 +17,8 @@ from robot_agent.belief.tracks import GATE_M
 from robot_agent.belief.views import SAME_CLOSE_M, View, close_view, crop_at, scene_view, view_key
 from robot_agent.geometry import Array, Point, Pose
 
-SCENE_EVERY_M, SCENE_EVERY_S = 2.0, 2.0  # in simulation, and on a live robot
+SCENE_EVERY_M, SCENE_EVERY_S = 4.0, 2.0  # in simulation, and on a live robot
+SCENE_LAG_TICKS = 120  # for which a simulation goes on while another core names a scene
 FRESH_S = 600.0
 SURE_CHANCE = 0.85  # of a mark, for it to be named and to be stored
 PERSON_SHARE = 0.7
@@ -31,17 +32,24 @@ class ViewFactor(Factor):
 
     order = 61
     _naming: Future[Update] | None = None
+    _scene: Future[View] | None = None
     _sure: Array = np.empty((0, 2))  # marks
-    _scene_at = -math.inf  # by the clock that `_next_view` uses
+    _scene_at = -math.inf  # by the clock that `_start_scene` uses
 
     def observe(self, evidence: Evidence) -> None:
         belief = self.belief
         if self._naming and self._naming.done():
             self._collect(self._naming)
+        if self._scene and self._scene.done() and not self._naming:
+            self._naming, self._scene = belief.background.submit(belief.catalogue.adding(self._scene.result)), None
         for news in (news for news in belief.news if news.frame is not None):
             self._keep_marks()
-            if not (self._naming or belief.catalogue.fault) and (make_view := self._next_view(news)):
+            if self._naming or belief.catalogue.fault:
+                continue
+            if make_view := self._close_view(news):
                 self._naming = belief.background.submit(belief.catalogue.adding(make_view))
+            elif not self._scene:
+                self._start_scene(news)
 
     def _collect(self, done: Future[Update]) -> None:
         belief, self._naming = self.belief, None
@@ -57,28 +65,31 @@ class ViewFactor(Factor):
             if shares.max() > PERSON_SHARE and self._near_walker(point):
                 belief.news.append(News(found=[Detected("person", point, float(shares.max()), True, view.pose.xy)]))
 
-    def _next_view(self, news: News) -> Callable[[], View] | None:
+    def _close_view(self, news: News) -> Callable[[], View] | None:
         belief, pose, now_s, mount = self.belief, news.pose, self.belief.now_s, self.belief.profile.camera
         assert belief.camera and mount and news.frame is not None
-
-        def is_due(key: str) -> bool:
-            old = belief.floor_map.views.get(key)
-            return not (old and now_s - FRESH_S <= old.seen_s <= now_s)
-
-        taken = [view.points[0] for key, view in belief.floor_map.views.items() if view.close and not is_due(key)]
+        taken = [view.points[0] for key, view in belief.floor_map.views.items() if view.close and not self._is_due(key)]
         for marks in (self._sure[members] for members in groups(self._sure, SAME_CLOSE_M / 2)):
             x, y = point = tuple(marks.mean(axis=0).tolist())
             ahead_m, aside_m, _ = pose.then(Pose(mount.x_m)).to(Pose(x, y))
             in_view = CLOSE_M[0] < ahead_m < CLOSE_M[1] and abs(math.atan2(aside_m, ahead_m)) < 0.3 * mount.fov_rad
             others = sum(math.dist(point, other) < SAME_CLOSE_M for other in taken)
-            if in_view and others < CLOSE_VIEWS and is_due(view_key(pose, point)):
+            if in_view and others < CLOSE_VIEWS and self._is_due(view_key(pose, point)):
                 crop = crop_at(news.frame, mount, pose, point, float(np.hypot(*np.ptp(marks, axis=0))))
                 return partial(close_view, crop, point, pose, now_s)
-        clock = belief.driven_m / SCENE_EVERY_M if belief.camera.by_distance else now_s / SCENE_EVERY_S
-        if abs(clock - self._scene_at) < 1 or not (is_due(view_key(pose)) and _is_open(news.scan_points)):
-            return None
-        self._scene_at = clock
-        return partial(scene_view, news.frame, mount, pose, news.scan_points, now_s)
+        return None
+
+    def _start_scene(self, news: News) -> None:
+        belief, mount = self.belief, self.belief.profile.camera
+        assert belief.camera and mount and news.frame is not None
+        clock = belief.driven_m / SCENE_EVERY_M if belief.camera.by_distance else belief.now_s / SCENE_EVERY_S
+        if abs(clock - self._scene_at) >= 1 and self._is_due(view_key(news.pose)) and _is_open(news.scan_points):
+            make_view = partial(scene_view, news.frame, mount, news.pose, news.scan_points, belief.now_s)
+            self._scene, self._scene_at = belief.background.submit(make_view, SCENE_LAG_TICKS), clock
+
+    def _is_due(self, key: str) -> bool:
+        old, now_s = self.belief.floor_map.views.get(key), self.belief.now_s
+        return not (old and now_s - FRESH_S <= old.seen_s <= now_s)
 
     def _keep_marks(self) -> None:
         """What is no longer marked has been tidied away, and its views and names go too."""

@@ -1,18 +1,20 @@
 """Keyframes, the measured links between them, and the poses that fit those links best."""
 
+import math
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
-from scipy.sparse.csgraph import dijkstra
 from scipy.sparse.linalg import splu
 
 from robot_agent.belief.slam.surfels import SurfelIndex, build_index, fit_surfels, moved
+from robot_agent.compiled import compiled
 from robot_agent.geometry import Array, Pose, compose
 from robot_agent.perception.scan import Cloud
 
 OUTLIER_CHI2 = 30.0
+ALL_STEPS, ONE_STEP = range(8), range(2, 3)  # of the optimiser. One is enough if no loop has just been closed
 UNDRIVEN = -1  # the parent of a keyframe that was made from an imported map
 LINK = np.dtype([("start", "i4"), ("end", "i4"), ("step", "f8", 3), ("information", "f8", (3, 3))])
 
@@ -55,7 +57,9 @@ class PoseGraph:
         return len(self.poses) - 1
 
     def link(self, start: int, end: int, step: Pose, information: Array) -> None:
-        self.links = np.concatenate([self.links, np.array([(start, end, tuple(step), information)], LINK)])
+        new = np.array([(start, end, tuple(step), information)], LINK)
+        # As bytes, since NumPy copies records field by field.
+        self.links = np.concatenate([self.links.view(np.uint8), new.view(np.uint8)]).view(LINK)
 
     def pose(self, keyframe: int) -> Pose:
         return Pose(*self.poses[keyframe].tolist())
@@ -76,10 +80,10 @@ class PoseGraph:
 
     def linked_m(self, keyframe: int) -> Array:
         """Distance to every keyframe along links. Drift between two keyframes grows with it."""
-        lengths = np.hypot(*self.links["step"][:, :2].T) + 0.05
-        ends = (self.links["start"], self.links["end"])
-        matrix = sparse.csr_matrix((lengths, ends), shape=(len(self.poses),) * 2)
-        return dijkstra(matrix, directed=False, indices=keyframe)
+        linked_m = np.full(len(self.poses), np.inf)
+        linked_m[keyframe] = 0
+        _spread(self.links["start"], self.links["end"], self.links["step"], linked_m)
+        return linked_m
 
     def index(self, members: Array) -> SurfelIndex:
         return build_index(np.concatenate([moved(self.keyframes[k].surfels, self.pose(k)) for k in members]))
@@ -95,13 +99,13 @@ class PoseGraph:
             links,
         )
 
-    def optimised(self) -> Array:
+    def optimised(self, steps: range = ALL_STEPS) -> Array:
         """Gauss-Newton, with the first keyframe held. Links that disagree with the rest fade out."""
         poses = self.poses.copy()
         ends = np.column_stack([self.links["start"], self.links["end"]])
         unknowns = (3 * ends[:, :, None] + np.arange(3)).reshape(-1, 6)
         where = (unknowns.repeat(6, axis=1).ravel(), np.tile(unknowns, 6).ravel())
-        for iteration in range(8):
+        for iteration in steps:
             error, jacobian = _linearise(poses[ends[:, 0]], poses[ends[:, 1]], self.links["step"])
             information = self.links["information"]
             # A new loop link starts far from satisfied, and would be taken for an outlier.
@@ -117,6 +121,20 @@ class PoseGraph:
             if iteration >= 2 and np.abs(step).max() < 2e-3:
                 break
         return poses
+
+
+@compiled("void(i4[:], i4[:], f8[:,:], f8[::1])")
+def _spread(starts: Array, ends: Array, steps: Array, linked_m: Array) -> None:
+    """Bellman-Ford, forwards and backwards in turn. Links are in driving order, so it takes few rounds."""
+    changed = True
+    while changed:
+        changed = False
+        for turn in range(2 * len(starts)):
+            k = min(turn, 2 * len(starts) - 1 - turn)
+            a, b = linked_m[starts[k]], linked_m[ends[k]]
+            through_m = min(a, b) + math.sqrt(steps[k, 0] ** 2 + steps[k, 1] ** 2) + 0.05
+            if through_m < max(a, b):
+                linked_m[starts[k] if a > b else ends[k]], changed = through_m, True
 
 
 def _linearise(start: Array, end: Array, step: Array) -> tuple[Array, Array]:

@@ -22,7 +22,14 @@ class Match(NamedTuple):
 
     pose: Pose
     fit: float  # share of the scan that lies on the map
-    information: Array  # 3 x 3, of a step taken in the frame of `pose`
+    hessian: Array  # 3 x 3, in the map's frame
+
+    @property
+    def information(self) -> Array:
+        """Of a step taken in the frame of `pose`."""
+        turn = np.eye(3)
+        turn[:2, :2] = self.pose.rotation()
+        return turn.T @ self.hessian @ turn
 
 
 @compiled("UniTuple(f8, 3)(f8[:,::1], UniTuple(f8, 3), f8[::1])")
@@ -101,10 +108,7 @@ def _icp(
 def align(index: SurfelIndex, scan: Array, guess: Pose, sigma_m: float = 0.3, sigma_rad: float = 0.3) -> Match:
     """The sigmas say how far to trust the guess, which decides wherever the walls do not."""
     found, fit, hessian = _icp(*index, scan, np.array(guess, float), sigma_m, sigma_rad)
-    pose = Pose(*found.tolist())
-    turn = np.eye(3)
-    turn[:2, :2] = pose.rotation()
-    return Match(pose, fit, turn.T @ hessian @ turn)
+    return Match(Pose(*found.tolist()), fit, hessian)
 
 
 @compiled("f4[:,:,::1](f4[:,::1], f8[:,::1], f8, f8, f8[::1], i8)", fastmath=True)

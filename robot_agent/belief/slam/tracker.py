@@ -12,7 +12,7 @@ from concurrent.futures import Future
 import numpy as np
 
 from robot_agent.background import Background
-from robot_agent.belief.slam.graph import Keyframe, Place, PoseGraph
+from robot_agent.belief.slam.graph import ALL_STEPS, ONE_STEP, Keyframe, Place, PoseGraph
 from robot_agent.belief.slam.loops import TRUSTED_M, Loop, find_loop
 from robot_agent.belief.slam.matching import Match, align, search
 from robot_agent.belief.slam.relocalise import relocalise
@@ -97,10 +97,10 @@ class Slam:
         self.pose, self.fit = match.pose, match.fit
         self._unmatched_m = self._unmatched_rad = 0.0
         apart_m = self._views_apart_m(self._members, cloud.all_round)
-        nearest = int(self._members[apart_m.argmin()])
-        if apart_m.min() > KEYFRAME_SPACING_M * (0.3 if match.fit < NOVEL_FIT else 1):
+        nearest, nearest_m = int(self._members[k := apart_m.argmin()]), apart_m[k]
+        if nearest_m > KEYFRAME_SPACING_M * (0.3 if match.fit < NOVEL_FIT else 1):
             self._add_keyframe(Keyframe(cloud, surfels, self._anchors[-1]))
-        elif nearest != self._anchors[-1] and apart_m[self._members == self._anchors[-1]] > apart_m.min() + 0.15:
+        elif nearest != self._anchors[-1] and apart_m[self._members == self._anchors[-1]] > nearest_m + 0.15:
             self._anchor_to(nearest)
         else:
             return
@@ -221,9 +221,9 @@ class Slam:
         return match
 
     def _views_apart_m(self, keyframes: Array, all_round: bool) -> Array:
-        dx, dy, dyaw = (self.graph.poses[keyframes] - self.pose).T
-        turned_m = 0.0 if all_round else np.abs((dyaw + np.pi) % (2 * np.pi) - np.pi)
-        return np.hypot(np.hypot(dx, dy), turned_m)
+        x, y, yaw = self.graph.poses.take(keyframes, axis=0).T
+        apart_m = np.hypot(x - self.pose.x, y - self.pose.y)
+        return apart_m if all_round else np.hypot(apart_m, (yaw + (np.pi - self.pose.yaw)) % math.tau - np.pi)
 
     def _add_keyframe(self, keyframe: Keyframe) -> None:
         graph = self.graph
@@ -259,4 +259,4 @@ def _improve(graph: PoseGraph, keyframe: int, due: bool) -> tuple[Loop | None, A
     loop = find_loop(graph, keyframe)
     if loop:
         graph.link(*loop)
-    return loop, graph.optimised() if loop or due else None
+    return loop, graph.optimised(ALL_STEPS if loop else ONE_STEP) if loop or due else None

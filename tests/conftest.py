@@ -22,9 +22,10 @@ settings.load_profile("seeded")
 
 @pytest.fixture(autouse=True)
 def no_naming_in_passing(request, monkeypatch):
-    """It takes half a second for every 2 m driven, so only the tests of it have it."""
+    """It takes half a second a view, so only the tests of it have it."""
     if request.module.__name__ != "test_naming" and "reported_with_photos" not in request.node.name:
-        monkeypatch.setattr("robot_agent.belief.factors.views.ViewFactor._next_view", lambda *_: None)
+        for method in ("_close_view", "_start_scene"):
+            monkeypatch.setattr(f"robot_agent.belief.factors.views.ViewFactor.{method}", lambda *_: None)
 
 
 @pytest.fixture(scope="session")

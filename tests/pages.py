@@ -68,5 +68,5 @@ def check(page, name):
     faults = Axe().run(page).response["violations"]
     assert not faults, [(fault["id"], fault["nodes"][0]["html"]) for fault in faults]
     assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
-    assert not any(word in page.inner_text("body") for word in ("robot-agent", "`drops", " --"))
+    assert not any(word in page.inner_text("body") for word in ("robot-agent", "`", " --"))
     expect(page.locator("#stop")).to_be_in_viewport()

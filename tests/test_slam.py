@@ -2,6 +2,8 @@ import bz2
 import contextlib
 import gzip
 import math
+import time
+from functools import partial
 
 import numpy as np
 import pytest
@@ -11,8 +13,10 @@ from hypothesis import strategies as st
 from robot_agent_drivers.carmen import read_log
 from robot_agent_sim.lidar import Lidar
 from robot_agent_sim.worldfile import load_world
+from scipy.sparse.csgraph import dijkstra
 
 from robot_agent.background import Background
+from robot_agent.belief.slam.graph import PoseGraph
 from robot_agent.belief.slam.tracker import Slam
 from robot_agent.body import Scan
 from robot_agent.errors import InputError
@@ -29,6 +33,22 @@ def flaser(ranges, time_s):
 
 def wall(count):
     return [round(2 / max(math.cos(a), abs(math.sin(a))), 3) for a in np.linspace(-1.57, 1.57, count)]
+
+
+@given(st.lists(st.tuples(st.integers(0, 11), st.integers(0, 11), st.floats(0, 5)), max_size=30), st.integers(0, 11))
+def test_distances_along_links_are_the_shortest(links, start):
+    graph, lengths_m = PoseGraph(poses=np.zeros((12, 3))), np.full((12, 12), np.inf)
+    for a, b, metres in links:
+        graph.link(a, b, Pose(metres), np.eye(3))
+        lengths_m[a, b] = min(lengths_m[a, b], metres + 0.05)
+    assert graph.linked_m(start) == pytest.approx(dijkstra(lengths_m, directed=False, indices=start))
+
+
+def test_work_with_a_lag_arrives_on_the_same_tick_however_long_it_takes():
+    background = Background(lockstep=True)
+    futures = [background.submit(partial(time.sleep, seconds), lag) for seconds, lag in ((0, 2), (0.2, 2), (0, 0))]
+    assert [background.between_ticks() for _ in range(3)] == [[3], [], [1, 2]]
+    assert all(future.done() for future in futures)
 
 
 def test_a_loop_closes_and_more_laps_add_no_keyframes(tmp_path):

@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 from PIL import Image
 from robot_agent_sim.body import SimBody, open_body
 
+from robot_agent.belief.clutter import Clutter
 from robot_agent.belief.sights import at_drop
 from robot_agent.belief.slam.graph import Place
 from robot_agent.belief.things import Thing
@@ -78,6 +79,23 @@ def test_marks_along_a_stair_edge_that_was_felt_only_at_its_ends_are_no_obstacle
     assert at_drop(marks, cliffs).tolist() == [True, True, True, False, False]
     assert not at_drop(marks, cliffs[:0]).any() and at_drop(marks[:0], cliffs).shape == (0,)
     assert at_drop(marks, cliffs[2:3]).tolist() == [False, False, True, False, False]
+
+
+def test_what_lies_at_someones_feet_is_kept_off_close_by_and_then_forgotten():
+    points = np.array([(0.3 + 0.04 * row, 0.04 * column) for row in range(8) for column in range(-6, 7)])
+    shoe = (np.hypot(*(points - (0.42, 0)).T) < 0.05)[:, None]
+    plain = floorview.Patches(points, np.zeros((len(points), 4), np.float32), np.full((len(points), 64), 5, np.uint16))
+    shod = floorview.Patches(points, plain.features + shoe, np.where(shoe, 200, plain.colours))
+    kept = {}
+    for beside, living in (("nobody", np.empty((0, 2))), ("a leg", np.array([(0.55, 0.0)]))):
+        clutter = Clutter()
+        for x in np.arange(-3, 0, 0.1):
+            clutter.update(plain, Pose(x), (0.17, 0), np.array([(x, 0.0)]))
+        clutter.update(shod, Pose(), (0.17, 0), np.empty((0, 2)), living)
+        assert len(clutter.points)
+        clutter.update(plain, Pose(-0.5, 0, math.pi), (0.17, 0), np.empty((0, 2)))
+        kept[beside] = bool(len(clutter.points))
+    assert kept == {"nobody": True, "a leg": False}
 
 
 def test_pixels_and_floor_points_correspond():

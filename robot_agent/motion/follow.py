@@ -24,6 +24,7 @@ WATCHED = 14
 ASTRAY_M = 0.4
 GIVE_WAY_S = 2.0
 SIDESTEP_M = 0.08
+NOISE_M = 0.005  # by which the nearest of a wall's returns falls short of the wall
 ARRIVED_M = 0.035
 PATIENCE_S = 4.0
 SPIN_RAD = 0.9  # turn on the spot when the path lies further round than this
@@ -78,7 +79,7 @@ def follow(pilot: Pilot, path: Path, interrupt: Callable[[], bool]) -> Behaviour
                 yield Wish()
                 continue
             ahead = min(index + (HUG_AHEAD if path.hug[index] else LOOK_AHEAD), stop)
-            obstacles = pilot.obstacles_near(points[ahead], pilot.profile.radius_m + 0.25)
+            obstacles = pilot.obstacles_near(points[ahead], pilot.profile.radius_m + 0.25, -NOISE_M)
             wanted_m = pilot.profile.radius_m + EDGE_GAP_M
             (x, y), (tx, ty) = points[ahead].tolist(), tangents[ahead].tolist()
             x, y = _sidestep(x, y, tx, ty, obstacles, wanted_m, path.hug[ahead])

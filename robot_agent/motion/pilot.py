@@ -113,10 +113,10 @@ class Pilot:
                 "measuring the way home", lambda: route(survey.floor(), here, dock)
             )
 
-    def obstacles_near(self, point: Array, reach_m: float) -> Array:
+    def obstacles_near(self, point: Array, reach_m: float, scan_margin_m: float = 0.0) -> Array:
         """Rows of x, y and the extra margin that each needs: the live scan, hazards and keep-outs."""
         x, y = point.tolist()
-        groups = [(self.belief.scan_points, 0.0), (self.keep_out.near((x, y), reach_m), zones.MARGIN_M)]
+        groups = [(self.belief.scan_points, scan_margin_m), (self.keep_out.near((x, y), reach_m), zones.MARGIN_M)]
         groups += zip(self.belief.around[:4], MARGINS_M, strict=False)
         rows = [np.empty((0, 3))]
         for points, margin_m in groups:

@@ -18,7 +18,7 @@ from robot_agent.motion.floor import Floor
 from robot_agent.motion.route import STEP_M
 
 WORTH_M2_PER_M = 0.045  # a metre of driving must sweep this much new floor
-LANE_OVERLAP_M = 0.008
+LANE_OVERLAP_M = 0.005
 LANE_ROWS = 12
 LANE_TURN_M = 0.35  # what starting another lane costs
 LANE_TRIM_M = 0.07  # the round nozzle reaches past a lane's end

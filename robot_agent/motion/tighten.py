@@ -16,7 +16,7 @@ from robot_agent.motion.strokes import Stroke, runs
 
 WORTH_M2_PER_M = 0.015  # less than a stroke must gain, since nothing comes back for the crumbs left here
 TURN_M_PER_RAD, CORNER_M = 0.02, 0.002  # what they cost, as metres of driving. They keep lines straight
-SHORT_M = 0.007  # by which the nozzle is taken to fall short, as no path is driven exactly
+SHORT_M = 0.005  # by which the nozzle is taken to fall short, as no path is driven exactly
 ROUNDS = 40
 DROP_SHARE, ADD_SHARE = 0.25, 0.15  # of the tries. The rest move a corner
 MOVE_M = 0.035

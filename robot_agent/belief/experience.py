@@ -15,8 +15,8 @@ from robot_agent.situation import Situation
 
 TRAVEL_MIN = 0.5
 # Measured at the default robot's top speed, in 31 rooms of seven simulated homes.
-PACE_M2_PER_MIN = 4.0
-EDGE_PACE_M_PER_MIN = 13.0
+PACE_M2_PER_MIN = 4.3
+EDGE_PACE_M_PER_MIN = 14.0
 SPOT_MIN = 0.6
 SAME_TRAP_M = 0.5
 Tool = tuple[str, str]  # an action and its target

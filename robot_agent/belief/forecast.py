@@ -18,6 +18,7 @@ from robot_agent.steps import Bounds, MapPoint, Result
 
 CRUISING_SHARE = 0.9  # of the top speed
 SET_OFF_MIN, UNDOCK_MIN, DOCKING_MIN = 0.03, 0.04, 0.1
+ACROSS_SHARE = 1.2  # of a room's width, which is the way to its middle and back
 HALL_RADIUS_M = 8.0
 Value = TypeVar("Value")
 Passing = Generator[None, None, Value]  # yields as time passes, so that the step can be broken off
@@ -154,6 +155,10 @@ class Forecast:
         experience, name = self.experience, self.now.objects.get(target, target)
         room, learned = self.now.rooms[name], experience.minutes.get((action, target))
         usual_min = experience.work_minutes((action, target), room.area)
+        if experience.routes and action != "spot":
+            # Routes go by a room's middle, but a pass begins and ends at its door.
+            across_min = math.sqrt(room.area) / experience.profile.max_speed_m_s / 60
+            usual_min = max(usual_min - ACROSS_SHARE * across_min, usual_min / 2)
         whole_min = usual_min if learned is None else max(learned - self.minutes_to(target), learned / 2)
         whole_min = left_min = whole_min * slowdown(experience.profile.max_speed_m_s, self.speed_m_s)
         yield from self.travel(target)

@@ -13,6 +13,7 @@ from PIL import Image
 from robot_agent_sim.body import SimBody, open_body
 
 from robot_agent.belief.clutter import Clutter
+from robot_agent.belief.home import Belief
 from robot_agent.belief.sights import at_drop
 from robot_agent.belief.slam.graph import Place
 from robot_agent.belief.things import Thing
@@ -79,6 +80,15 @@ def test_marks_along_a_stair_edge_that_was_felt_only_at_its_ends_are_no_obstacle
     assert at_drop(marks, cliffs).tolist() == [True, True, True, False, False]
     assert not at_drop(marks, cliffs[:0]).any() and at_drop(marks[:0], cliffs).shape == (0,)
     assert at_drop(marks, cliffs[2:3]).tolist() == [False, False, True, False, False]
+
+
+def test_a_stair_edge_that_the_camera_marked_is_reported_as_a_drop(tmp_path, monkeypatch):
+    world = write_world(tmp_path, 4.0, drops=[{"at": [3.4, 1.2], "size": [1.1, 2.3]}])
+    marks = np.column_stack([np.full(40, 2.8), np.linspace(0.5, 1.9, 40)])
+    surroundings = Belief.surroundings
+    monkeypatch.setattr(Belief, "surroundings", lambda belief: surroundings(belief)._replace(clutter=marks))
+    report = run("clean the house", world, tmp_path / "state")
+    assert [place["behind"] for place in report["unreached"]] == ["a drop or a dark rug"]
 
 
 def test_what_lies_at_someones_feet_is_kept_off_close_by_and_then_forgotten():

@@ -18,7 +18,7 @@ from robot_agent.steps import Bounds, MapPoint, Result
 
 CRUISING_SHARE = 0.9  # of the top speed
 SET_OFF_MIN, UNDOCK_MIN, DOCKING_MIN = 0.03, 0.04, 0.1
-ACROSS_SHARE = 1.2  # of a room's width, which is the way to its middle and back
+ACROSS_SHARE = 1.5  # of a room's width, which is the way to its middle and back
 HALL_RADIUS_M = 8.0
 Value = TypeVar("Value")
 Passing = Generator[None, None, Value]  # yields as time passes, so that the step can be broken off

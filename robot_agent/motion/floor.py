@@ -10,6 +10,7 @@ import numpy as np
 from robot_agent.belief.home import Belief
 from robot_agent.belief.rooms import Rooms
 from robot_agent.belief.routes import EDGE_GAP_M
+from robot_agent.belief.sights import at_drop
 from robot_agent.belief.trail import erase
 from robot_agent.body import RobotProfile
 from robot_agent.geometry import Array, Point
@@ -108,7 +109,13 @@ class Survey:
         erase(unseen, frame, np.array([self._start]), radius_m + 0.05)
         grid = GridMap(frame, ~unseen & ~raw.occupied, raw.occupied)
         passable = grid.free.copy()
-        around = self.around._replace(**dict.fromkeys(without, NOWHERE))
+        around = self.around
+        if without:  # the camera marks a stair edge too, and those marks go with the cliffs
+            edge = at_drop(around.clutter, around.cliffs)
+            around = around._replace(
+                cliffs=np.vstack([around.cliffs, around.clutter[edge]]), clutter=around.clutter[~edge]
+            )
+            around = around._replace(**dict.fromkeys(without, NOWHERE))
         for points, margin_m in zip(around, MARGINS_M, strict=True):
             erase(passable, frame, points, margin_m)
             passable[frame.index(points)] = False

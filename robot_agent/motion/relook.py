@@ -9,7 +9,6 @@ from functools import partial
 
 import numpy as np
 
-from robot_agent.belief.sights import at_drop
 from robot_agent.geometry import Array, Point
 from robot_agent.motion.floor import Floor, distance_m
 from robot_agent.motion.follow import Path, face, follow
@@ -29,9 +28,7 @@ def look_past_clutter(pilot: Pilot, region: Callable[[Floor], Array]) -> Behavio
     survey = pilot.survey()
 
     def plan() -> tuple[Array, Point] | None:
-        floor, marks = survey.floor(), survey.around.clutter
-        survey.around = survey.around._replace(clutter=marks[at_drop(marks, survey.around.cliffs)])
-        bare = survey.floor()
+        floor, bare = survey.floor(), survey.floor("clutter")
         behind = bare.roomy & region(bare) & (distance_m(floor.frame, floor.reachable) > BEYOND_M)
         if not behind.any() or (through := route_to_nearest(bare, behind)) is None:
             return None

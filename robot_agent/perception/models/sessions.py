@@ -33,6 +33,7 @@ REVISIONS = {
     "Xenova/all-MiniLM-L6-v2": "751bff37182d3f1213fa05d7196b954e230abad9",
 }
 GRAPH_VERSION = 3  # raise it when a network's graph changes, so that the cached one is not used
+THREADS = {"detector": 2, "regions": 2}  # the others are too small to gain from a second
 PROVIDERS = ("TensorrtExecutionProvider", "CUDAExecutionProvider", "CPUExecutionProvider")
 MEAN, SPREAD = np.array([0.485, 0.456, 0.406], np.float32), np.array([0.229, 0.224, 0.225], np.float32)
 _opening = threading.Lock()
@@ -68,7 +69,8 @@ def open_session(path: Path, threads: int = 1, cpu_only: bool = False) -> Any:
 
     onnxruntime.disable_telemetry_events()
     options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads, options.log_severity_level = threads, 3
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    options.intra_op_num_threads, options.log_severity_level = min(threads, cores), 3
     options.enable_mem_pattern = False  # it would keep a second copy of the peak
     options.add_session_config_entry("session.force_spinning_stop", "1")
     providers = [name for name in PROVIDERS[-1 if cpu_only else 0 :] if name in onnxruntime.get_available_providers()]
@@ -126,7 +128,7 @@ def _file(job: str) -> Path:
 
 @cache
 def _network(job: str) -> Any:
-    return open_session(converted(job))
+    return open_session(converted(job), THREADS.get(job, 1))
 
 
 def converted(job: str) -> Path:

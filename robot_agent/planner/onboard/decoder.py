@@ -1,7 +1,6 @@
 """Runs the network. It writes its likeliest answer, then goes back to where it hesitated and writes the others."""
 
 import heapq
-import os
 import shutil
 from collections.abc import Callable, Iterator
 from itertools import islice
@@ -43,8 +42,7 @@ class Decoder:
                 shutil.rmtree(stale, ignore_errors=True)
             build(adapter, self._weights, folder)
         folder.touch()
-        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-        self._session = open_session(folder / "planner.onnx", min(cores, 2), cpu_only=True)
+        self._session = open_session(folder / "planner.onnx", threads=2, cpu_only=True)
         self._cache_names = [each.name for each in self._session.get_inputs()[3:]]
 
     def answers(self, prompt: list[int], may_begin: Callable[[str], bool] | None = None) -> Iterator[Answer]:

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from PIL import Image
 from robot_agent_sim.body import SimBody, open_body
 
-from robot_agent.belief.clutter import Clutter
+from robot_agent.belief.clutter import SEEN, Clutter
 from robot_agent.belief.home import Belief
 from robot_agent.belief.sights import at_drop
 from robot_agent.belief.slam.graph import Place
@@ -118,7 +118,7 @@ def test_pixels_and_floor_points_correspond():
 def test_clutter_is_avoided_and_reported_with_photos_and_a_rug_is_not(vision, tmp_path):
     world = write_world(tmp_path, clutter=[SLIPPER, WASTE], carpets=[RUG])
     assert run("clean the house", world, tmp_path / "blind")["clutter_touched"] == [0, 1]
-    report = run("clean the house", world, tmp_path, camera=True, out=tmp_path, record=tmp_path / "run.mcap")
+    report = run("clean the house", world, tmp_path, seed=1, camera=True, out=tmp_path, record=tmp_path / "run.mcap")
     assert (report["status"], report["clutter_touched"]) == ("done", []) and coverage(world, tmp_path) > 0.9
     for lump in (SLIPPER, WASTE):
         nearest = min(report["obstacles"], key=lambda row: math.dist((row["x"], row["y"]), lump["at"]))
@@ -151,7 +151,7 @@ def test_a_shown_thing_is_found_avoided_and_missed_once_gone(vision, tmp_path):
 def test_a_shown_spill_is_cleaned_and_waste_never_is(vision, tmp_path):
     show(tmp_path, "milk", SPILL, is_dirt=True)
     report = run("clean the house", write_world(tmp_path, clutter=[SPILL, WASTE]), tmp_path, camera=True, out=tmp_path)
-    assert report["clutter_touched"] == [] and math.dist(report["spills"][0], SPILL["at"]) < 0.2
+    assert report["clutter_touched"] == [] and min(math.dist(at, SPILL["at"]) for at in report["spills"]) < 0.2
     assert np.hypot(*(truth(tmp_path)[:, 1:3] - SPILL["at"]).T).min() < 0.15
 
 
@@ -197,7 +197,7 @@ def test_a_false_mark_beside_the_dock_does_not_strand_the_robot(vision, tmp_path
     def with_a_mark(pilot, target):
         monkeypatch.setattr(dock, "_approach", approach)
         marks = pilot.belief.camera._clutter
-        marks._confirm(np.array([[0.39, 1.05]]), np.zeros((1, 64), np.uint16))
+        marks._confirm(np.array([[0.39, 1.05]]), np.zeros((1, 64), np.uint16), SEEN)
         pilot.belief.sights.clutter = marks.points
         # Its colour alone would clear it, so only a look may.
         foreign = marks._floor.foreign_pixels

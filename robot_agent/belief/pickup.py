@@ -1,6 +1,6 @@
 """How dirty a floor was, and how much of that a pass left, from the dirt sensor's readings along the way.
 
-Lanes overlap. Readings fall as more of the nozzle meets floor already swept, and how far they fall is the pickup.
+Paths overlap. Readings fall as more of the nozzle meets floor already swept, and how far they fall is the pickup.
 """
 
 from typing import NamedTuple
@@ -14,7 +14,7 @@ from robot_agent.geometry import Array
 CELL_M = 0.02
 RECENT_ROWS = 20  # the nozzle's own wake is no second pass
 MIN_ROWS = 60
-MIN_SWEPT_ROWS = 15
+MIN_SWEPT_ROWS = 25
 NEIGHBOURS = 20
 _FRONT_RAD = np.arcsin(np.linspace(-0.85, 0.85, 7))
 
@@ -36,14 +36,23 @@ def measure(readings: Array, swath_m: float) -> Pickup | None:
     if fresh.sum() < MIN_ROWS / 2:
         return None
     found = float(readings[fresh, 3].mean())
-    if (carpet & fresh).sum() < MIN_ROWS or (carpet & (swept > 0.5)).sum() < MIN_SWEPT_ROWS:
+    if (carpet & fresh).sum() < MIN_ROWS:
         return Pickup(found)
+    if (carpet & (swept > 0.7)).sum() < MIN_SWEPT_ROWS:
+        return Pickup(found, float(readings[carpet & fresh, 3].mean()))
     # Dirt varies across a room, so each reading is set against the fresh ones round it.
     firsts, seconds = readings[carpet & fresh], readings[carpet & ~fresh]
     around = firsts[cKDTree(firsts[:, :2]).query(seconds[:, :2], NEIGHBOURS)[1], 3].mean(axis=1)
     at_stake = around * swept[carpet & ~fresh]
     lifted = at_stake @ (around - seconds[:, 3]) / max(at_stake @ at_stake, 1e-9)
     return Pickup(found, float(firsts[:, 3].mean()), float(np.clip(1 - lifted, 0, 1)))
+
+
+def last_on_carpet(readings: Array) -> Array:
+    """The newest stretch of path that was all on carpet, backwards. Driving it again gives overlap enough."""
+    rows = 2 * MIN_SWEPT_ROWS + RECENT_ROWS
+    whole = np.flatnonzero(np.convolve(readings[:, 4] > 0, np.ones(rows), "valid") == rows)
+    return readings[whole[-1] : whole[-1] + rows, :2][::-1] if len(whole) else np.empty((0, 2))
 
 
 def path_m(readings: Array) -> float:

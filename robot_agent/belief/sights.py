@@ -20,7 +20,7 @@ IN_VIEW_M = 0.03
 SPILL_COSINE = 0.72  # pet waste looks much like a stain, so doubt means keep away
 SPILL_VOTES = 2
 SPILL_M = 0.28
-RAMP_M, DOCK_M = 0.05, 0.28  # behind and around the docked robot's centre
+RAMP_M, DOCK_M = 0.09, 0.28  # behind and around the docked robot's centre
 AT_DROP_M, SAME_CLIFF_M, NEAREST_CLIFFS = 0.25, 0.1, 24
 EDGE_M, DETOUR_M = 2.0, 0.04  # the longest line between two cliffs, and how much longer the way through a mark may be
 _AROUND_M = 0.025 * (np.indices((5, 5)).reshape(2, -1).T - 2)
@@ -63,8 +63,9 @@ class Sights:
 
     @property
     def likely_spills(self) -> Array:
-        """Places that have looked like dirt the owner showed, but not yet surely enough to drive over."""
-        return np.reshape([point for point, votes in self._votes if votes < SPILL_VOTES], (-1, 2))
+        """Marked places that may be dirt of a kind the owner showed, but not yet surely enough to drive over."""
+        points = np.reshape([point for point, votes in self._votes if votes < SPILL_VOTES], (-1, 2))
+        return points[cKDTree(self.clutter).query(points)[0] < SAME_THING_M / 2]
 
     def take(self, news: list[News], marks: Array, now_s: float) -> None:
         for each in news:
@@ -73,7 +74,7 @@ class Sights:
                 self._keep_photo(sighting)
                 if sighting.name and not self.shown.get(sighting.name):
                     self._see(sighting.name, sighting.point, now_s)
-                elif sighting.name:
+                elif any(self.shown.values()):  # from aside, a spill often gets no name at all
                     self._see_spill(sighting.point, sighting.cosine >= SPILL_COSINE, now_s)
             for found in each.found:
                 if found.believed and found.label not in LIVING:

@@ -8,14 +8,14 @@ import numpy as np
 
 from robot_agent.belief.dirt import RoomDirt
 from robot_agent.belief.floormap import FloorMap
-from robot_agent.belief.pickup import measure, path_m
+from robot_agent.belief.pickup import Pickup, last_on_carpet, measure, path_m
 from robot_agent.belief.rooms import Room
 from robot_agent.body import Power
 from robot_agent.geometry import Point
 from robot_agent.motion.cover import Phase
 from robot_agent.motion.entering import can_enter
 from robot_agent.motion.pilot import Behaviour, Pilot
-from robot_agent.motion.sweep import sweep
+from robot_agent.motion.sweep import retrace, sweep
 from robot_agent.steps import Result
 
 DONE_SHARE = 0.8
@@ -70,17 +70,23 @@ class Passes:
     def _judge(self, room: Room, power: Power, share: float) -> Behaviour[Result]:
         """By what the dirt sensor read during the pass."""
         belief = self.pilot.belief
-        readings = np.array(belief.dirt_readings)
-        pickup = yield from self.pilot.wait_for(partial(measure, readings, self.pilot.profile.swath_m))
+        pickup = yield from self._measure()
+        judged = share >= DONE_SHARE and power != "quiet" and pickup and pickup.carpet_found > STILL_DIRTY_LEVEL
+        if judged and pickup and pickup.carpet_left is None:
+            yield from retrace(self.pilot, last_on_carpet(np.array(belief.dirt_readings)), power)
+            pickup = yield from self._measure()
         found = pickup and pickup.found
         dirt = self._floor_map.dirt.get(room.number, RoomDirt()).cleaned(power, share, belief.now_s, found)
         result = by_share(share)
-        judged = result.ok and power != "quiet" and pickup and pickup.carpet_found > STILL_DIRTY_LEVEL
         if judged and pickup and (left := pickup.carpet_left or 0) > STILL_DIRTY_SHARE:
             dirt = replace(dirt, level=left * pickup.found)
             result = Result(False, "the carpet is still dirty", "dirty")
         self._floor_map.dirt[room.number] = dirt
         return replace(result, found=found, left=dirt.level if pickup else None)
+
+    def _measure(self) -> Behaviour[Pickup | None]:
+        readings = np.array(self.pilot.belief.dirt_readings)
+        return self.pilot.wait_for(partial(measure, readings, self.pilot.profile.swath_m))
 
 
 def by_share(share: float) -> Result:

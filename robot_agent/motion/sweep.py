@@ -6,14 +6,14 @@ from typing import NamedTuple
 
 from robot_agent.belief.trail import erase
 from robot_agent.body import Power
-from robot_agent.geometry import Array, Point
+from robot_agent.geometry import Array, Point, resample
 from robot_agent.motion.charging import get_ready
 from robot_agent.motion.cover import Phase, known_part, plan_cover
 from robot_agent.motion.floor import Floor, distance_m
 from robot_agent.motion.follow import Outcome, Path, follow, vacuuming
 from robot_agent.motion.pilot import Behaviour, Pilot
 from robot_agent.motion.relook import look_closely, look_past_clutter
-from robot_agent.motion.route import route
+from robot_agent.motion.route import STEP_M, route
 
 MAX_SETBACKS = 60
 PERSONAL_SPACE_M = 0.7
@@ -79,6 +79,13 @@ def sweep(
             yield from _vacuum_along(pilot, Path.through(way), lambda _: True, power)
     yield from pilot.pause(pilot.give_way_until_s - pilot.percept.time_s)
     return (yield from pilot.plan(share))
+
+
+def retrace(pilot: Pilot, points: Array, power: Power) -> Behaviour[None]:
+    """Vacuums a stretch of the path again."""
+    if len(points) and (way := (yield from pilot.plan(lambda floor: route(floor, floor.start, points[0])))) is not None:
+        yield from follow(pilot, Path.through(way), pilot.battery_low)
+        yield from _vacuum_along(pilot, Path.through(resample(points, STEP_M)), lambda _: True, power)
 
 
 def _look_for_spills(pilot: Pilot, region: Callable[[Floor], Array]) -> Behaviour[bool]:

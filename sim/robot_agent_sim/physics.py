@@ -68,9 +68,9 @@ class Physics(Client):
     def __init__(self, world: World, gui: bool, chassis: Chassis | None = None) -> None:
         super().__init__(gui)
         self.call("setGravity", 0, 0, -9.81)
-        self.call("setPhysicsEngineParameter", fixedTimeStep=STEP_S, numSolverIterations=20)
         self._build(world)
         self._chassis = chassis = chassis or Chassis.vacuum()
+        self._split_steps(1 if chassis.urdf == Chassis.vacuum().urdf else 2)
         self._watching = False
         self.track_m, (x_m, y_m, z_m), dock = chassis.track_m, chassis.root_m, world.dock
         robot = self.load_urdf(chassis.urdf, (*dock.then(Pose(x_m, y_m)).xy, z_m), dock.yaw, chassis.scale)
@@ -93,7 +93,8 @@ class Physics(Client):
             targetVelocities=(left * left_m_s / radius_m, right * right_m_s / radius_m),
             forces=(chassis.torque_nm,) * 2, physicsClientId=self.id,
         )  # fmt: skip
-        pybullet.stepSimulation(self.id)
+        for _ in range(self._substeps):
+            pybullet.stepSimulation(self.id)
 
     def watch(self, point: Point) -> None:
         """Keeps the window's view on it, at the angle and distance that the user has chosen."""
@@ -133,6 +134,7 @@ class Physics(Client):
 
     def add_loose(self, box: Box) -> int:
         """A thing that can be pushed and picked up."""
+        self._split_steps(2)
         half = (box.length_m / 2, box.width_m / 2, box.top_m / 2)
         shape = self.call("createCollisionShape", pybullet.GEOM_BOX, halfExtents=half)
         look = self.call("createVisualShape", pybullet.GEOM_BOX, halfExtents=half, rgbaColor=(*box.colour, 1))
@@ -155,6 +157,11 @@ class Physics(Client):
         x_m, y_m, z_m = self._chassis.centre_of_mass_m
         turn = (Rotation.from_euler("z", pose.yaw) * self._tilt).as_quat()
         self.call("resetBasePositionAndOrientation", self.robot, (*pose.then(Pose(x_m, y_m)).xy, z_m), turn)
+
+    def _split_steps(self, count: int) -> None:
+        """Whole steps do for our vacuum among fixed things. A grasp slips unless they are halved."""
+        self._substeps = count
+        self.call("setPhysicsEngineParameter", fixedTimeStep=STEP_S / count, numSolverIterations=20)
 
     def _build(self, world: World) -> None:
         slabs = floor_slabs(world)

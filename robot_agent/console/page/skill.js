@@ -83,7 +83,7 @@ function editor(path, code) {
       await request("POST", `${path}/source`, { source: area.value });
       change("GET", path, undefined, "It passed its checks, and is saved.");
     } catch (error) {
-      verdict.textContent = /** @type {Error} */ (error).message;
+      verdict.textContent = /** @type {Error} */ (error).message.replaceAll("`", '"');
     }
   }
   return [area, verdict, row(button("Check and save", save, "primary"))];

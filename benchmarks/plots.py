@@ -1,4 +1,4 @@
-"""Draws the plots in docs/ from what cleaning.py, mapping.py, paths.py and growth.py have left in their --out."""
+"""Draws the plots in docs/ from what cleaning.py, mapping.py and growth.py have left in their --out."""
 
 import argparse
 import json
@@ -17,7 +17,7 @@ OURS, SECOND, PEER = "#2f6db5", "#8fb8e8", "#c9853a"
 
 def column(name: str, key: str, **where: str) -> list[Any]:
     rows = json.loads((args.out / f"{name}.json").read_text())
-    return [row[key] for row in rows if where.items() <= row.items() and "mean" not in row.values()]
+    return [row[key] for row in rows if where.items() <= row.items()]
 
 
 def panels(count: int) -> tuple[Any, Any]:
@@ -30,10 +30,8 @@ def cleaning() -> None:
         area_m2 = column("homes", "reachable_m2", run=run)
         axes[0].semilogx(area_m2, np.multiply(column("homes", "coverage", run=run), 100), "o", c=colour, label=label)
         axes[1].semilogx(area_m2, column("homes", "efficiency", run=run), "o", c=colour)
-    for planner, colour in (("ours", OURS), ("trajgenpy", PEER)):
-        area_m2 = [column("homes", "reachable_m2", home=home)[0] for home in column("paths", "home", planner=planner)]
-        axes[2].semilogx(area_m2, column("paths", "path_m", planner=planner), "o", c=colour, label=planner)
-    for each, title in zip(axes, ("Coverage, %", "Efficiency", "Planned path on the true map, m"), strict=True):
+        axes[2].semilogx(area_m2, column("homes", "m2_per_minute", run=run), "o", c=colour)
+    for each, title in zip(axes, ("Coverage, %", "Efficiency", "Pace, m² a minute"), strict=True):
         each.set(title=title, xlabel="reachable floor, m²")
         each.set_xticks([30, 60, 120, 240], ["30", "60", "120", "240"])
         each.minorticks_off()
@@ -41,7 +39,6 @@ def cleaning() -> None:
     axes[1].set_ylim(0, 1)
     axes[2].set_ylim(0)
     axes[0].legend(loc="lower right")
-    axes[2].legend()
     figure.savefig(DOCS / "cleaning.png")
 
 

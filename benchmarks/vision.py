@@ -1,6 +1,7 @@
 """Clutter left untouched, coverage lost to false alarms, people and pets in real photos, and the speed of it all."""
 
 import json
+import os
 import resource
 import tempfile
 import time
@@ -71,6 +72,7 @@ def photos(folder: Path) -> list[dict[str, Any]]:
 
 def speed(photo: Path) -> dict[str, Any]:
     """One second of a live robot at 320 by 240: every frame's floor, and one run of the detector."""
+    os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
     vision, clutter = Vision(CameraMount.simulated()), Clutter()
     frame, nothing = np.ascontiguousarray(read_photo(photo)[-240:, :320]), np.empty((0, 2))
 

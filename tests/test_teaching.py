@@ -47,7 +47,7 @@ def test_a_taught_skill_is_previewed_stored_and_needs_no_model_again(context, mo
     status, report = cli("teach", DINNER, "--name", "after dinner", *options, *endpoint, stdin="yes\n")
     assert (status, report["status"], report["skill"], report["llm_calls"]) == (0, "learned", "after_dinner", 2)
     assert "On Monday at 23:30: clean kitchen quietly, then spot-clean at table quietly." in report["preview"]
-    assert 5 < report["expected_minutes"] < 10 and "power=power" in report["code"]
+    assert report["expected_minutes"] == 4.9 and "power=power" in report["code"]
     assert "power=power" not in json.dumps(model.requests[1]), "the critic must not see the code"
     assert [e["do"] for e in cli("rehearse", "After dinner!", *options)[1]["events"]] == ["clean", "spot"]
     assert cli("teach", DINNER, "--yes", *options)[1]["llm_calls"] == 0

@@ -84,25 +84,25 @@ def where():
 def amcl(map_file, start, goal):
     """Its map is where the robot starts at `start`. Commands come to its mux, which passes them on."""
     grid, tf = read_map(Path(map_file)), node.create_publisher(TFMessage, "/tf", 10)
-    node.create_publisher(OccupancyGrid, "map", LATCHED).publish(
-        fill(OccupancyGrid(), messages.occupancy_grid(grid, 0))
-    )
+    maps = node.create_publisher(OccupancyGrid, "map", LATCHED)
+    maps.publish(fill(OccupancyGrid(), messages.occupancy_grid(grid, 0)))
     node.create_subscription(Twist, "mux/agent", node.create_publisher(Twist, "cmd_vel", 1).publish, 1)
     listen(Twist, "mux/agent")
-    print("started", flush=True)
+    spin_until(maps.get_subscription_count)
+    print("found", flush=True)
     spin_until(lambda: heard["odom"])
     correction = Pose(*json.loads(start)).then(messages.stamped_pose(heard["odom"][-1])[1].to(Pose()))
     link = {"transforms": [messages.transform(0, "map", "odom", correction)]}
     timer = node.create_timer(0.1, lambda: tf.publish(fill(TFMessage(), link)))
     status()
-    state, _, feedback = act(NavigateToPose, "navigate_to_pose", {"pose": stamped(Pose(*json.loads(goal)))})
+    state, result, feedback = act(NavigateToPose, "navigate_to_pose", {"pose": stamped(Pose(*json.loads(goal)))})
+    assert state == "succeeded", result
     ended = correction.then(messages.stamped_pose(heard["odom"][-1])[1])
     spin_for(1.5)
     heard["mux/agent"].clear()
     timer.cancel()
     spin_until(lambda: status()["fault"])
     return {
-        "state": state,
         "ended": ended,
         "published": where(),
         "remaining_m": [each.distance_remaining for each in feedback],

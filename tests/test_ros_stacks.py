@@ -38,15 +38,15 @@ def test_it_drives_under_their_localiser_and_mux(tmp_path):
         Frame(origin.then(floor.frame.origin), floor.frame.cell_m, floor.frame.shape), floor.free, ~floor.free
     )
     with ExitStack() as stack:
-        stack.enter_context(node("sim", FOREIGN, robot="turtlebot3", world=file, speed=2.0))
         words = ["amcl", write_map(theirs, tmp_path), list(origin.then(world.dock)), list(goal)]
         amcl = stack.enter_context(
             started(ROS_PYTHON, HERE / "ros_stack.py", *words, env=ros_environment(), stdout=subprocess.PIPE)
         )
-        amcl.stdout.readline()
         brain(stack, tmp_path, {"cmd_vel": "mux/agent"}, robot="turtlebot3")
+        assert amcl.stdout.readline().strip() == b"found"  # before simulated time has started
+        stack.enter_context(node("sim", FOREIGN, robot="turtlebot3", world=file, speed=2.0))
         seen = json.loads(amcl.stdout.readline())
-    assert seen["state"] == "succeeded" and np.allclose(seen["ended"], goal, atol=0.12)
+    assert np.allclose(seen["ended"], goal, atol=0.12)
     assert np.allclose(seen["published"], seen["ended"], atol=0.02) and np.allclose(
         seen["plan_end"], goal.xy, atol=0.05
     )

@@ -6,6 +6,7 @@ from typing import Any
 import cv2
 import numpy as np
 from nav_msgs.msg import OccupancyGrid
+from rclpy.clock import Clock, ClockType
 from tf2_msgs.msg import TFMessage
 
 from robot_agent import messages
@@ -32,7 +33,8 @@ class Localiser:
         self._open: Array = np.zeros((1, 1), bool)  # free cells that are far from any wall
         self._correction, self._until_s = Pose(), -math.inf
         self.look_for_one()
-        node.create_timer(0.5, self.look_for_one)
+        # Simulated time may start late, and the localiser must be known before the first percept.
+        node.create_timer(0.5, self.look_for_one, clock=Clock(clock_type=ClockType.STEADY_TIME))
 
     def look_for_one(self) -> None:
         node, ours = self._node, (self._node.get_name(), self._node.get_namespace())

@@ -85,4 +85,4 @@ if __name__ == "__main__":
     for planner in ("trajgenpy", "ours"):
         own = [row for row in rows if row["planner"] == planner]
         rows.append({"home": "mean", "planner": planner} | {k: mean(r[k] for r in own) for k in list(rows[0])[2:]})
-    print_table(rows, args.out / "paths.json")
+    print_table(rows)

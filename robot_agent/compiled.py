@@ -12,6 +12,8 @@ from typing import Any, TypeVar
 from numba import njit
 from numba.core import event
 
+from robot_agent.cores import usable_cores
+
 Function = TypeVar("Function", bound=Callable[..., Any])
 # On a first start a second process compiles these into the cache. They import little, and are needed late.
 ASIDE = (
@@ -37,7 +39,7 @@ def compiled(signature: Any, fastmath: bool = False) -> Callable[[Function], Fun
 
 @cache
 def _compile_aside() -> subprocess.Popen[bytes] | None:
-    if "ROBOT_AGENT_COMPILING" in os.environ or os.cpu_count() == 1:
+    if "ROBOT_AGENT_COMPILING" in os.environ or usable_cores() == 1:
         return None
     command = [sys.executable, "-c", "import " + ", ".join(f"robot_agent.{module}" for module in ASIDE)]
     environment, quiet = os.environ | {"ROBOT_AGENT_COMPILING": "1"}, subprocess.DEVNULL

@@ -13,8 +13,9 @@ from PIL import Image
 from robot_agent_sim.body import SimBody, open_body
 
 from robot_agent.belief.clutter import SEEN, Clutter
+from robot_agent.belief.floormap import FloorMap
 from robot_agent.belief.home import Belief
-from robot_agent.belief.sights import at_drop
+from robot_agent.belief.sights import Sights, at_drop
 from robot_agent.belief.slam.graph import Place
 from robot_agent.belief.things import Thing
 from robot_agent.body import BodyOptions, CameraMount, Pose
@@ -72,6 +73,16 @@ def test_half_a_model_gets_a_clear_error(tmp_path):
     (folder / "detector.onnx").write_bytes(b"\x08\x08\x3a\xff")
     status, report = cli("see", tmp_path / "photo.png", env=env)
     assert status == 2 and "not a whole ONNX model" in report["message"]
+
+
+def test_only_marks_on_the_dock_and_its_ramp_are_driven_over():
+    floor_map = FloorMap(Pose(2, 1, math.pi / 2))
+    marks = floor_map.dock.outward(np.array([[0.2, 0], [-0.08, 0.1], [-0.1, 0.1], [0, 0.3]]))
+    (sights := Sights(floor_map)).take([], marks, 0.0)
+    assert sights.kept_off.tolist() == [False, False, True, True]
+    floor_map.has_dock = False
+    sights.take([], marks, 0.0)
+    assert sights.kept_off.all()
 
 
 def test_marks_along_a_stair_edge_that_was_felt_only_at_its_ends_are_no_obstacles():

@@ -14,7 +14,7 @@ from robot_agent.safety.limits import Limits
 from robot_agent.situation import Situation
 
 TRAVEL_MIN = 0.5
-# Measured at the default robot's top speed, in 31 rooms of seven simulated homes.
+# Fitted at the default robot's top speed, to 12 rooms of six simulated homes.
 PACE_M2_PER_MIN = 4.3
 EDGE_PACE_M_PER_MIN = 14.0
 SPOT_MIN = 0.6

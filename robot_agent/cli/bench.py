@@ -3,7 +3,6 @@
 import hashlib
 import itertools
 import json
-import os
 import re
 import tempfile
 from collections import Counter
@@ -25,6 +24,7 @@ from robot_agent_sim.worldfile import built_in_worlds, load_world
 
 import robot_agent
 from robot_agent.body import BodyOptions, Realism, RobotProfile
+from robot_agent.cores import usable_cores
 from robot_agent.errors import InputError
 from robot_agent.files import read_bytes, read_mapping, validate, writable_folder
 from robot_agent.gridmap import MAX_IMAGE_BYTES, find_image
@@ -109,7 +109,7 @@ def run_suite(
     ray: Ray = None,
 ) -> Benchmarked:
     """Run a suite of goals over simulated worlds and seeds."""
-    with closing(Runner(jobs or (1 if ray else os.cpu_count() or 1), ray)) as runner:
+    with closing(Runner(jobs or (1 if ray else usable_cores()), ray)) as runner:
         return bench(suite, worlds, [*itertools.chain(*seeds)], out, context.state, runner, context.owner.progress)
 
 

@@ -48,6 +48,7 @@ class Interpreter:
         self.finished = list(finished)
         self.began_in = world.situation()  # before the first step
         self.allowance = Allowance(budget or Budget(), world, program)
+        self._program = program
         self._world, self._calls, self._max_events = world, sandbox.run(program), max_events
         self._to_skip = list(finished)
         self._missed: dict[str, None] = {}  # in order, and each once
@@ -129,7 +130,7 @@ class Interpreter:
             self.lacking = missing
             return self.end("failed", f"This robot has no {missing}, which {primitive.name}() needs.")
         if primitive.needs_map or (primitive.target and primitive.needs_map is None):
-            yield from self._limited(world.explore())
+            yield from self._limited(world.explore(self._program))
             if not self.steps:
                 self.began_in = self.situation
         if self.allowance.spent:

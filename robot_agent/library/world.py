@@ -59,8 +59,8 @@ class World(ABC):
         """The minutes, battery and steps that the program would take. Only a run with a budget needs it."""
         raise NotImplementedError
 
-    def explore(self) -> Doing[None]:
-        """Make sure that the rooms are known."""
+    def explore(self, program: Program) -> Doing[None]:
+        """Make sure that the rooms are known, for this program."""
         yield from ()
 
     def compute(self, work: Callable[[], Value]) -> Doing[Value]:

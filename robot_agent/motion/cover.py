@@ -63,10 +63,10 @@ def known_part(floor: Floor, path: Path) -> Path:
     unknown = ~(floor.grid.free | floor.grid.occupied)
     erase(unknown, floor.frame, np.vstack([floor.trail[::8, :2], floor.start]), SEEN_FROM_M)
     cells, radius_m = floor.frame.index(path.points), floor.profile.radius_m
-    skirts = path.hug & (distance_m(floor.frame, floor.grid.occupied)[cells] > radius_m + OPEN_M)
-    skirts &= distance_m(floor.frame, unknown)[cells] < radius_m + OPEN_M
-    if skirts.sum() < SKIRTED_M / STEP_M:
+    skirts = path.hug & (distance_m(floor.frame, unknown)[cells] < radius_m + OPEN_M)
+    if not skirts.any():
         return path
+    skirts &= distance_m(floor.frame, floor.grid.occupied)[cells] > radius_m + OPEN_M
     end = next((first for first, end in runs(skirts) if end - first >= SKIRTED_M / STEP_M and first > 2), None)
     return Path(path.points[:end], path.hug[:end])
 

@@ -16,6 +16,7 @@ from robot_agent.motion.relook import look_closely, look_past_clutter
 from robot_agent.motion.route import STEP_M, route
 
 MAX_SETBACKS = 60
+SMALL_SETBACK = 0.15  # a stop that has added to the map
 PERSONAL_SPACE_M = 0.7
 
 
@@ -35,8 +36,10 @@ def sweep(
         mask = region(floor)
         # Lanes stop short of whoever is in the way, and go on when they have left. Only a sleeper is cleaned round.
         erase(apart := mask.copy(), floor.frame, floor.living, PERSONAL_SPACE_M)
-        paths = (plan_cover(floor, each, since, phase, onward) for each in [apart, mask][: 1 + bool(len(floor.living))])
-        if not (path := next(filter(None, paths), None)):
+        path = plan_cover(floor, apart, since, phase, onward)
+        if not path and len(floor.living):
+            path = plan_cover(floor, mask, since, phase, onward)
+        if not path:
             return None
         near = distance_m(floor.frame, mask) <= floor.profile.swath_m / 2
         known = known_part(floor, path)
@@ -65,9 +68,9 @@ def sweep(
         outcome = (yield from _vacuum_along(pilot, planned.path, planned.inside, power)) if planned else "arrived"
         # Feeling along a stairwell or round clutter takes many stops, but each adds to the map.
         learned = outcome == "overtaken" or len(pilot.belief.floor_map.hazards) > marks
-        setbacks += (outcome in ("blocked", "overtaken")) * (0.15 if learned else 1.0)
+        setbacks += (outcome in ("blocked", "overtaken")) * (SMALL_SETBACK if learned else 1.0)
         if outcome == "arrived" and planned and not planned.whole:
-            setbacks += 0.15
+            setbacks += SMALL_SETBACK
         elif outcome == "arrived":
             left = [phase for phase in left if phase != left[0]] if planned is None else left[1:]
         if not left and (yield from look_past_clutter(pilot, region)):

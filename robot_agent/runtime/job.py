@@ -45,7 +45,6 @@ class RobotWorld(World):
         self._pilot, self._belief, self.actions = robot.agent.pilot, robot.agent.belief, JobActions(robot, owner)
         self.returned: list[Returned] = []
         self.explores = True
-        self.program: Program | None = None
 
     def recall(self) -> Behaviour[None]:
         learned = yield from self.compute(partial(recall, self._library, self._belief.floor_map.map_id))
@@ -106,13 +105,13 @@ class RobotWorld(World):
         trace = rehearse(program, situation, self._library.sandbox, self.like_this_goal())
         return trace.minutes, trace.battery_percent, trace.events
 
-    def explore(self) -> Behaviour[None]:
+    def explore(self, program: Program) -> Behaviour[None]:
         if not self.explores:
             return
         floor_map, power = self._belief.floor_map, None
-        if self.program and not (floor_map.explored or floor_map.rooms.all or self.experience.ontology.rules):
-            rehearsed = partial(power_everywhere, self.program, self.situation(), self._library.sandbox)
-            power = yield from self.compute(partial(rehearsed, self.experience))
+        if not (floor_map.explored or floor_map.rooms.all or self.experience.ontology.rules):
+            given = program, self.situation(), self._library.sandbox, self.experience
+            power = yield from self.compute(partial(power_everywhere, *given))
         yield from self.actions.orient(power or "off")
 
     def compute(self, work: Callable[[], Value]) -> Behaviour[Value]:
@@ -148,7 +147,6 @@ class Job(Task):
     ) -> None:  # fmt: skip
         super().__init__()
         self.world = world or RobotWorld(robot, library, goal, owner)
-        self.world.program = program
         self.run = Interpreter(program, library.sandbox, self.world, budget, finished)
 
     def behaviour(self) -> Behaviour[None]:

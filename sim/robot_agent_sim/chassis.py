@@ -23,8 +23,10 @@ class Chassis:
     shell: tuple[int, ...] = (-1,)  # the links that are the bumper
     lidar_height_m: float = HEIGHT_M
     scale: float = 1.0
+    substeps: int = 2  # to a step of the physics. Only our own URDF is known to be steady with one
 
     @staticmethod
     def vacuum(radius_m: float = RADIUS_M) -> "Chassis":
         scale, text = radius_m / RADIUS_M, Path(__file__).with_name("vacuum.urdf").read_text(encoding="utf-8")
-        return Chassis(text, (0, 1), 0.035 * scale, 0.23 * scale, (-0.03 * scale, 0.0, 0.03 * scale), scale=scale)
+        centre_m = (-0.03 * scale, 0.0, 0.03 * scale)
+        return Chassis(text, (0, 1), 0.035 * scale, 0.23 * scale, centre_m, scale=scale, substeps=1)

@@ -70,7 +70,7 @@ class Physics(Client):
         self.call("setGravity", 0, 0, -9.81)
         self._build(world)
         self._chassis = chassis = chassis or Chassis.vacuum()
-        self._split_steps(1 if chassis.urdf == Chassis.vacuum().urdf else 2)
+        self._split_steps(chassis.substeps)
         self._watching = False
         self.track_m, (x_m, y_m, z_m), dock = chassis.track_m, chassis.root_m, world.dock
         robot = self.load_urdf(chassis.urdf, (*dock.then(Pose(x_m, y_m)).xy, z_m), dock.yaw, chassis.scale)

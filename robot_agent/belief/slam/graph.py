@@ -14,7 +14,7 @@ from robot_agent.geometry import Array, Pose, compose
 from robot_agent.perception.scan import Cloud
 
 OUTLIER_CHI2 = 30.0
-ALL_STEPS, ONE_STEP = range(8), range(2, 3)  # of the optimiser. One is enough if no loop has just been closed
+TRUSTING_STEPS, ROBUST_STEPS = 2, 6  # of the optimiser
 UNDRIVEN = -1  # the parent of a keyframe that was made from an imported map
 LINK = np.dtype([("start", "i4"), ("end", "i4"), ("step", "f8", 3), ("information", "f8", (3, 3))])
 
@@ -99,17 +99,20 @@ class PoseGraph:
             links,
         )
 
-    def optimised(self, steps: range = ALL_STEPS) -> Array:
-        """Gauss-Newton, with the first keyframe held. Links that disagree with the rest fade out."""
+    def optimised(self, new_loop: bool = True) -> Array:
+        """Gauss-Newton, with the first keyframe held. Links that disagree with the rest fade out.
+
+        A new loop's link starts far from satisfied, and would be taken for an outlier, so the first steps trust
+        every link. With no new loop, one step is enough.
+        """
         poses = self.poses.copy()
         ends = np.column_stack([self.links["start"], self.links["end"]])
         unknowns = (3 * ends[:, :, None] + np.arange(3)).reshape(-1, 6)
         where = (unknowns.repeat(6, axis=1).ravel(), np.tile(unknowns, 6).ravel())
-        for iteration in steps:
+        for robust in [False] * TRUSTING_STEPS + [True] * ROBUST_STEPS if new_loop else [True]:
             error, jacobian = _linearise(poses[ends[:, 0]], poses[ends[:, 1]], self.links["step"])
             information = self.links["information"]
-            # A new loop link starts far from satisfied, and would be taken for an outlier.
-            if iteration >= 2:
+            if robust:
                 chi2 = np.einsum("ni,nij,nj->n", error, information, error)
                 information = information / (1 + chi2 / OUTLIER_CHI2)[:, None, None]
             weighted = jacobian.transpose(0, 2, 1) @ information
@@ -118,7 +121,7 @@ class PoseGraph:
             solver = splu(hessian, "MMD_AT_PLUS_A", diag_pivot_thresh=0, options={"SymmetricMode": True})
             step = solver.solve(-gradient[3:])
             poses[1:] += step.reshape(-1, 3)
-            if iteration >= 2 and np.abs(step).max() < 2e-3:
+            if robust and np.abs(step).max() < 2e-3:
                 break
         return poses
 

@@ -12,7 +12,7 @@ from concurrent.futures import Future
 import numpy as np
 
 from robot_agent.background import Background
-from robot_agent.belief.slam.graph import ALL_STEPS, ONE_STEP, Keyframe, Place, PoseGraph
+from robot_agent.belief.slam.graph import Keyframe, Place, PoseGraph
 from robot_agent.belief.slam.loops import TRUSTED_M, Loop, find_loop
 from robot_agent.belief.slam.matching import Match, align, search
 from robot_agent.belief.slam.relocalise import relocalise
@@ -259,4 +259,4 @@ def _improve(graph: PoseGraph, keyframe: int, due: bool) -> tuple[Loop | None, A
     loop = find_loop(graph, keyframe)
     if loop:
         graph.link(*loop)
-    return loop, graph.optimised(ALL_STEPS if loop else ONE_STEP) if loop or due else None
+    return loop, graph.optimised(new_loop=bool(loop)) if loop or due else None

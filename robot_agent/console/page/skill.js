@@ -3,7 +3,7 @@ import { askName, confirmed } from "./dialogs.js";
 import { button, capital, dim, el, item, row, section } from "./dom.js";
 import { change, heading } from "./pages.js";
 import { api, request } from "./robot.js";
-import { forOwner, skillTitle } from "./words.js";
+import { forOwner, quoted, skillTitle } from "./words.js";
 
 /** @param {string} name */
 export async function skillPage(name) {
@@ -83,7 +83,7 @@ function editor(path, code) {
       await request("POST", `${path}/source`, { source: area.value });
       change("GET", path, undefined, "It passed its checks, and is saved.");
     } catch (error) {
-      verdict.textContent = /** @type {Error} */ (error).message.replaceAll("`", '"');
+      verdict.textContent = quoted(/** @type {Error} */ (error).message);
     }
   }
   return [area, verdict, row(button("Check and save", save, "primary"))];

@@ -11,6 +11,10 @@ export function forOwner(message = "") {
   );
 }
 
+/** For a message that must be shown whole: its code goes in quotation marks.
+ * @param {string} message */
+export const quoted = (message) => message.replaceAll("`", '"');
+
 /** @param {number} count */
 export const minutes = (count) => count < 90 ? `${Math.max(Math.round(count), 1)} min` : `${(count / 60).toFixed(1)} h`;
 /** @param {string} name */

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 from platformdirs import user_cache_path
 
+from robot_agent.cores import usable_cores
 from robot_agent.errors import InputError
 from robot_agent.files import make_folder
 from robot_agent.geometry import Array
@@ -69,8 +70,7 @@ def open_session(path: Path, threads: int = 1, cpu_only: bool = False) -> Any:
 
     onnxruntime.disable_telemetry_events()
     options = onnxruntime.SessionOptions()
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    options.intra_op_num_threads, options.log_severity_level = min(threads, cores), 3
+    options.intra_op_num_threads, options.log_severity_level = min(threads, usable_cores()), 3
     options.enable_mem_pattern = False  # it would keep a second copy of the peak
     options.add_session_config_entry("session.force_spinning_stop", "1")
     providers = [name for name in PROVIDERS[-1 if cpu_only else 0 :] if name in onnxruntime.get_available_providers()]

@@ -3,6 +3,8 @@
 import json
 import math
 import struct
+import subprocess
+import sys
 from dataclasses import replace
 
 import numpy as np
@@ -14,8 +16,8 @@ from rigs import changed, emulated, until
 from robot_agent_drivers import ld19, rplidar
 from robot_agent_drivers.port import DeviceError
 from robot_agent_hardware.bases import arduino, create2, waveshare
+from robot_agent_hardware.bases.config import BaseConfig
 from robot_agent_hardware.bases.protocol import Reading
-from robot_agent_hardware.profile import BaseConfig
 from robot_agent_hardware.watchdog import Odometer
 from robot_agent_sim.emulators import boards, lidars, roomba
 from robot_agent_sim.emulators.wheels import Wheels
@@ -336,3 +338,10 @@ def test_an_impossible_jump_leaves_the_pose_alone():
     for k, metres in enumerate([0, 0.004, 7.0, -7.0, 0.004]):
         odometer.add(Reading(metres, metres), k * 0.02)
     assert odometer.pose == pytest.approx(Pose(0.008))
+
+
+def test_the_watchdog_starts_without_the_compiler():
+    """It is started again if it dies while the wheels turn, and must not wait for numba."""
+    modules = ", ".join(f"robot_agent_hardware.bases.{name}" for name in ("create2", "waveshare", "arduino"))
+    code = f"import sys, robot_agent_hardware.watchdog, {modules}; print('numba' in sys.modules)"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "False"

@@ -14,9 +14,10 @@ from robot_agent.errors import InputError
 from robot_agent.geometry import wrap
 from robot_agent.plugins import plugin, plugin_names
 from robot_agent.reports import Answer, done
+from robot_agent_hardware.bases.config import BaseConfig
 from robot_agent_hardware.body import open_camera
 from robot_agent_hardware.link import BaseLink
-from robot_agent_hardware.profile import ROS, BaseConfig, CameraConfig, LidarConfig, Profile
+from robot_agent_hardware.profile import ROS, CameraConfig, LidarConfig, Profile
 from robot_agent_hardware.view import check_view
 
 OTHER_BAUDS = {"create2": (19_200, 57_600), "arduino": (115_200,), "rplidar": rplidar.BAUDS}

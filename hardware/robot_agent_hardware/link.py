@@ -14,7 +14,7 @@ from robot_agent_drivers.port import DeviceError
 
 from robot_agent.body import Command, Percept, Pose
 from robot_agent.perception.sync import OdometryLog
-from robot_agent_hardware.profile import BaseConfig
+from robot_agent_hardware.bases.config import BaseConfig
 
 START_S = 20.0
 log = logging.getLogger(__name__)

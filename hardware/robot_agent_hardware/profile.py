@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import yaml
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import Field, model_validator
 
 from robot_agent.body import USUAL_PARTS, CameraMount, Pose, RobotProfile
 from robot_agent.errors import InputError
@@ -15,20 +15,16 @@ from robot_agent.perception.scan import BODY_SHARE
 from robot_agent.perception.sync import Mount
 from robot_agent.plugins import plugin
 from robot_agent.safety.records import SELF_DOCKING
+from robot_agent_hardware.bases.config import BaseConfig, Baud, Section
 
 READY = Path(__file__).parent / "profiles"
 ROS = "ros"  # in place of a driver: someone else's node provides the device
 SIM = "sim"  # in place of a driver: the robot exists only as its URDF
 _Offset = Annotated[float, Field(ge=-0.5, le=0.5)]
 _Degrees = Annotated[float, Field(ge=-360, le=360)]
-_Baud = Annotated[int, Field(ge=300, le=4_000_000)]
 
 
-class _Section(BaseModel):
-    model_config = ConfigDict(extra="forbid", allow_inf_nan=False, coerce_numbers_to_str=True)
-
-
-class Geometry(_Section):
+class Geometry(Section):
     """The body's size."""
 
     radius_m: float = Field(ge=0.05, le=0.5)
@@ -36,7 +32,7 @@ class Geometry(_Section):
     swath_m: float = Field(0.25, ge=0.1, le=1)
 
 
-class Limits(_Section):
+class Limits(Section):
     """How fast it goes, and for how long."""
 
     speed_m_s: float = Field(0.25, ge=0.05, le=0.5)
@@ -46,31 +42,12 @@ class Limits(_Section):
     charge_min: float = Field(180, ge=5)
 
 
-class BaseConfig(_Section):
-    """The motor controller."""
-
-    driver: str
-    interface: Literal["create3"] | None = None  # with the ros driver: topics and actions beyond the usual
-    port: str = ""
-    baud: _Baud | None = None
-    track_m: float = Field(0.235, ge=0.05, le=1)
-    wheel_scale: float = Field(1.0, ge=0.2, le=5)  # true distance over reported distance
-    swap_wheels: bool = False
-    reverse_wheels: bool = False
-    vacuum: bool = True  # these two switch off what the base would otherwise have
-    dock: bool = True
-    counts_per_m: float = Field(10_000, gt=0)  # ros_arduino_bridge
-    full_speed_m_s: float | None = Field(None, gt=0)  # an open-loop Waveshare, at full power
-    min_pwm: int = Field(23, ge=0, le=128)  # of 255: the least that turns its wheels
-    battery_volts: tuple[float, float] = (9.9, 12.6)  # Waveshare: empty and full
-
-
-class LidarConfig(_Section):
+class LidarConfig(Section):
     """The LiDAR, and where it sits."""
 
     driver: str
     port: str = ""
-    baud: _Baud | None = None
+    baud: Baud | None = None
     x_m: _Offset = 0
     y_m: _Offset = 0
     yaw_deg: _Degrees = 0
@@ -78,7 +55,7 @@ class LidarConfig(_Section):
     blind_deg: list[tuple[_Degrees, _Degrees]] = Field([], max_length=12)
 
 
-class CameraConfig(_Section):
+class CameraConfig(Section):
     """The camera, and where it sits."""
 
     driver: str
@@ -95,7 +72,7 @@ class CameraConfig(_Section):
         return CameraMount(self.x_m, self.height_m, math.radians(self.pitch_deg), math.radians(self.fov_deg))
 
 
-class UrdfConfig(_Section):
+class UrdfConfig(Section):
     """The robot in the simulator. Its sensors sit where these links are."""
 
     file: str  # relative to the profile
@@ -106,7 +83,7 @@ class UrdfConfig(_Section):
     camera_fov_deg: float = Field(100, ge=20, le=150)
 
 
-class Profile(_Section):
+class Profile(Section):
     """A robot, as its YAML file describes it."""
 
     version: Literal[1]

@@ -20,8 +20,8 @@ from robot_agent_drivers.port import DeviceError, open_port
 
 from robot_agent.body import Command, Pose
 from robot_agent.plugins import plugin
+from robot_agent_hardware.bases.config import BaseConfig
 from robot_agent_hardware.bases.protocol import Base, Reading
-from robot_agent_hardware.profile import BaseConfig
 
 CYCLE_S = 0.03  # waking up is most of this process's work
 MAX_COMMAND_S = 0.25

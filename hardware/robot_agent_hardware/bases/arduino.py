@@ -6,8 +6,8 @@ import re
 import serial
 
 from robot_agent.body import Power
+from robot_agent_hardware.bases.config import BaseConfig
 from robot_agent_hardware.bases.protocol import Lines, Reading, wrapped
-from robot_agent_hardware.profile import BaseConfig
 
 LOOP_S = 0.033
 ASK_EVERY_S = 0.03

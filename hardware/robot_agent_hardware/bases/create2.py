@@ -8,8 +8,8 @@ import serial
 from robot_agent_drivers.port import read_waiting, set_line
 
 from robot_agent.body import Power
+from robot_agent_hardware.bases.config import BaseConfig
 from robot_agent_hardware.bases.protocol import Reading, wrapped
-from robot_agent_hardware.profile import BaseConfig
 
 START, SAFE, FULL, MOTORS_PWM, DRIVE_DIRECT, STREAM, PAUSE_STREAM = 128, 131, 132, 144, 145, 148, 150
 RESTART = bytes(5) + bytes((START,))  # the zeros finish any command that was cut short

@@ -7,7 +7,7 @@ import serial
 from robot_agent_drivers.port import read_waiting
 
 from robot_agent.body import Power
-from robot_agent_hardware.profile import BaseConfig
+from robot_agent_hardware.bases.config import BaseConfig
 
 MAX_LINE_BYTES = 1000
 

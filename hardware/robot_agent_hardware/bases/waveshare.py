@@ -8,8 +8,8 @@ import serial
 from robot_agent_drivers.port import DeviceError
 
 from robot_agent.body import Power
+from robot_agent_hardware.bases.config import BaseConfig
 from robot_agent_hardware.bases.protocol import Lines, Reading
-from robot_agent_hardware.profile import BaseConfig
 
 DRIVE, FEEDBACK, STREAM, HEARTBEAT, INTERVAL, ECHO = 1, 1001, 131, 136, 142, 143
 HEARTBEAT_MS, INTERVAL_MS = 300, 30

@@ -1,3 +1,4 @@
+import os
 import sqlite3
 import subprocess
 import sys
@@ -8,6 +9,7 @@ from helpers import COMMAND, cli
 from robot_agent.errors import InputError
 from robot_agent.library.library import Library
 from robot_agent.library.phrases import Vocabulary
+from robot_agent.library.sandbox import Sandbox, advance
 from robot_agent.operations import skills
 from robot_agent.store.database import Database
 from robot_agent.store.schema import MIGRATIONS
@@ -24,6 +26,21 @@ def bring(context, situation, tmp_path):
 
     bring(STEP + ROUTINE)
     return bring
+
+
+def test_one_core_is_enough_to_rehearse_beside_a_job(context, bring):
+    program, cores, sandbox = (
+        context.library.link(context.library.get("weekly"), {}),
+        os.sched_getaffinity(0),
+        Sandbox(),
+    )
+    os.sched_setaffinity(0, {min(cores)})
+    try:
+        runs = [sandbox.run(program) for _ in range(3)]
+        assert [advance(run, None)[0].name for run in runs] == ["edges"] * 3
+    finally:
+        os.sched_setaffinity(0, cores)
+        sandbox.close()
 
 
 def test_an_edit_rechecks_callers_and_voids_their_evidence(context, bring):

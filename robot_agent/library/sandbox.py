@@ -24,6 +24,7 @@ MAX_MEMORY_BYTES = 32_000_000
 MAX_RECURSION = 100
 MAX_CALLS = 10_000
 MAX_JOB_H = 48
+MAX_RUNS = 16  # at once. A job keeps its worker while it rehearses in another, so one for each core is too few
 OWN = "_own_"  # before the name of a skill that a primitive has too
 _LIMITS = monty.ResourceLimits(
     max_feed_duration_secs=MAX_CPU_S,
@@ -134,7 +135,9 @@ class Sandbox:
 
     def _workers(self) -> monty.Monty:
         with self._lock:
-            self._pool = self._pool or self._stack.enter_context(monty.Monty(binary_path=_binary(), request_timeout=20))
+            self._pool = self._pool or self._stack.enter_context(
+                monty.Monty(binary_path=_binary(), max_processes=MAX_RUNS, checkout_timeout=20, request_timeout=20)
+            )
             return self._pool
 
 
@@ -171,5 +174,7 @@ def _explained() -> Iterator[None]:
         failure.traceback = "\n".join(f"In {each.function_name}: {(each.source_line or '').strip()}" for each in frames)
         failure.functions = tuple(str(each.function_name).removeprefix(OWN) for each in frames)
         raise failure from None
+    except TimeoutError:
+        raise SkillError(f"{MAX_RUNS} skills are running or being rehearsed already. Try again shortly.") from None
     except monty.MontyError as error:
         raise SkillError(f"The sandbox stopped the skill: {str(error)[:300]}") from None

@@ -3,10 +3,12 @@
 import difflib
 import re
 from collections.abc import Iterable
+from typing import Any
 
 from robot_agent.errors import InputError
 
 MAX_NAME_CHARS = 60
+ARTICLES = {"the", "my", "our"}
 _WORD = re.compile(r"(?:(?<!\w)-)?\d+(?:\.\d+)?|[^\W\d_]+(?:'[^\W\d_]+)?|[<>%]|!?=")
 _SMALL = "one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen seventeen"
 _TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
@@ -41,7 +43,7 @@ def check_unused(name: str, taken: list[str], own_number: str = "") -> None:
 def key(name: str) -> str:
     """Equal for two spellings of one name."""
     parts = words(name)
-    return " ".join(parts[1:] if len(parts) > 1 and parts[0] in ("the", "my", "our") else parts)
+    return " ".join(parts[1:] if len(parts) > 1 and parts[0] in ARTICLES else parts)
 
 
 def resolve(name: str, known: Iterable[str]) -> str | None:
@@ -56,3 +58,8 @@ def resolve(name: str, known: Iterable[str]) -> str | None:
         return by_key[wanted]
     close = difflib.get_close_matches(wanted, by_key, n=2, cutoff=0.88)
     return by_key[close[0]] if len(close) == 1 else None
+
+
+def renamed(value: Any, old: str, new: str) -> Any:
+    """A skill's argument or result, with a room's new name in place of its old one."""
+    return [renamed(each, old, new) for each in value] if isinstance(value, list) else new if value == old else value

@@ -10,7 +10,7 @@ from robot_agent.errors import InputError
 from robot_agent.library.library import Library
 from robot_agent.library.phrases import Vocabulary
 from robot_agent.library.sandbox import Sandbox, advance
-from robot_agent.operations import skills
+from robot_agent.operations import skill_files, skills
 from robot_agent.store.database import Database
 from robot_agent.store.schema import MIGRATIONS
 
@@ -22,7 +22,7 @@ ROUTINE = 'def weekly() -> None:\n    """Weekly.\n\n    Phrases:\n        big cl
 def bring(context, situation, tmp_path):
     def bring(source, encoding="utf-8"):
         (tmp_path / "mine.py").write_bytes(source.encode(encoding))
-        return skills.import_skills(context, tmp_path / "mine.py", situation=situation)
+        return skill_files.import_skills(context, tmp_path / "mine.py", situation=situation)
 
     bring(STEP + ROUTINE)
     return bring

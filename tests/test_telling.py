@@ -15,7 +15,7 @@ from robot_agent.clock import parse_start
 from robot_agent.errors import SkillError
 from robot_agent.learning.rehearsals import stored_rehearsal
 from robot_agent.learning.teaching import TeachOptions
-from robot_agent.operations import skills
+from robot_agent.operations import skills, teaching
 from robot_agent.operations.context import Context
 from robot_agent.operations.telling import tell
 from robot_agent.owner import Owner
@@ -203,7 +203,7 @@ def test_a_name_replaces_nothing_in_silence(context, model, situation):
 def test_teach_answers_a_question_and_stores_no_rule(context, model, situation):
     model.replies = writes("answer('battery')", "never('den', '13-15')", "later(5)\nclean('den')")
     goals = ("charged?", "not the den at lunch", "the den in 5 minutes")
-    reports = [skills.teach(context, goal, yes=True, situation=situation) for goal in goals]
+    reports = [teaching.teach(context, goal, yes=True, situation=situation) for goal in goals]
     assert [report["status"] for report in reports] == ["answered", "refused", "learned"]
     assert [event["do"] for event in reports[2]["events"]] == ["wait", "clean"]
 

@@ -84,8 +84,7 @@ class FloorMap:
         return self.avoided | self.avoided_for_now
 
     def room_at(self, point: Point) -> str | None:
-        number = self.rooms.number_at(point)
-        return next((room.name for room in self.rooms.all if room.number == number), None)
+        return self.rooms.name_at(point)
 
     def present_name(self, name: str) -> str:
         """What a room that was renamed during this run is called now. Any other name stays as it is."""

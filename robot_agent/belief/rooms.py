@@ -55,6 +55,10 @@ class Rooms:
             rooms.append(replace(room, given_name=None if any(other.name == name for other in rooms) else name))
         return replace(self, all=tuple(rooms))
 
+    def name_at(self, point: Point) -> str | None:
+        number = self.number_at(point)
+        return next((room.name for room in self.all if room.number == number), None)
+
     def holds(self, number: int, point: Point) -> bool:
         """Unlike `number_at`, floor that is only near the room doesn't count."""
         return bool(self.labels[self.frame.cell(point)] == number)

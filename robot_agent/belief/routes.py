@@ -48,8 +48,7 @@ class Routes:
         return place.xy if isinstance(place, MapPoint) else self._places.get(place)
 
     def room_at(self, point: Point) -> str | None:
-        number = self._rooms.number_at(point)
-        return next((room.name for room in self._rooms.all if room.number == number), None)
+        return self._rooms.name_at(point)
 
     def clearance_m(self, pose: Pose, most_m: float) -> float:
         """How far the body could go straight ahead."""

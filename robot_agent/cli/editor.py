@@ -11,7 +11,10 @@ from typing import Annotated
 from robot_agent.errors import InputError
 from robot_agent.operations.context import Context
 from robot_agent.operations.declaration import SituationFile, about, operation
-from robot_agent.operations.skills import SkillName, Stored, edit_skill, show_skill
+from robot_agent.operations.skill_files import edit_skill
+from robot_agent.operations.skill_names import SkillName
+from robot_agent.operations.skills import show_skill
+from robot_agent.operations.storing import Stored
 
 
 @operation("skills edit")

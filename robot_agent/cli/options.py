@@ -10,7 +10,7 @@ from pydantic import BaseModel, Field
 from robot_agent.body import BodyOptions, Pose, Realism
 from robot_agent.budget import Budget
 from robot_agent.errors import InputError
-from robot_agent.operations.declaration import STRICT, Metres, Number, Seed, Shown, about
+from robot_agent.operations.declaration import STRICT, Detector, Metres, Number, Seed, Shown, about
 from robot_agent.planner.client import Endpoint
 from robot_agent.planner.models import Settings
 
@@ -71,6 +71,6 @@ class RobotFlags(WorldFlags):
     robot: Annotated[str | None, about(f"{PROFILE}; by default the simulator")] = None
     keep_out: Annotated[Path | None, about("never touch this mask's black cells"), Shown("MASK.yaml")] = None
     no_camera: Annotated[bool, about("leave the camera off")] = False
-    detector: Annotated[Path | None, about("your own detector, in place of DETR"), Shown("YOLO.onnx")] = None
+    detector: Detector = None
     remap: Annotated[bool, about("map the home afresh, keeping rooms, keep-outs and cliffs")] = False
     floor: Annotated[Number | Literal["new"] | None, about("the stored floor that the robot is on, or new")] = None

@@ -7,6 +7,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel
 
+from robot_agent.names import renamed
 from robot_agent.primitives.declaration import Primitive
 from robot_agent.situation import Situation
 from robot_agent.store import skills as stored
@@ -82,11 +83,10 @@ def save(database: Database, crash: Crash) -> Crash:
 
 
 def rename_room(database: Database, map_id: int, old: str, new: str) -> None:
-    def renamed(value: Any) -> Any:
-        return [*map(renamed, value)] if isinstance(value, list) else new if value == old else value
-
     for crash in (crash for crash in load(database) if crash.map_id == map_id):
         crash.situation.rename_room(old, new)
-        crash.arguments = {name: renamed(value) for name, value in crash.arguments.items()}
-        crash.returned = [(do, text.replace(repr(old), repr(new)), renamed(v)) for do, text, v in crash.returned]
+        crash.arguments = {name: renamed(value, old, new) for name, value in crash.arguments.items()}
+        crash.returned = [
+            (do, text.replace(repr(old), repr(new)), renamed(v, old, new)) for do, text, v in crash.returned
+        ]
         stored.put_crash(database, crash.number, crash.model_dump_json())

@@ -15,7 +15,7 @@ from robot_agent.operations import control, lessons
 from robot_agent.operations.answers import Answers
 from robot_agent.operations.arrangements import Arranger
 from robot_agent.operations.context import Context
-from robot_agent.operations.skills import twin_of
+from robot_agent.operations.storing import twin_of
 from robot_agent.owner import MAX_GOAL_CHARS, yes_or_no
 from robot_agent.planner.agreement import ASK_AGAIN, UNSURE
 from robot_agent.planner.client import CancelledError, UnavailableError

@@ -10,15 +10,9 @@ from robot_agent.library.skill import DAILY, MAX_SOURCE_CHARS, Skill, docstring,
 from robot_agent.names import check_name, words
 from robot_agent.operations.context import Context
 from robot_agent.operations.declaration import about, operation
-from robot_agent.operations.skills import (
-    SkillName,
-    Stored,
-    program_named,
-    roll_skill_back,
-    store_skills,
-    stored_skill,
-    taught_name,
-)
+from robot_agent.operations.skill_names import SkillName, program_named, stored_skill, taught_name
+from robot_agent.operations.skills import roll_skill_back
+from robot_agent.operations.storing import Stored, store_skills
 from robot_agent.planner.drafts import skill_name
 from robot_agent.rehearsal.preview import MAX_STEPS_TOLD, sentences, step_words
 from robot_agent.rehearsal.trial import try_out

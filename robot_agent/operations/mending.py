@@ -7,7 +7,8 @@ from robot_agent.library import crashes
 from robot_agent.library.crashes import Crash
 from robot_agent.operations.context import Context
 from robot_agent.operations.declaration import operation
-from robot_agent.operations.skills import SkillName, taught_name, twin_of
+from robot_agent.operations.skill_names import SkillName, taught_name
+from robot_agent.operations.storing import twin_of
 from robot_agent.reports import Answer, Repair, done
 
 

@@ -21,7 +21,7 @@ from robot_agent.library.sandbox import Program
 from robot_agent.library.skill import parse_skill
 from robot_agent.operations.context import Context
 from robot_agent.operations.declaration import Jobs, Ray, Seed, SituationFile, about, operation
-from robot_agent.operations.skills import twin_of
+from robot_agent.operations.storing import twin_of
 from robot_agent.planner.client import CancelledError, UnavailableError
 from robot_agent.planner.drafts import skill_name
 from robot_agent.planner.lesson import Lesson

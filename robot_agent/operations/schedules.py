@@ -8,10 +8,10 @@ from typing import Annotated, Any
 
 from robot_agent.errors import InputError, SkillError
 from robot_agent.learning.rehearsals import stored_rehearsal
-from robot_agent.names import key
+from robot_agent.names import key, renamed
 from robot_agent.operations.context import Context
 from robot_agent.operations.declaration import Goal, Number, Shown, about, operation
-from robot_agent.operations.skills import knows
+from robot_agent.operations.skill_names import knows
 from robot_agent.owner import check_goal
 from robot_agent.rehearsal.predicates import check_predicate
 from robot_agent.reports import Answer, done
@@ -112,12 +112,9 @@ def follow_renaming(context: Context, old: str, new: str, before: Situation) -> 
     """Each goal is reworded so that it starts the same skill on the same room. The skills must not be renamed yet."""
     after = before.model_copy(update={"rooms": {new if k == old else k: room for k, room in before.rooms.items()}})
 
-    def renamed(value: object) -> object:
-        return [*map(renamed, value)] if isinstance(value, list) else new if value == old else value
-
     def reworded(words: str) -> str:
         if program := context.library.program_for(words, before):
-            wanted = program.name, {name: renamed(value) for name, value in program.arguments.items()}
+            wanted = program.name, {name: renamed(value, old, new) for name, value in program.arguments.items()}
             for goal in _rewordings(words, old, new):
                 if (found := context.library.program_for(goal, after)) and (found.name, found.arguments) == wanted:
                     return goal

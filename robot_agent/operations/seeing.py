@@ -17,7 +17,7 @@ from robot_agent.files import make_folder
 from robot_agent.geometry import Array
 from robot_agent.names import check_name, key
 from robot_agent.operations.context import Context
-from robot_agent.operations.declaration import Shown, about, operation
+from robot_agent.operations.declaration import Detector, Shown, about, operation
 from robot_agent.perception import images
 from robot_agent.perception.detectors import MIN_SIDE_PX, Detection
 from robot_agent.perception.labels import LIVING
@@ -36,7 +36,6 @@ KEPT_SIDE_PX = 320
 MAX_PHOTOS = 20  # of one thing; the oldest give way
 MAX_SHOWN = MAX_ASKED = 50
 LIVE_FRAMES = 5
-Detector = Annotated[Path | None, about("your own detector, in place of DETR"), Shown("YOLO.onnx")]
 
 
 class Seen(Answer):

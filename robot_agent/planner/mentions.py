@@ -4,9 +4,8 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from robot_agent.names import NUMBER_WORDS
+from robot_agent.names import ARTICLES, NUMBER_WORDS
 
-ARTICLES = {"the", "my", "our"}
 MIN_TYPO_CHARS = 6  # shorter names are one letter away from too many words
 _TOKEN = re.compile(r"\d+(?:\.\d+)?|'s\b|[^\W\d_]+(?:'(?!s\b)[^\W\d_]+)?|(?<!\w)-|[,.;:?!%\"'<>=&¦]")
 _TYPOGRAPHY = str.maketrans("\u2018\u2019\u201c\u201d\u2013\u2014()", "''\"\",,,,")

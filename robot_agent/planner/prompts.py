@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from robot_agent.body import RobotProfile
 from robot_agent.library.builtin import built_in
 from robot_agent.library.crashes import Crash
+from robot_agent.library.interpreter import ROOM_QUESTIONS
 from robot_agent.library.library import Library
 from robot_agent.library.skill import Skill
 from robot_agent.planner import intents
@@ -226,9 +227,7 @@ def criticising(goal: str, today: Situation, sentences: Sequence[str], asked: se
         return "never cleaned" if room.never_cleaned else f"cleaned {room.days_since_clean:.0f} days ago"
 
     rooms = [
-        f"{name} ({r.area:g} m², {r.floor}, {r.dirt:.0%} dirty, {age(r)})"
-        if asked & {"rooms", "room", "within"}
-        else name
+        f"{name} ({r.area:g} m², {r.floor}, {r.dirt:.0%} dirty, {age(r)})" if asked & ROOM_QUESTIONS else name
         for name, r in today.rooms.items()
     ]
     facts = [f"Today is {today.clock:%A, %H:%M}, with {today.battery:.0f}% battery. Rooms: {', '.join(rooms)}."]

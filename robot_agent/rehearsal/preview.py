@@ -47,21 +47,22 @@ def plan_words(trial: Trial) -> str:
             *others, last = (event["target"] for event in events)
             events = [events[0] | {"target": f"{', '.join(others)} and {last}"}]
         joined += events
-    plans = {trace_words(trace).replace("fail to ", "") for trace in trial.traces.values()}
+    plans = {_asked_for(trace) for trace in trial.traces.values()}
     plan = trace_words(replace(trial.today, events=joined)) if joined or trial.today.remembered else "do nothing"
     return plan if len(plans) == 1 else f"{plan} (as things stand now)"
 
 
+def _asked_for(trace: Trace) -> str:
+    """Its steps, whether or not they worked."""
+    return trace_words(trace).replace("fail to ", "")
+
+
 def sentences(trial: Trial) -> list[str]:
     """Today, and each situation in which the skill would ask for something else."""
-
-    def asked_for(trace: Trace) -> str:
-        return trace_words(trace).replace("fail to ", "")
-
-    lines, seen = [f"{TODAY}: {trace_words(trial.today)}."], {asked_for(trial.today)}
+    lines, seen = [f"{TODAY}: {trace_words(trial.today)}."], {_asked_for(trial.today)}
     for words, trace in trial.traces.items():
-        if asked_for(trace) not in seen:
-            seen.add(asked_for(trace))
+        if _asked_for(trace) not in seen:
+            seen.add(_asked_for(trace))
             lines.append(f"{words}: {trace_words(trace)}.")
     if len(lines) == 1:
         lines.append(UNCHANGING)

@@ -32,11 +32,11 @@ class Localiser:
         self.grid: GridMap | None = None
         self._open: Array = np.zeros((1, 1), bool)  # free cells that are far from any wall
         self._correction, self._until_s = Pose(), -math.inf
-        self.look_for_one()
+        self._look_for_one()
         # Simulated time may start late, and the localiser must be known before the first percept.
-        node.create_timer(0.5, self.look_for_one, clock=Clock(clock_type=ClockType.STEADY_TIME))
+        node.create_timer(0.5, self._look_for_one, clock=Clock(clock_type=ClockType.STEADY_TIME))
 
-    def look_for_one(self) -> None:
+    def _look_for_one(self) -> None:
         node, ours = self._node, (self._node.get_name(), self._node.get_namespace())
         if self.active or self._mode == "own":
             return

@@ -17,12 +17,12 @@ from robot_agent.belief.floormap import FloorMap
 from robot_agent.body import TICK_S, Pose
 from robot_agent.errors import InputError
 from robot_agent.library.library import Library
-from robot_agent.motion.pilot import Behaviour
 from robot_agent.owner import Owner, Question, check_goal
 from robot_agent.planner.models import Settings
 from robot_agent.reports import JobView, Photo, QuestionView, RobotStatus, RunReport, SkillReport
 from robot_agent.rules.schedules import take_due
 from robot_agent.runtime.goal import Order, carry_out, write_report
+from robot_agent.runtime.idle import Idle
 from robot_agent.runtime.journal import Journal
 from robot_agent.runtime.lessons import OpenLesson
 from robot_agent.runtime.notices import Notices
@@ -39,7 +39,6 @@ REPORTS_KEPT = 20
 MAX_SAID = 200
 MAX_READINGS = 4
 SCHEDULES_EVERY_S = 2.0
-HAND_LIFE_S = 0.35  # a command from the owner's hand lapses after this
 PATIENCE_S = 20.0
 Result = TypeVar("Result")
 log = logging.getLogger(__name__)
@@ -60,11 +59,10 @@ class Service:
         self._jobs: deque[tuple[Order, JobView]] = deque(maxlen=REPORTS_KEPT)
         self._requests: queue.SimpleQueue[tuple[Callable[[Robot], Any], Future[Any]]] = queue.SimpleQueue()
         self._readings: set[threading.Event] = set()
-        self._hand = Wish(), 0.0
         self._paused = self._was_stopped = False
         self._triggers = Triggers(robot, library, lambda text: self.notices.add("missed", text))
         self._question: tuple[int, Question] | None = None
-        self._glancing, self._ticked_s = False, robot.percept.time_s
+        self._idle, self._ticked_s = Idle(robot, self._triggers), robot.percept.time_s
         self._last_stop: dict[str, str | int] | None = None
         if entry := self.journal.interrupted():
             announce(entry.offer)
@@ -162,7 +160,7 @@ class Service:
             self._check_not_stopped()
             if self.view.in_barred_room:
                 raise InputError("A house rule closes this room now. See `robot-agent ontology`.")
-        self._hand = Wish(speed_m_s, turn_rad_s), time.monotonic() + HAND_LIFE_S
+        self._idle.drive(Wish(speed_m_s, turn_rad_s))
 
     def check_idle(self) -> None:
         if busy := self._current():
@@ -266,7 +264,7 @@ class Service:
                 report = self._carry_out(current[0])
                 self._paused, current[1]["report"] = False, report
             else:
-                self._choose_idle_behaviour()
+                self._idle.choose_behaviour()
                 robot.tick()
                 if robot.agent.trapped and not any(n["text"] == robot.agent.trapped for n in self.notices.open):
                     self.notices.add("stuck", robot.agent.trapped)
@@ -283,21 +281,6 @@ class Service:
         if not (asked := self._question) or asked[1].reply.done():
             return None
         return {"number": asked[0], "text": asked[1].text, "options": list(asked[1].options)}
-
-    def _choose_idle_behaviour(self) -> None:
-        agent, driven = self._robot.agent, time.monotonic() < self._hand[1]
-        if not agent.behaviour or (self._glancing and (driven or self._robot.stopped)):
-            agent.behaviour, self._glancing = self._by_hand(), False
-        elif not (self._glancing or driven) and (glance := self._triggers.glance()):
-            agent.behaviour, agent.by_hand, self._glancing = glance, False, True
-            agent.apply_rules()
-
-    def _by_hand(self) -> Behaviour[None]:
-        self._robot.agent.by_hand = True
-        self._robot.agent.apply_rules()
-        while True:
-            wish, until = self._hand
-            yield wish if time.monotonic() < until else Wish()
 
     def _after_tick(self, tick: Tick) -> None:
         robot, command, reason = self._robot, tick.verdict.command, tick.verdict.reason

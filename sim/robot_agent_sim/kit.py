@@ -18,7 +18,7 @@ from robot_agent.library.sandbox import Program
 from robot_agent.library.skill import parse_skills
 from robot_agent.operations.context import Context
 from robot_agent.operations.running import RunOptions, run_goal
-from robot_agent.operations.skills import read_skills
+from robot_agent.operations.skill_files import read_skills
 from robot_agent.owner import Owner
 from robot_agent.planner.models import Settings
 from robot_agent.runtime.robot import open_body

@@ -8,6 +8,7 @@ import numpy as np
 from robot_agent.geometry import Array, Pose
 from robot_agent_sim.box import Box
 
+AWAY = Pose(-500, -500)  # where what is not in the home waits
 PAUSE_S = 3.0
 SHY_M = 0.08  # a walker stops this far from the robot, and soon turns back
 
@@ -84,7 +85,7 @@ class Door(Mover):
     """Out of the way until its time, and then shut, as soon as the robot is clear of it."""
 
     def __init__(self, slab: Box, shuts_s: float) -> None:
-        super().__init__([replace(slab, pose=Pose())], Pose(-500, -500))
+        super().__init__([replace(slab, pose=Pose())], AWAY)
         self._shut, self._shuts_s = slab.pose, shuts_s
 
     def step(self, time_s: float, seconds: float, robot: Pose, radius_m: float) -> None:

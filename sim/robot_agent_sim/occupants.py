@@ -8,11 +8,9 @@ import numpy as np
 
 from robot_agent.geometry import Array, Pose
 from robot_agent_sim.box import Box
-from robot_agent_sim.movers import Mover, Walker, corners_of
+from robot_agent_sim.movers import AWAY, Mover, Walker, corners_of
 from robot_agent_sim.physics import Physics
 from robot_agent_sim.scenery import Scenery
-
-AWAY = Pose(-500, -500)
 
 
 class Occupants:

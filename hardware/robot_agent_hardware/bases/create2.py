@@ -7,7 +7,7 @@ import time
 import serial
 from robot_agent_drivers.port import read_waiting, set_line
 
-from robot_agent.body import Power
+from robot_agent.body import USUAL_PARTS, Power
 from robot_agent_hardware.bases.config import BaseConfig
 from robot_agent_hardware.bases.protocol import Reading, wrapped
 
@@ -89,7 +89,7 @@ class Create2:
     """The Open Interface of a Create 2 or a Roomba."""
 
     baud = 115_200
-    has = ("cliff sensors", "bumper", "dock", "vacuum", "battery gauge")
+    has = USUAL_PARTS
 
     def __init__(self, port: serial.Serial, config: BaseConfig) -> None:
         self._port, self._stream = port, Stream()

@@ -30,7 +30,7 @@ class Base(Protocol):
     def __init__(self, port: serial.Serial, config: BaseConfig) -> None: ...
 
     def exchange(self, left_m_s: float, right_m_s: float, power: Power, now_s: float) -> list[Reading]:
-        """Called about every 20 ms: send what is due, and return what has arrived."""
+        """Called about every 30 ms: send what is due, and return what has arrived."""
 
     def release(self) -> None:
         """Stop, and leave the base safe to be left alone."""

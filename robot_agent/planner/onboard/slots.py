@@ -13,8 +13,9 @@ from robot_agent.clock import DAYS
 from robot_agent.errors import SkillError
 from robot_agent.library.phrases import Vocabulary
 from robot_agent.library.skill import parse_code
+from robot_agent.names import ARTICLES
 from robot_agent.planner.intents import Topic
-from robot_agent.planner.mentions import ARTICLES, find_mentions, spelling, tokens
+from robot_agent.planner.mentions import find_mentions, spelling, tokens
 
 ROOMS, THINGS, SKILLS = "ABCDEF", "XYZW", "ST"
 REMARK = " ¦ "  # before each thing that the owner adds

@@ -101,6 +101,13 @@ def test_export_import_and_the_editor(context, bring, tmp_path):
     assert cli("rehearse", "big clean", *other)[1]["events"][0]["do"] == "go"
 
 
+def test_an_export_keeps_its_letters_in_any_locale(context, bring):
+    bring('def greet() -> None:\n    say("Grüß dich")\n')
+    ascii_only = os.environ | {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    code = subprocess.check_output([*COMMAND, "skills", "export", "greet", "--state", context.state], env=ascii_only)
+    assert 'say("Grüß dich")' in code.decode()
+
+
 WRITER = """
 import sys
 from pathlib import Path

@@ -44,7 +44,8 @@ def main() -> int:
     if command.words == "mcp":  # standard output is its wire
         return EXIT_STATUS[operation.function(context)["status"]]
     # Libraries print from C, so standard output is kept aside for the report alone.
-    with os.fdopen(os.dup(1), "w", errors="replace") as stdout:
+    # A file gets UTF-8 in any locale, or `skills export > skills.py` would lose letters.
+    with os.fdopen(os.dup(1), "w", encoding=None if os.isatty(1) else "utf-8", errors="replace") as stdout:
         os.dup2(2, 1)
         try:
             report = dispatch.run(operation, request, context, args.json)

@@ -46,7 +46,7 @@ class Agent:
         if percept.time_s >= self._ruled_s + RULES_EVERY_S:
             self.apply_rules()
         self._believe(Evidence(percept, cloud, last_command.power, percept.time_s - self.pilot.percept.time_s))
-        self.pilot.percept = percept
+        self.pilot.take(percept)
         self.pilot.measure_way_home()
         wish = self._decide(percept)
         return wish, self._snapshot(percept)

@@ -71,6 +71,26 @@ def test_the_way_that_is_still_to_be_driven_counts(wish, point, ahead_m, ahead_r
     assert command.speed_m_s * 0.4 + command.speed_m_s**2 / 3 < 0.103
 
 
+@given(WISHES, st.sampled_from([(0, 0.418), (0.15, 0.26), (0.3, 0.18)]))
+def test_the_outer_wheel_of_a_turn_can_stop_for_an_edge(wish, case):
+    delay_s, most_m_s = case
+    command = check(wish, snapshot=replace(FRESH, wheels=Wheels(delay_s))).command
+    assert abs(command.speed_m_s) + abs(command.turn_rad_s) * 0.115 <= most_m_s + 0.005
+
+
+@given(WISHES, st.floats(0.02, 0.08), st.floats(-0.6, 0.6))
+def test_over_a_cliff_no_wheel_rolls_further_from_where_it_was_safe(wish, over_m, over_rad):
+    safety, over = SafetyFilter(PROFILE, KeepOut()), Pose(over_m, 0, over_rad)
+    safety.check(AHEAD, replace(OPEN, speed_m_s=0.2), FRESH)
+    percept = replace(OPEN, odometry=over, speed_m_s=0.2, cliffs=(False, False, True, False))
+    command = safety.check(wish, percept, replace(FRESH, pose=over, odometry=over)).command
+    assert command.speed_m_s <= 0
+    for side_m in (-0.1156, 0.1156) if command.turn_rad_s else ():
+        rolled_m = over_m * math.cos(over_rad) + side_m * over_rad
+        step_m = (command.speed_m_s + side_m * command.turn_rad_s) / 10
+        assert abs(rolled_m + step_m) <= max(abs(rolled_m), 0.01) + 1e-9
+
+
 def test_a_calibration_crosses_to_another_process_and_must_be_numbers():
     learned = replace(FRESH, wheels=Wheels(0.1, 0.05, Pose(0.02)), correction=Correction(0.03, (Pose(-0.01), Pose())))
     crossed = from_json(to_json(AHEAD, learned))[1]

@@ -17,6 +17,7 @@ from robot_agent.motion.route import STEP_M
 from robot_agent.perception.scan import within
 from robot_agent.safety.filter import LIVING_GAP_M
 from robot_agent.safety.records import Wish
+from robot_agent.safety.wheels import outer_m_s
 
 LOOK_AHEAD = 5  # path points
 HUG_AHEAD = 4  # along a wall, where a cut corner is missed floor
@@ -95,7 +96,7 @@ def follow(pilot: Pilot, path: Path, interrupt: Callable[[], bool]) -> Behaviour
                 return "blocked"
             spinning = abs(bearing) > (SPIN_RAD / 3 if spinning else SPIN_RAD)
             left_m = range_m + (stop - ahead) * STEP_M
-            yield _spin(pilot.profile, bearing) if spinning else _pursue(pilot.profile, range_m, bearing, left_m)
+            yield _spin(pilot.profile, bearing) if spinning else _pursue(pilot, range_m, bearing, left_m)
     return "arrived"
 
 
@@ -140,10 +141,11 @@ def _spin(profile: RobotProfile, bearing_rad: float) -> Wish:
     return Wish(0.0, math.copysign(min(profile.max_turn_rad_s, 4 * abs(bearing_rad)), bearing_rad))
 
 
-def _pursue(profile: RobotProfile, range_m: float, bearing_rad: float, left_m: float) -> Wish:
-    curvature = 2 * math.sin(bearing_rad) / max(range_m, 0.06)
+def _pursue(pilot: Pilot, range_m: float, bearing_rad: float, left_m: float) -> Wish:
+    profile, curvature = pilot.profile, 2 * math.sin(bearing_rad) / max(range_m, 0.06)
     speed_m_s = min(
         profile.max_speed_m_s,
+        pilot.belief.calibrator.wheels.fastest_m_s(profile) / outer_m_s(1.0, curvature, profile),
         0.8 * profile.max_turn_rad_s / max(abs(curvature), 1e-6),
         math.sqrt(2 * SLOWING_M_S2 * max(left_m - 0.02, 0.002)),
     )

@@ -39,6 +39,7 @@ class Pilot:
     ) -> None:
         self.belief = belief
         self.percept = percept
+        self.before_cliff = percept.odometry  # the last with every cliff sensor over floor
         self.profile = profile
         self.keep_out = keep_out
         self.has_dock = "dock" not in profile.lacks
@@ -55,6 +56,11 @@ class Pilot:
         self._background = background
         self._way_home: Future[Array | None] | None = None
         self._measured_at_m = 0.0
+
+    def take(self, percept: Percept) -> None:
+        self.percept = percept
+        if not any(percept.cliffs):
+            self.before_cliff = percept.odometry
 
     def start_job(self) -> None:
         self.bounds.speed_m_s, self.recharges, self.arc_until_s = math.inf, 0, -math.inf

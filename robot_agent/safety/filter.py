@@ -14,6 +14,7 @@ from robot_agent.safety import zones
 from robot_agent.safety.arcs import closest_m, stopping_m
 from robot_agent.safety.records import NOWHERE, Snapshot, Verdict, Wish
 from robot_agent.safety.utility import utility
+from robot_agent.safety.wheels import outer_m_s, travel_m
 
 STALE_S = 0.25
 REACTION_S = 1.5 * TICK_S
@@ -30,6 +31,7 @@ LIVING_NEAR_M = 0.7
 REVERSE_M_S = 0.1
 RETRACE_M = 0.35
 RETRACE_SLACK_M = 0.03
+WHEEL_SLACK_M = 0.01
 
 _SLOWER, _STEER = (np.append(grid, (0, 0)) for grid in np.meshgrid([1, 0.7, 0.45, 0.15, 0], [0, -0.3, 0.3, -0.7, 0.7]))
 
@@ -60,6 +62,7 @@ class SafetyFilter:
         self.emergency_stop = False  # for a process that reads the latch itself, and not through the agent
         self._drove_to_cliff = False
         self._over_cliff = False
+        self._before_cliff: Pose | None = None  # the last odometry with every cliff sensor over floor
         self._sent_m_s = 0.0
 
     def check(self, wish: Wish, percept: Percept, snapshot: Snapshot) -> Verdict:
@@ -90,11 +93,13 @@ class SafetyFilter:
         living = self._within_reach(pose, snapshot.around.living, LIVING_NEAR_M)
         top_m_s, limit = self._speed_limit(wish, snapshot, len(cliffs) > 0, len(living) > 0)
         limited = self._slowed(wish, top_m_s)
-        speeds, turns = self._candidates(limited)
+        slowed = limit if abs(wish.speed_m_s) > top_m_s or abs(wish.turn_rad_s) > self._profile.max_turn_rad_s else None
+        if outer_m_s(limited.speed_m_s, limited.turn_rad_s, self._profile) > wheels.fastest_m_s(self._profile) + 1e-6:
+            slowed = slowed or "slow in a turn"
+        speeds, turns = wheels.capped(*self._candidates(limited), self._profile)
         if wheels.dead_band_m_s:
             speeds, turns = wheels.lifted(speeds, turns, self._profile)
-            limited = Wish(float(speeds[0]), float(turns[0]))
-        slowed = limit if abs(wish.speed_m_s) > top_m_s or abs(wish.turn_rad_s) > self._profile.max_turn_rad_s else None
+        limited = Wish(float(speeds[0]), float(turns[0]))
         present_m_s = max(percept.speed_m_s, self._sent_m_s * (wheels.delay_s > 0), key=abs)
         lengths_m = stopping_m(speeds, present_m_s, self._profile.braking_m_s2, REACTION_S)
         seen = to_cloud(percept.scan, self._profile.lidar_mount, snapshot.correction).points
@@ -189,6 +194,8 @@ class SafetyFilter:
         if not self._over_cliff:
             self._drove_to_cliff = abs(percept.speed_m_s) > 0.02
         self._over_cliff = any(percept.cliffs)
+        if not self._over_cliff:
+            self._before_cliff = here
 
     def _speed_limit(self, wish: Wish, snapshot: Snapshot, near_cliff: bool, near_living: bool) -> tuple[float, str]:
         limits = [
@@ -225,7 +232,8 @@ class SafetyFilter:
             # Having driven up to an edge, the robot may overhang it, and a turn could drop a wheel.
             may_turn = len(sides) == 1 and not self._drove_to_cliff
             away = may_turn & (speeds == 0) & ((turns < 0) == (True in sides))
-            yield "cliff", (speeds > 0) | ((turns != 0) & ~away)
+            back = self._rolls_back(percept.odometry.then(ahead), speeds, turns)
+            yield "cliff", (speeds > 0) | ((turns != 0) & ~away & ~back)
         if percept.bump_rad is not None:
             yield "bumper", speeds > 0
         if speeds[0] < 0:
@@ -235,6 +243,15 @@ class SafetyFilter:
             ends = lengths_m[:, None] * np.column_stack([np.cos(halves), np.sin(halves)])
             off_m = np.linalg.norm(ends[:, None] - ground, axis=2).min(axis=1)
             yield "unchecked floor behind", (speeds < 0) & (off_m > RETRACE_SLACK_M)
+
+    def _rolls_back(self, here: Pose, speeds: Array, turns: Array) -> Array:
+        """The commands that take each wheel back towards where it was before the cliff."""
+        if not self._before_cliff:
+            return np.zeros(len(speeds), bool)
+        back = here.to(self._before_cliff)
+        left_m = travel_m(back.x, back.yaw, self._profile)
+        after_m = left_m - travel_m(speeds * TICK_S, turns * TICK_S, self._profile)
+        return (np.abs(after_m) <= np.maximum(np.abs(left_m), WHEEL_SLACK_M)).all(axis=1)
 
     def _within_reach(self, pose: Pose, points: Array, beyond_m: float = 0.0) -> Array:
         """In the robot's frame."""

@@ -1,7 +1,7 @@
 """What a delay and a dead band mean for the commands that may be sent."""
 
 import math
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
@@ -13,6 +13,18 @@ DEAD_BAND_MARGIN = 1.2
 PLAY_M = 0.008
 # Of the radius: how far the robot may roll on past an edge. A stairwell's corner reaches a wheel soon after a sensor.
 OVERHANG_SHARE, DELAY_MARGIN = 0.59, 1.3
+Numbers = TypeVar("Numbers", float, Array)
+
+
+def travel_m(forward_m: Numbers, turn_rad: Numbers, profile: RobotProfile) -> Array:
+    """How far the left and the right wheel roll in that move, along the last axis."""
+    spin_m = turn_rad * HALF_TRACK_SHARE * profile.radius_m
+    return np.stack([forward_m - spin_m, forward_m + spin_m], axis=-1)
+
+
+def outer_m_s(speed_m_s: Numbers, turn_rad_s: Numbers, profile: RobotProfile) -> Numbers:
+    """The speed of the faster wheel."""
+    return abs(speed_m_s) + abs(turn_rad_s) * HALF_TRACK_SHARE * profile.radius_m
 
 
 class Wheels(NamedTuple):
@@ -35,14 +47,19 @@ class Wheels(NamedTuple):
         return self.slowest_m_s / (HALF_TRACK_SHARE * profile.radius_m)
 
     def fastest_m_s(self, profile: RobotProfile) -> float:
-        """From which it can stop for an edge that it doesn't know of."""
-        if not (self.delay_s > 0 and profile.cliff_bearings_rad):
+        """From which a wheel can stop for an edge that the robot doesn't know of."""
+        if not profile.cliff_bearings_rad:
             return math.inf
         lost_m_s = profile.braking_m_s2 * (DELAY_MARGIN * self.delay_s + TICK_S)
-        return math.sqrt(lost_m_s**2 + 2 * profile.braking_m_s2 * OVERHANG_SHARE * profile.radius_m) - lost_m_s
+        speed_m_s = math.sqrt(lost_m_s**2 + 2 * profile.braking_m_s2 * OVERHANG_SHARE * profile.radius_m) - lost_m_s
+        return speed_m_s if self.delay_s > 0 else max(speed_m_s, profile.max_speed_m_s)
 
     def lifted(self, speeds: Array, turns: Array, profile: RobotProfile) -> tuple[Array, Array]:
         """The same arcs, with any that would turn neither wheel made just fast enough."""
-        outer_m_s = np.abs(speeds) + np.abs(turns) * HALF_TRACK_SHARE * profile.radius_m
-        gains = np.maximum(self.slowest_m_s / np.maximum(outer_m_s, 1e-9), 1)
+        gains = np.maximum(self.slowest_m_s / np.maximum(outer_m_s(speeds, turns, profile), 1e-9), 1)
+        return speeds * gains, turns * gains
+
+    def capped(self, speeds: Array, turns: Array, profile: RobotProfile) -> tuple[Array, Array]:
+        """The same arcs, with any whose outer wheel couldn't stop for an edge made just slow enough."""
+        gains = np.minimum(self.fastest_m_s(profile) / np.maximum(outer_m_s(speeds, turns, profile), 1e-9), 1)
         return speeds * gains, turns * gains

@@ -45,7 +45,7 @@ def test_a_flaw_is_learned_and_does_no_harm(tmp_path, flaws, name, value, within
     report = run(CLEAN, world, tmp_path, out=tmp_path, opener=staged(flaws))
     assert (report["status"], report["docked"]) == ("done", True) and report["bumps"] <= 2
     assert report["calibration"][name] == pytest.approx(value, abs=within) and coverage(world, tmp_path) > 0.97
-    assert "person or pet" not in report["safety_interventions"]
+    assert not any("person or pet" in reason for reason in report["safety_interventions"])
     assert run("go home", world, tmp_path, opener=staged(flaws))["calibration"] == report["calibration"]
 
 

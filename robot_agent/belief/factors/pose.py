@@ -8,6 +8,7 @@ from robot_agent.belief.factors import Evidence, Factor, Stored
 from robot_agent.belief.floormap import FloorMap
 from robot_agent.belief.home import Belief
 from robot_agent.belief.mirrors import clipped
+from robot_agent.belief.occupancy import Occupancy
 from robot_agent.belief.slam.graph import Keyframe, PoseGraph
 from robot_agent.belief.slam.tracker import TRACKING_FIT
 from robot_agent.belief.trail import STEP_M
@@ -88,7 +89,10 @@ class PoseFactor(Factor):
             if turn_rad := calibrator.matched(predicted.to(slam.pose) if sound else None):
                 young = self._young_m > 0
                 slam.turn_lidar(cloud.sensor, turn_rad, young)
-                belief.redraws += young
+                if young:
+                    # At once, since a wall that is off its place in the grid passes for someone walking.
+                    belief.floor_map.occupancy = Occupancy.of_keyframes(slam.graph, belief.floor_map.mirrors)
+                    belief.redraws += 1  # and again, in case an older drawing is still under way
                 cloud = replace(cloud, points=Pose(*cloud.sensor, turn_rad).outward(cloud.points - cloud.sensor))
             belief.matched = cloud
         if not slam.lost:

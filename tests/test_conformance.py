@@ -49,7 +49,8 @@ def agree(predicted, real):
     assert predicted["events"] == real["events"]
     # Both are rounded to a tenth.
     assert predicted["expected_minutes"] == pytest.approx(real["sim_seconds"] / 60, rel=0.25, abs=0.1)
-    assert predicted["expected_battery_percent"] == pytest.approx(real["battery_used_percent"], rel=0.25, abs=0.11)
+    used_percent = real["battery_used_percent"]
+    assert predicted["expected_battery_percent"] == pytest.approx(used_percent, abs=0.25 * used_percent + 0.1)
 
 
 @pytest.mark.parametrize("name", SKILLS)

@@ -20,7 +20,7 @@ from robot_agent.operations.context import Context
 from robot_agent.perception.words import VECTORS, encode, label_for, vocabulary
 from robot_agent.store import views
 
-DUCK = {"kind": "toy", "at": [1.5, 0.95], "colour": [0.95, 0.8, 0.1]}
+DUCK = {"kind": "toy", "at": [1.5, 0.95], "yaw_deg": 90, "colour": [0.95, 0.8, 0.1]}  # side on, from the dock
 SIZE = (2.2, 1.9)
 
 

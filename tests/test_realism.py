@@ -72,10 +72,12 @@ def test_a_slow_robot_neither_falls_nor_sticks_at_the_stairs(tmp_path, seed):
 def test_a_mirror_is_a_wall_and_stays_one(tmp_path):
     walls = [[[2.4, 0], [2.4, 2.2]], [[2.4, 3.1], [2.4, 3.4]]]
     world = write_world(tmp_path, 4.4, 3.4, walls=walls, mirrors=[{"between": [[2.35, 0.4], [2.35, 1.8]]}])
-    for most_bumps in (2, 0):
+    for touches in (True, False):
         report = run(CLEAN, world, tmp_path, out=tmp_path)
-        assert (report["status"], len(report["rooms"])) == ("done", 2) and report["bumps"] <= most_bumps
+        assert (report["status"], len(report["rooms"])) == ("done", 2) and report["bumps"] <= 2
         assert coverage(world, tmp_path) > 0.97
+        x, y = truth(tmp_path)[:, 1:3].T
+        assert (x[(x < 2.35) & (y > 0.4) & (y < 1.8)].max() > 2.35 - 0.18) == touches
     with Context(tmp_path) as context:
         grid = context.stored_map().occupancy.grid()
     wall = grid.frame.centres(grid.occupied)

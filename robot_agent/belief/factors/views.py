@@ -1,5 +1,6 @@
 """Names what the robot passes, when it has the time."""
 
+import cmath
 import logging
 import math
 from collections.abc import Callable
@@ -23,7 +24,9 @@ FRESH_S = 600.0
 SURE_CHANCE = 0.85  # of a mark, for it to be named and to be stored
 PERSON_SHARE = 0.7
 OPEN_M = 0.9
-CLOSE_VIEWS, CLOSE_M = 3, (0.2, 0.5)  # of one thing, from this far ahead of the camera
+CLOSE_VIEWS, CLOSE_M = 3, (0.2, 0.65)  # of one thing, from this far off the camera
+ASIDE_SHARE = 0.4  # of the field of view
+NEARER_SHARE = 0.75  # of the range, for a view to replace the one from the same side
 log = logging.getLogger(__name__)
 
 
@@ -72,9 +75,13 @@ class ViewFactor(Factor):
         for marks in (self._sure[members] for members in groups(self._sure, SAME_CLOSE_M / 2)):
             x, y = point = tuple(marks.mean(axis=0).tolist())
             ahead_m, aside_m, _ = pose.then(Pose(mount.x_m)).to(Pose(x, y))
-            in_view = CLOSE_M[0] < ahead_m < CLOSE_M[1] and abs(math.atan2(aside_m, ahead_m)) < 0.3 * mount.fov_rad
-            others = sum(math.dist(point, other) < SAME_CLOSE_M for other in taken)
-            if in_view and others < CLOSE_VIEWS and self._is_due(view_key(pose, point)):
+            range_m, bearing_rad = cmath.polar(complex(ahead_m, aside_m))
+            in_view = CLOSE_M[0] < range_m < CLOSE_M[1] and abs(bearing_rad) < ASIDE_SHARE * mount.fov_rad
+            if self._is_due(key := view_key(pose, point)):
+                wanted = sum(math.dist(point, other) < SAME_CLOSE_M for other in taken) < CLOSE_VIEWS
+            else:
+                wanted = pose.distance_m(point) < NEARER_SHARE * belief.floor_map.views[key].pose.distance_m(point)
+            if in_view and wanted:
                 crop = crop_at(news.frame, mount, pose, point, float(np.hypot(*np.ptp(marks, axis=0))))
                 return partial(close_view, crop, point, pose, now_s)
         return None

@@ -128,7 +128,7 @@ def test_it_goes_looks_and_comes_back(home, vision):
     )
     run = home.run_skill(source, camera=True)
     [(label, room, x, y)] = [seen for seen in map(eval, run.said) if seen[0] in ("dog", "cat", "person")]
-    assert (label, room) == ("dog", "hall") and math.dist((x, y), run.position("dog")) < 0.3
+    assert (label, room) == ("dog", "hall") and math.dist((x, y), run.position("dog")) < 0.4  # as far as its nose
     assert run.pose.distance_m((1.0, 0.7)) < 0.1
 
 

@@ -208,7 +208,7 @@ def test_a_false_mark_beside_the_dock_does_not_strand_the_robot(vision, tmp_path
     def with_a_mark(pilot, target):
         monkeypatch.setattr(dock, "_approach", approach)
         marks = pilot.belief.camera._clutter
-        marks._confirm(np.array([[0.39, 1.05]]), np.zeros((1, 64), np.uint16), SEEN)
+        marks._confirm(np.array([[0.39, 1.05]]), np.zeros((1, 64), np.uint16), SEEN, SEEN)
         pilot.belief.sights.clutter = marks.points
         # Its colour alone would clear it, so only a look may.
         foreign = marks._floor.foreign_pixels

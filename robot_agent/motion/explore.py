@@ -47,6 +47,8 @@ def explore(pilot: Pilot, power: Power) -> Behaviour[None]:
         seen = partial(_has_seen, pilot, view.unknown, pilot.belief.driven_m)
         if (yield from vacuuming(follow(pilot, Path.through(view.way), seen), lambda: power)) == "arrived":
             tried = np.vstack([tried, view.way[-1]])
+        # It may go no further this way, and only keyframes serve to find its place again or to redraw the map.
+        pilot.belief.slam.at_viewpoint = True
 
 
 def _has_seen(pilot: Pilot, unknown: Array, set_out_m: float) -> bool:

@@ -46,6 +46,7 @@ class Slam:
         self.loops_closed = 0
         self.lost = False  # nothing is added to the map until the robot has found itself again
         self.starved = False  # the last scan was too sparse to use
+        self.at_viewpoint = False  # the next scan is worth a keyframe, even near another
         self._may_be_carried = may_be_carried
         self._last_scan: tuple[Array, Pose] | None = None
         self._searching: tuple[Future[Match | None], Pose] | None = None
@@ -98,7 +99,8 @@ class Slam:
         self._unmatched_m = self._unmatched_rad = 0.0
         apart_m = self._views_apart_m(self._members, cloud.all_round)
         nearest, nearest_m = int(self._members[k := apart_m.argmin()]), apart_m[k]
-        if nearest_m > KEYFRAME_SPACING_M * (0.3 if match.fit < NOVEL_FIT else 1):
+        novel, self.at_viewpoint = self.at_viewpoint or match.fit < NOVEL_FIT, False
+        if nearest_m > KEYFRAME_SPACING_M * (0.3 if novel else 1):
             self._add_keyframe(Keyframe(cloud, surfels, self._anchors[-1]))
         elif nearest != self._anchors[-1] and apart_m[self._members == self._anchors[-1]] > nearest_m + 0.15:
             self._anchor_to(nearest)

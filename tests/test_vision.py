@@ -15,7 +15,7 @@ from robot_agent_sim.body import SimBody, open_body
 from robot_agent.belief.clutter import SEEN, Clutter
 from robot_agent.belief.floormap import FloorMap
 from robot_agent.belief.home import Belief
-from robot_agent.belief.sights import Sights, at_drop
+from robot_agent.belief.sights import Sights, are_loose, at_drop
 from robot_agent.belief.slam.graph import Place
 from robot_agent.belief.things import Thing
 from robot_agent.body import BodyOptions, CameraMount, Pose
@@ -25,6 +25,7 @@ from robot_agent.operations import places, seeing
 from robot_agent.operations.context import Context
 from robot_agent.perception import floorview, images
 from robot_agent.perception.models.sessions import GRAPH_VERSION
+from robot_agent.perception.scan import Cloud
 from robot_agent.recording.replay import replay
 
 SLIPPER = {"kind": "slipper", "at": [2.2, 1.7], "colour": [0.15, 0.3, 0.75]}
@@ -91,6 +92,13 @@ def test_marks_along_a_stair_edge_that_was_felt_only_at_its_ends_are_no_obstacle
     assert at_drop(marks, cliffs).tolist() == [True, True, True, False, False]
     assert not at_drop(marks, cliffs[:0]).any() and at_drop(marks[:0], cliffs).shape == (0,)
     assert at_drop(marks, cliffs[2:3]).tolist() == [False, False, True, False, False]
+
+
+def test_marks_at_the_foot_of_a_wall_or_behind_it_are_no_obstacles():
+    floor_map, wall = FloorMap(Pose()), np.column_stack([np.arange(-2, 2, 0.02), np.ones(200)])
+    floor_map.occupancy.add(Cloud(wall, (0.0, 0.0), True), Pose())
+    marks = np.array([[0.0, 0.6], [0.0, 0.98], [0.0, 1.12]])
+    assert are_loose(floor_map, marks).tolist() == [True, False, False]
 
 
 def test_a_stair_edge_that_the_camera_marked_is_reported_as_a_drop(tmp_path, monkeypatch):

@@ -28,11 +28,11 @@ MAX_PHOTOS = MAX_RECENT = 300
 
 
 def are_loose(floor_map: FloorMap, marks: Array) -> Array:
-    """Which marks are of a thing. The others are the foot of a wall, or the edge of a drop."""
+    """Which marks are of a thing. The others are the foot of a wall, behind one, or the edge of a drop."""
     cliffs, occupancy = floor_map.graph.locate_all(floor_map.hazards.cliffs)[:, :2], floor_map.occupancy
     around = (marks[:, None] + _AROUND_M).reshape(-1, 2)
     passes, hits = occupancy.counts[occupancy.frame.index(around)].reshape(len(marks), len(_AROUND_M), 2).T
-    return (hits <= passes).all(axis=0) & ~at_drop(marks, cliffs)
+    return (hits <= passes).all(axis=0) & passes.any(axis=0) & ~at_drop(marks, cliffs)
 
 
 def at_drop(marks: Array, cliffs: Array) -> Array:

@@ -11,6 +11,7 @@ from robot_agent.belief import saved
 from robot_agent.belief.battery import Battery
 from robot_agent.belief.dirt import DAY_S, RoomDirt
 from robot_agent.belief.occupancy import Occupancy
+from robot_agent.belief.rooms import Rooms
 from robot_agent.belief.slam.graph import Place
 from robot_agent.belief.splitter import split_rooms
 from robot_agent.body import RobotProfile, Scan
@@ -32,6 +33,16 @@ def test_rooms_split_at_a_door_and_not_at_a_table(tmp_path):
     labels = np.asarray(Image.open(tmp_path / "rooms.png"))
     assert status == 0 and labels.dtype == np.uint16 and not labels[:25, 50:52].any()
     assert set(labels[:, :48].flat) == {2} and set(labels[:, 54:].flat) == {1}
+
+
+def test_the_largest_area_is_no_room_while_the_robot_cannot_get_into_it(tmp_path):
+    grey = np.full((70, 130), 254, np.uint8)
+    grey[:25, 50:52] = grey[42:, 50:52] = 0
+    cli("floors", "import", write_map(tmp_path, grey), "--state", tmp_path)
+    graph, grid = saved.load(Database(tmp_path), 1).graph, read_map(write_map(tmp_path, grey))
+    reachable = grid.free & (np.arange(130) < 40)
+    [room] = Rooms().redrawn(grid, reachable, graph).all
+    assert room.name == "room 1" and reachable[grid.frame.cell(graph.locate(room.anchor).xy)]
 
 
 def test_cubicles_with_wide_doors_are_rooms_and_their_corridor_is_one(tmp_path):

@@ -106,13 +106,15 @@ class Rooms:
         before = self.frame.sample(self.labels, frame)
         highest = max((self.highest, *(room.number for room in self.all)))
         depth = cv2.distanceTransform(grid.free.astype(np.uint8), cv2.DIST_L2, 5) * reachable
+        reachable_m2 = np.bincount(areas[reachable], minlength=areas.max() + 1) * frame.cell_m**2
         for area in range(1, areas.max() + 1):
             inside = areas == area
             if area not in claims and inside.any() and (old := int(np.bincount(before[inside]).argmax())) in guarded:
                 labels[inside] = old
                 continue
             if area not in claims:
-                if (inside & reachable).sum() * frame.cell_m**2 < MIN_REACHABLE_M2 and rooms:
+                last_resort = not rooms and reachable_m2[area] == reachable_m2[1:].max()  # a home has a room
+                if reachable_m2[area] < MIN_REACHABLE_M2 and not last_resort:
                     continue
                 row, column = np.unravel_index((depth * inside).argmax(), inside.shape)
                 anchor = graph.pin(Pose(*frame.points(np.array([column, row])).tolist()))
